@@ -1,0 +1,44 @@
+import { z } from "zod";
+
+type Described<Schema extends z.ZodType> = (description: string) => z.ZodOptional<Schema>;
+
+export function optional<Schema extends z.ZodType>(schema: Schema, description: string): z.ZodOptional<Schema> {
+  return schema.optional().describe(description);
+}
+
+function described<Schema extends z.ZodType>(schema: Schema): Described<Schema> {
+  return (description) => optional(schema, description);
+}
+
+export const text = described(z.string());
+export const flag = described(z.boolean());
+export const integer = described(z.int());
+export const count = described(z.int().min(0));
+export const textList = described(z.array(z.string()));
+export const textMap = described(z.record(z.string(), z.string()));
+
+export function requiredText(description: string): z.ZodString {
+  return z.string().min(1).describe(description);
+}
+
+export function listOf<Item extends z.ZodType>(item: Item, description: string): z.ZodOptional<z.ZodArray<Item>> {
+  return optional(z.array(item), description);
+}
+
+/** One constraint said twice: in CEL for the API server, and in code for requests that never met it. */
+export interface Rule<Value> {
+  cel: string;
+  message: string;
+  holds: (value: Value) => boolean;
+}
+
+export function withRules<Schema extends z.ZodType>(schema: Schema, rules: Rule<z.output<Schema>>[]): Schema {
+  return rules
+    .reduce((refined, { holds, message }) => refined.refine(holds, { message }), schema)
+    .meta({ ...schema.meta(), "x-kubernetes-validations": rules.map(({ cel, message }) => ({ rule: cel, message })) });
+}
+
+/** A schema with a title gets a section of its own in the API reference. */
+export function titled<Shape extends z.ZodRawShape>(title: string, shape: Shape): z.ZodObject<Shape> {
+  return z.object(shape).meta({ title });
+}

@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { flag, integer, listOf, optional, text, textList, textMap, titled } from "./fields.ts";
+
+const time = z.iso.datetime({ offset: true });
+
+const condition = titled("Condition", {
+  type: z.string().describe("`Ready`, `Reconciling` or `Stalled`."),
+  status: z.enum(["True", "False", "Unknown"]).describe("Whether it holds."),
+  reason: z.string().describe("The cause, in one word."),
+  message: z.string().describe("The cause and its fix."),
+  lastTransitionTime: time.describe("When `status` last changed."),
+  observedGeneration: integer("The generation that it speaks of."),
+});
+
+const leftBehind = titled("LeftBehind", {
+  entry: z.string().describe("The entry that it was made for."),
+  id: integer("Its id, if GitLab ever told us."),
+  since: time.describe("When this was noticed."),
+});
+
+const common = {
+  ready: flag("True once the registration is stored and the current manager is available."),
+  error: text("Every current failure, in one line."),
+  conditions: z
+    .array(condition)
+    .optional()
+    .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] })
+    .describe("`Ready` always; `Reconciling` or `Stalled` while one of them is true."),
+  warnings: listOf(
+    titled("Warning", { reason: z.string().describe("Its kind."), message: z.string().describe("What to do.") }),
+    "Things to fix that do not stop the runner.",
+  ),
+  config_map_version: text("A digest of the ConfigMap's content, which changes with the configuration."),
+  observed_generation: integer("The generation that this status speaks of."),
+  observedGeneration: integer("The same, as Metacontroller writes it."),
+  replicas: integer("Manager pods that exist."),
+  selector: text("The label selector of the manager pods."),
+  left_behind: listOf(leftBehind, "Runners that may still be in GitLab, for you to delete. Listed for a week."),
+  pending_lookups: textList("Entries for which GitLab has yet to be searched for a stray runner."),
+  drain_started_at: optional(time, "When deletion told the manager to stop."),
+  deregistration_started_at: optional(time, "When deletion first failed to remove a runner from GitLab."),
+};
+
+export const runnerStatus = titled("RunnerStatus", {
+  runner_id: integer("The managed runner's id in GitLab."),
+  registration_hash: text("A digest of the `create_options` that it has."),
+  token_expires_at: optional(time, "When its token runs out, if it does."),
+  ...common,
+});
+
+export const multiRunnerStatus = titled("MultiRunnerStatus", {
+  runner_ids: optional(z.record(z.string(), z.int()), "Each managed entry's id in GitLab."),
+  registration_hashes: textMap("For each, a digest of the `create_options` that it has."),
+  token_expires_at: optional(z.record(z.string(), time), "When each token that expires runs out."),
+  ...common,
+});
+
+export const STATUSES = { Runner: runnerStatus, MultiRunner: multiRunnerStatus };
+
+export type Condition = z.output<typeof condition>;
+export type LeftBehind = z.output<typeof leftBehind>;
+export type CommonStatus = z.output<z.ZodObject<typeof common>>;
+export type Status = z.output<typeof runnerStatus> | z.output<typeof multiRunnerStatus>;

@@ -1,0 +1,47 @@
+/**
+ * What happens next: `stalled` needs a person, `waiting` is retried by the service, `idle` is what was
+ * asked for. docs/status.md gives each reason's cause and fix, and a test holds the two together.
+ */
+export const FAILURE_REASONS = {
+  InvalidSpec: "stalled",
+  CredentialMissing: "stalled",
+  CredentialInvalid: "stalled",
+  GitLabUrlNotAllowed: "stalled",
+  NamespaceNotAllowed: "stalled",
+  NameConflict: "stalled",
+  RecordUnreadable: "stalled",
+  ChildTooLarge: "stalled",
+  ChildNotApplied: "stalled",
+  AccessTokenRejected: "stalled",
+  GitLabRefused: "stalled",
+  GitLabUntrusted: "stalled",
+  UpdateForbidden: "stalled",
+  GitLabUnavailable: "waiting",
+  CreateUnconfirmed: "waiting",
+  RunnerTokenRejected: "waiting",
+  RecordMissing: "waiting",
+  Registering: "waiting",
+  Progressing: "waiting",
+  ManagerUnavailable: "waiting",
+  Draining: "waiting",
+  Deregistering: "waiting",
+  ScaledToZero: "idle",
+  Finalized: "idle",
+} as const;
+
+export const WARNING_REASONS = [
+  "NoEffect",
+  "UnknownField",
+  "UnknownKey",
+  "DrainShorterThanJobs",
+  "BindingNeeded",
+  "AccessTokenExpiring",
+  "AccessTokenInvalid",
+  "InPlaceUnavailable",
+  "CredentialAbsent",
+  "RetirementDelayed",
+  "RunnerLeftBehind",
+] as const;
+
+export type FailureReason = keyof typeof FAILURE_REASONS;
+export type WarningReason = (typeof WARNING_REASONS)[number];

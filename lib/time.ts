@@ -1,0 +1,23 @@
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** Milliseconds since the epoch. */
+export type Clock = () => number;
+
+/** In whole seconds, as Kubernetes writes times. */
+export function kubernetesTime(time: number): string {
+  return `${new Date(time).toISOString().slice(0, 19)}Z`;
+}
+
+export interface Backoff {
+  first: number;
+  factor: number;
+  most: number;
+}
+
+/** The pause after the `failures`-th failure in a row. */
+export function pauseAfter(failures: number, { first, factor, most }: Backoff): number {
+  return Math.min(most, first * factor ** (failures - 1));
+}
