@@ -1,0 +1,75 @@
+import { LRUCache } from "lru-cache";
+import { sha256 } from "../json.ts";
+import type { GitLab, ListedRunner, RunnerDetails } from "./client.ts";
+import type { Account } from "./connection.ts";
+
+const PAGES_AT_ONCE = 20;
+
+/** Equal for callers that present the same credential to the same instance. */
+export function accountKey({ url, accessToken }: Account): string {
+  return sha256(`${url} ${accessToken}`);
+}
+
+interface Round {
+  started: boolean;
+  runners: Promise<ListedRunner[]>;
+}
+
+/**
+ * Lists a scope once for everyone who is waiting for it. A caller never joins a listing that has already
+ * started, since that one could miss a runner that was created just before the caller arrived.
+ */
+export class Listings {
+  readonly #gitlab: GitLab;
+  readonly #details = new LRUCache<string, Promise<RunnerDetails>>({ max: 5000 });
+  readonly #latest = new Map<string, Round>();
+
+  constructor(gitlab: GitLab) {
+    this.#gitlab = gitlab;
+  }
+
+  list(account: Account, query: string): Promise<ListedRunner[]> {
+    const key = `${accountKey(account)} ${sha256(account.ca ?? "")} ${query}`;
+    const previous = this.#latest.get(key);
+    if (previous?.started === false) return previous.runners;
+    const round: Round = {
+      started: false,
+      runners: Promise.allSettled([previous?.runners])
+        .then(() => {
+          round.started = true;
+          return this.#readAllPages(account, query);
+        })
+        .finally(() => {
+          if (this.#latest.get(key) === round) this.#latest.delete(key);
+        }),
+    };
+    this.#latest.set(key, round);
+    return round.runners;
+  }
+
+  /**
+   * A runner's marker, for telling whose it is. That never changes, so an answer serves for a while: without
+   * this, a fleet that shares one description would read each of its runners once per runner.
+   */
+  async read(account: Account, id: number, isOurs: (details: RunnerDetails) => boolean): Promise<RunnerDetails> {
+    const key = `${accountKey(account)} ${id}`;
+    const earlier = await this.#details.get(key)?.catch(() => undefined);
+    // One of the caller's own is read afresh, since its hash may have changed or it may be gone.
+    if (earlier?.maintenance_note && !isOurs(earlier)) return earlier;
+    const reading = this.#gitlab.readRunner(account, id).then(({ maintenance_note }) => ({ id, maintenance_note }));
+    this.#details.set(key, reading);
+    return reading;
+  }
+
+  async #readAllPages(account: Account, query: string): Promise<ListedRunner[]> {
+    const runners: ListedRunner[] = [];
+    for (let read = 0, lastPage = 1; read < lastPage; ) {
+      const numbers = Array.from({ length: Math.min(lastPage - read, PAGES_AT_ONCE) }, (_, index) => read + index + 1);
+      const pages = await Promise.all(numbers.map((page) => this.#gitlab.listRunners(account, query, page)));
+      runners.push(...pages.flatMap((page) => page.runners));
+      read += pages.length;
+      lastPage = Math.max(...pages.map((page) => (page.runners.length > 0 ? page.lastPage : 0)));
+    }
+    return runners;
+  }
+}

@@ -1,0 +1,81 @@
+import { readFileSync } from "node:fs";
+import { Agent as HttpAgent } from "node:http";
+import { Agent as HttpsAgent } from "node:https";
+import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import got, { type Agents, RequestError } from "got";
+import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
+import { LRUCache } from "lru-cache";
+import { getProxyForUrl } from "proxy-from-env";
+import { sha256, type Table } from "../json.ts";
+import { SECOND } from "../time.ts";
+
+export interface HttpCall {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  url: string;
+  headers: Record<string, string>;
+  body?: Table | undefined;
+  /** PEM certificates to trust beside the system's. */
+  ca?: string | undefined;
+}
+
+export interface HttpAnswer {
+  status: number;
+  headers: Record<string, string | string[] | undefined>;
+  text: string;
+}
+
+/** No answer came. `code` is Node's name for the cause. */
+export interface HttpSilence {
+  code: string;
+}
+
+export type Transport = (call: HttpCall) => Promise<HttpAnswer | HttpSilence>;
+
+// Longer than a hook may take: a slow create finishes in the background instead of being lost.
+const CALL_TIMEOUT = 20 * SECOND;
+// Below any server's idle limit, since a create sent on a socket that is just closing counts as lost.
+const IDLE_SOCKET_TIMEOUT = 4 * SECOND;
+
+export function createTransport(): Transport {
+  const agents = new LRUCache<string, Agents>({ max: 64 });
+  const agentsFor = ({ url, ca }: HttpCall): Agents => {
+    const proxy = getProxyForUrl(url);
+    const key = `${proxy} ${sha256(ca ?? "")}`;
+    const found = agents.get(key) ?? createAgents(proxy, ca);
+    agents.set(key, found);
+    return found;
+  };
+  return async (call) => {
+    try {
+      const response = await got(call.url, {
+        method: call.method,
+        headers: { "user-agent": "gitlab-runner-hooks", accept: "application/json", ...call.headers },
+        json: call.body,
+        agent: agentsFor(call),
+        timeout: { request: CALL_TIMEOUT },
+        retry: { limit: 0 },
+        // A redirect would carry the token to wherever it points.
+        followRedirect: false,
+        throwHttpErrors: false,
+      });
+      return { status: response.statusCode, headers: response.headers, text: response.body };
+    } catch (error) {
+      // got's errors hold the whole request, tokens included, so only the code leaves here.
+      return { code: error instanceof RequestError ? error.code : "ERR_REQUEST" };
+    }
+  };
+}
+
+function createAgents(proxy: string, ca: string | undefined): Agents {
+  const options = { keepAlive: true, timeout: IDLE_SOCKET_TIMEOUT };
+  const secure = { ...options, ...(ca !== undefined && { secureContext: trusting(ca) }) };
+  return proxy === ""
+    ? { http: new HttpAgent(options), https: new HttpsAgent(secure) }
+    : { http: new HttpProxyAgent({ ...options, proxy }), https: new HttpsProxyAgent({ ...secure, proxy }) };
+}
+
+/** Node's `ca` option replaces every other root, so those are named again. */
+function trusting(ca: string): SecureContext {
+  const extra = process.env.NODE_EXTRA_CA_CERTS;
+  return createSecureContext({ ca: [...rootCertificates, ...(extra ? [readFileSync(extra, "utf8")] : []), ca] });
+}

@@ -1,0 +1,22 @@
+import { goJson } from "../json.ts";
+import type { Child } from "./objects.ts";
+
+export const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
+export const MAX_NESTING = 64;
+
+/** Kubernetes' cap on an object's annotations, where Metacontroller keeps a whole copy of each child. */
+export const MAX_CHILD_BYTES = 256 * 1024;
+export const LAST_APPLIED = "metacontroller.k8s.io/last-applied-configuration";
+
+/** Metacontroller gives up on a hook after 10 s. */
+export const REPLY_WITHIN_MS = 7000;
+
+export function isNestedDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => isNestedDeeperThan(levels - 1, item));
+}
+
+/** How much of `MAX_CHILD_BYTES` a child takes up. */
+export function annotationBytes(child: Child): number {
+  return LAST_APPLIED.length + Buffer.byteLength(goJson(child) + JSON.stringify(child.metadata.annotations ?? {}));
+}

@@ -1,0 +1,93 @@
+import { LRUCache } from "lru-cache";
+import type { GitLab } from "../gitlab/client.ts";
+import type { Account } from "../gitlab/connection.ts";
+import { GitLabFailure } from "../gitlab/failure.ts";
+import { accountKey } from "../gitlab/listings.ts";
+import type { Warning } from "../status/finding.ts";
+import type { WarningReason } from "../status/reasons.ts";
+import { type Clock, DAY, HOUR } from "../time.ts";
+
+const NOTICE = 14 * DAY;
+
+export const ACCESS_TOKEN_WARNINGS: readonly WarningReason[] = [
+  "AccessTokenExpiring",
+  "AccessTokenInvalid",
+  "InPlaceUnavailable",
+];
+
+export interface AccessTokenFacts {
+  expiresOn?: string | undefined;
+  scopes?: string[];
+  isRejected?: boolean;
+}
+
+interface Reading {
+  facts: AccessTokenFacts | undefined;
+  done: Promise<void> | undefined;
+  dueAt: number;
+}
+
+/** What GitLab says of each access token, asked once a day however many entries use it. */
+export class AccessTokens {
+  readonly #gitlab: GitLab;
+  readonly #clock: Clock;
+  readonly #readings = new LRUCache<string, Reading>({
+    max: 10_000,
+    memoMethod: () => ({ facts: undefined, done: undefined, dueAt: 0 }),
+  });
+
+  constructor(gitlab: GitLab, clock: Clock) {
+    this.#gitlab = gitlab;
+    this.#clock = clock;
+  }
+
+  facts(account: Account): AccessTokenFacts | undefined {
+    return this.#readings.get(accountKey(account))?.facts;
+  }
+
+  refresh(account: Account): Promise<void> | undefined {
+    const reading = this.#readings.memo(accountKey(account));
+    if (reading.done === undefined && reading.dueAt <= this.#clock()) {
+      reading.done = this.#read(account, reading).finally(() => {
+        reading.done = undefined;
+      });
+    }
+    return reading.done;
+  }
+
+  async #read(account: Account, reading: Reading): Promise<void> {
+    try {
+      const { expires_at, scopes } = await this.#gitlab.readAccessToken(account);
+      reading.facts = { expiresOn: expires_at?.slice(0, 10), scopes };
+    } catch (error) {
+      if (!(error instanceof GitLabFailure)) throw error;
+      if (error.kind === "unavailable" || error.kind === "untrusted") {
+        reading.dueAt = this.#clock() + (error.circumstances.heldBack ? 0 : HOUR);
+        return;
+      }
+      // Other kinds of token, such as OAuth ones, are refused here and work all the same.
+      reading.facts = { isRejected: error.kind === "unauthorized" };
+    }
+    reading.dueAt = this.#clock() + DAY;
+  }
+}
+
+export function accessTokenWarnings(facts: AccessTokenFacts, inPlace: boolean, now: number): Warning[] {
+  const { expiresOn, scopes = [], isRejected } = facts;
+  const warnings: Warning[] = [];
+  if (isRejected) {
+    warnings.push({
+      reason: "AccessTokenInvalid",
+      message: "GitLab rejects the access token; replace it before the runner next needs it",
+    });
+  }
+  if (expiresOn !== undefined && Date.parse(expiresOn) - now <= NOTICE) {
+    warnings.push({ reason: "AccessTokenExpiring", message: `the access token expires on ${expiresOn}; replace it` });
+  }
+  if (inPlace && scopes.includes("create_runner") && !scopes.includes("api") && !scopes.includes("manage_runner")) {
+    const message =
+      "update_strategy InPlace can neither edit the runner nor undo drift; give the access token the api or manage_runner scope";
+    warnings.push({ reason: "InPlaceUnavailable", message });
+  }
+  return warnings;
+}

@@ -1,0 +1,112 @@
+import { LRUCache } from "lru-cache";
+import type { LeftBehind } from "../api/status.ts";
+import type { Account } from "../gitlab/connection.ts";
+import type { Problem } from "../status/finding.ts";
+import { isSameRunner, type Runner, type RunnerRef, refKey } from "./record.ts";
+
+const MOST_OBJECTS = 20_000;
+
+/** A runner and token that GitLab gave this process. */
+export interface Result {
+  runner: Runner;
+  /** `accountKey` of the caller that it was made for, the only one that it is handed to. */
+  credential: string;
+  /** The view of the Secret under which the token is known to work. Under any other it is verified first. */
+  basis: string | undefined;
+  /** Seen waiting for deletion, from which there is no way back. */
+  retired: boolean;
+}
+
+/** Where a runner of ours would be listed. */
+export interface Place {
+  account: Account;
+  scope: string;
+  description: string;
+}
+
+/** A call whose outcome we never learnt. */
+export interface Doubt extends Place {
+  /** Set when the call was a token reset, and not a create. */
+  id?: number;
+  /** GitLab may still commit until then, so an earlier search that finds nothing proves nothing. */
+  settlesAt: number;
+  searched: boolean;
+}
+
+/** A runner with our marker that no record names. */
+export interface Stray extends RunnerRef {
+  account: Account;
+}
+
+export interface Setback {
+  /** What the failed step was given. With other input it is tried again at once. */
+  input: string;
+  problem: Problem;
+  failures: number;
+  retryAt: number;
+}
+
+export interface TokenTrouble {
+  token: string;
+  /** `suspect` after one rejection, `rejected` after a second, `irreparable` once a reset has been refused. */
+  state: "suspect" | "rejected" | "irreparable";
+  wasRejected: boolean;
+  since: number;
+}
+
+/** What this process knows of one entry beyond the record. All of it can be lost. */
+export class EntryMemo {
+  results: Result[] = [];
+  strays: Stray[] = [];
+  doubts: Doubt[] = [];
+  leftBehind: LeftBehind[] = [];
+  readonly setbacks = new Map<string, Setback>();
+  /** When each retiring runner was first seen stored as such, by `refKey`. */
+  readonly retiringSince = new Map<string, number>();
+  /** The runners that we have deleted or given up on, by `refKey`. */
+  readonly gone = new Set<string>();
+  trouble: TokenTrouble | undefined;
+  healings = 0;
+  nextCheckAt: number | undefined;
+  missingSince: number | undefined;
+  /** The evidence that the last finished search answered. */
+  searchedFor: string | undefined;
+  work: { done: Promise<void>; startedAt: number } | undefined;
+
+  remember(result: Omit<Result, "retired">): void {
+    this.#forget(result.runner);
+    this.gone.delete(refKey(result.runner));
+    this.results.push({ ...result, retired: false });
+  }
+
+  markGone(runner: RunnerRef): void {
+    this.#forget(runner);
+    this.gone.add(refKey(runner));
+    this.retiringSince.delete(refKey(runner));
+  }
+
+  #forget(runner: RunnerRef): void {
+    this.results = this.results.filter((result) => !isSameRunner(result.runner, runner));
+    this.strays = this.strays.filter((stray) => !isSameRunner(stray, runner));
+  }
+}
+
+export class ObjectMemo {
+  readonly entries = new Map<string, EntryMemo>();
+  /** Since when we have been returning the same children without seeing them applied. */
+  unapplied: { children: string; since: number } | undefined;
+
+  entry(name: string): EntryMemo {
+    const memo = this.entries.get(name) ?? new EntryMemo();
+    this.entries.set(name, memo);
+    return memo;
+  }
+}
+
+export class Memo {
+  readonly #objects = new LRUCache<string, ObjectMemo>({ max: MOST_OBJECTS, memoMethod: () => new ObjectMemo() });
+
+  of(uid: string): ObjectMemo {
+    return this.#objects.memo(uid);
+  }
+}

@@ -1,0 +1,64 @@
+import pTimeout from "p-timeout";
+import { GitLabFailure } from "../gitlab/failure.ts";
+import { REPLY_WITHIN_MS } from "../protocol/limits.ts";
+import { carryOut } from "./carry-out.ts";
+import { type Outcome, outcomeOf } from "./outcome.ts";
+import { plan, type Step } from "./plan.ts";
+import { nextCheck } from "./schedule.ts";
+import { setbackOf } from "./setbacks.ts";
+import { absorb, type Situation } from "./situation.ts";
+import type { Workbench } from "./workbench.ts";
+
+/** Takes the steps that are due for one entry, for as long as a hook may take, and says where that left it. */
+export async function reconcile(situation: Situation, bench: Workbench): Promise<Outcome> {
+  const { memo, clock } = bench;
+  memo.nextCheckAt ??= nextCheck(situation.owner.uid, situation.settings, clock());
+  absorb(situation, memo, clock());
+  if (memo.work !== undefined || dueStep(situation, bench, new Set()) !== undefined) {
+    await inTurn(bench, () => takeSteps(situation, bench));
+  }
+  return outcomeOf(situation, memo, clock());
+}
+
+/**
+ * Runs `work` once the entry's earlier work has ended, and says whether it ended in time for a reply. Work that
+ * is late goes on, and a later request finds its results in the memo.
+ */
+export async function inTurn({ memo, clock, log }: Workbench, work: () => Promise<void>): Promise<boolean> {
+  const arrivedAt = clock();
+  const inTime = ({ done, startedAt }: { done: Promise<void>; startedAt: number }): Promise<boolean> =>
+    pTimeout(
+      done.then(() => true),
+      { milliseconds: Math.max(1, Math.min(arrivedAt, startedAt) + REPLY_WITHIN_MS - clock()), fallback: () => false },
+    );
+  while (memo.work !== undefined) if (!(await inTime(memo.work))) return false;
+  const done = work()
+    .catch((error: unknown) => log.error({ err: error }, "work on an entry failed"))
+    .finally(() => {
+      memo.work = undefined;
+    });
+  memo.work = { done, startedAt: clock() };
+  return inTime(memo.work);
+}
+
+function dueStep(situation: Situation, { memo, clock }: Workbench, taken: Set<string>): Step | undefined {
+  return plan(situation, memo).find(({ name, at }) => at <= clock() && !taken.has(name));
+}
+
+async function takeSteps(situation: Situation, bench: Workbench): Promise<void> {
+  const { memo, clock, log } = bench;
+  // Once each per request, so that no answer of GitLab's can make a loop.
+  const taken = new Set<string>();
+  for (let step = dueStep(situation, bench, taken); step; step = dueStep(situation, bench, taken)) {
+    taken.add(step.name);
+    try {
+      await carryOut(step.action, situation, bench);
+      memo.setbacks.delete(step.name);
+    } catch (error) {
+      if (!(error instanceof GitLabFailure)) throw error;
+      const setback = setbackOf(error, step, situation.settings, clock());
+      memo.setbacks.set(step.name, setback);
+      if (!error.circumstances.heldBack) log.warn({ reason: setback.problem.reason }, setback.problem.message);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+import { sha256 } from "../json.ts";
+import type { Settings } from "../settings/settings.ts";
+import { HOUR, pauseAfter, SECOND } from "../time.ts";
+import type { EntryMemo } from "./memo.ts";
+import { type Retiring, type Runner, refKey } from "./record.ts";
+
+/** How long a view of the cluster that may be stale has to hold before we act on it. */
+export function shortWait({ syncPeriod }: Settings): number {
+  return Math.min(10 * SECOND, syncPeriod);
+}
+
+/**
+ * The object's first periodic check after `time`. Its place in the period comes from the uid, so a fleet's
+ * checks are spread out and stay so across restarts.
+ */
+export function nextCheck(uid: string, { syncPeriod }: Settings, time: number): number {
+  const phase = Number.parseInt(sha256(uid).slice(12, 22), 16) % syncPeriod;
+  return phase + (Math.floor((time - phase) / syncPeriod) + 1) * syncPeriod;
+}
+
+export function rotationTime({ obtainedAt, expiresAt }: Runner, { syncPeriod }: Settings): number {
+  if (expiresAt === undefined) return Number.POSITIVE_INFINITY;
+  const life = Date.parse(expiresAt) - Date.parse(obtainedAt);
+  // A token that seems born dead means that a clock is wrong, and rotating at once would never end.
+  return Date.parse(obtainedAt) + (life > 0 ? Math.ceil((life * 2) / 3) : syncPeriod);
+}
+
+/** Something that keeps breaking the runner is answered ever more slowly. */
+export function healingWait({ healings }: EntryMemo, settings: Settings): number {
+  return pauseAfter(healings + 1, { first: shortWait(settings), factor: 4, most: HOUR });
+}
+
+/** For a runner that a request shows to be retiring. One without a token was never mounted. */
+export function deletionTime(runner: Retiring, memo: EntryMemo, { retireAfter }: Settings): number {
+  if (runner.deleteAfter !== undefined) return Date.parse(runner.deleteAfter);
+  const since = memo.retiringSince.get(refKey(runner)) ?? Number.POSITIVE_INFINITY;
+  return since + (runner.token === undefined ? 0 : retireAfter);
+}

@@ -1,0 +1,32 @@
+import type { Logger } from "pino";
+import type { GitLab } from "../gitlab/client.ts";
+import type { Listings } from "../gitlab/listings.ts";
+import { type Clock, kubernetesTime } from "../time.ts";
+import type { EntryMemo } from "./memo.ts";
+import type { RunnerRef } from "./record.ts";
+
+/** What acts on GitLab, shared by all requests. */
+export interface Effects {
+  gitlab: GitLab;
+  listings: Listings;
+  clock: Clock;
+  onLeftBehind: () => void;
+}
+
+/** The same, set up for one entry. */
+export interface Workbench extends Effects {
+  entry: string;
+  memo: EntryMemo;
+  log: Logger;
+}
+
+/** Every way of giving up on a runner ends here, so that each leaves the same trace. */
+export function reportLeftBehind(bench: Workbench, runner: Partial<RunnerRef>, cause: string): void {
+  const { entry, memo, log, clock } = bench;
+  const { id, url } = runner;
+  if (id !== undefined && memo.leftBehind.some((noted) => noted.id === id)) return;
+  const others = memo.leftBehind.filter((noted) => noted.id !== id);
+  memo.leftBehind = [...others, { entry, ...(id !== undefined && { id }), since: kubernetesTime(clock()) }];
+  log.warn({ runnerId: id, url, cause }, "a runner may have been left behind in GitLab");
+  bench.onLeftBehind();
+}

@@ -1,0 +1,77 @@
+import parseDuration from "parse-duration";
+import { z } from "zod";
+import { DNS_LABEL } from "../api/owner.ts";
+import { labelSelector } from "../api/pod/scheduling.ts";
+import { parsePart, withoutNulls } from "../api/runner-set.ts";
+import { findUnknownFields } from "../api/unknown-fields.ts";
+import { InputError, readDocuments } from "../documents.ts";
+import { gitLabUrl } from "../gitlab/url.ts";
+import { describeFinding, invalid } from "../status/finding.ts";
+
+const DURATION_FORM = "must be a duration such as 90s, 10m or 1h30m";
+
+export const duration = z
+  .string(DURATION_FORM)
+  .regex(/^(0|(\d+(\.\d+)?(ms|s|m|h))+)$/, DURATION_FORM)
+  .transform((text) => parseDuration(text) ?? 0);
+export const period = duration.refine((milliseconds) => milliseconds > 0, "must be longer than 0s");
+export const port = z.int("must be a port number").min(0).max(65535);
+export const logLevel = z.enum(["debug", "info", "warn", "error"]);
+export const logFormat = z.enum(["json", "text"]);
+export const namespacePattern = z
+  .string()
+  .refine((name) => name === "*" || DNS_LABEL.test(name), "must be a namespace name or *");
+
+const listener = z.object({ bindAddress: z.string().min(1), port }).partial();
+const seconds = z.int().min(0);
+
+const configFile = z
+  .object({
+    apiVersion: z.literal("config.gitlab.k8s.alekc.dev/v1alpha1"),
+    kind: z.literal("OperatorConfiguration"),
+    logLevel,
+    logFormat,
+    server: z
+      .object({
+        webhooks: listener.extend({ tls: z.object({ serverCertDir: z.string().min(1) }).optional() }),
+        healthProbes: listener,
+        metrics: listener,
+      })
+      .partial(),
+    controllers: z
+      .object({
+        runner: z
+          .object({
+            syncPeriod: period,
+            retireAfter: duration,
+            concurrentSyncs: z.int().min(1),
+            conditionThresholds: z.array(z.object({ type: z.literal("Ready"), duration })).max(1),
+          })
+          .partial(),
+        networkPolicy: z.object({ additionalNamespaceSelectors: z.array(labelSelector) }).partial(),
+      })
+      .partial(),
+    nodeToleration: z
+      .object({ defaultNotReadyTolerationSeconds: seconds, defaultUnreachableTolerationSeconds: seconds })
+      .partial(),
+    allowedGitLabURLs: z.array(gitLabUrl),
+    buildNamespaces: z.array(z.object({ name: namespacePattern, from: z.array(namespacePattern).min(1) })),
+    defaultRunnerImage: z.string().min(1),
+  })
+  .partial();
+
+export type ConfigFile = z.output<typeof configFile>;
+
+/** Throws an InputError with a line for each fault. */
+export function parseConfigFile(text: string, file: string): ConfigFile {
+  const [document, second] = readDocuments(text, file);
+  if (second !== undefined) throw new InputError(`${second.locate([])}: the file must hold one YAML document`);
+  if (document === undefined) return {};
+  const { value, problems } = parsePart(configFile, withoutNulls(document.value), []);
+  const unknown = findUnknownFields(configFile, document.value, []).map(({ path, message }) => invalid(path, message));
+  const lines = [...unknown, ...problems].map(
+    (fault) => `${document.locate(fault.path ?? [])}: ${describeFinding(fault)}`,
+  );
+  if (value === undefined || lines.length > 0) throw new InputError(lines.join("\n"));
+  return value;
+}
