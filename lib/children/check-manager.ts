@@ -1,0 +1,104 @@
+import { DNS_LABEL, DNS_SUBDOMAIN, type Owner } from "../api/owner.ts";
+import { exceeds } from "../api/quantity.ts";
+import type { ManagerSpec } from "../api/spec.ts";
+import { choiceFault, type Report } from "../config/report.ts";
+import { CONFIG_VOLUME, SCRATCH_MOUNTS } from "./manager-pod.ts";
+import { CONFIG_DIRECTORY, managerLabels } from "./names.ts";
+
+const LABEL_VALUE = /^([a-z0-9]([\w.-]{0,61}[a-z0-9])?)?$/i;
+const KEY_FORM = "must be a name of at most 63 letters, digits, _, . and -, after an optional domain and /";
+
+/** Finds what the API server would refuse in the manager's Deployment, a refusal that the hook never sees. */
+export function checkManager(owner: Owner, spec: ManagerSpec, report: Report): void {
+  for (const check of [checkEnv, checkVolumes, checkResources, checkTolerations, checkMetadata]) check(spec, report);
+  for (const key of Object.keys(managerLabels(owner))) {
+    if (spec.runner_pod_labels?.[key] !== undefined) {
+      report.ignored(["runner_pod_labels", key], "is overridden, since the Deployment selects its pods by it");
+    }
+  }
+  const account = spec.runner_service_account?.name;
+  if (account && !DNS_SUBDOMAIN.test(account))
+    report.fails(["runner_service_account", "name"], "must be a Kubernetes name");
+}
+
+function isRepeat<Item>(items: Item[], index: number, key: keyof Item): boolean {
+  return items.findIndex((item) => item[key] === items[index]?.[key]) < index;
+}
+
+function checkEnv({ runner_env = [] }: ManagerSpec, report: Report): void {
+  for (const [index, { name, value, valueFrom }] of runner_env.entries()) {
+    const within = report.within(["runner_env", index]);
+    if (isRepeat(runner_env, index, "name")) within.fails(["name"], "is given twice");
+    if (name === "LISTEN_ADDRESS") within.fails(["name"], "would move the port that the probes use");
+    if (valueFrom && (value || Object.keys(valueFrom).length !== 1))
+      within.fails([], "give value or one source in valueFrom");
+    if (/^(CACHE_|KUBERNETES_(?!SERVICE_|PORT)|RUNNER_(TAG_LIST|EXECUTOR|NAME)$|CONFIG_FILE$)/.test(name)) {
+      within.ignored(["name"], "is not read by a running manager; use the spec's fields");
+    }
+  }
+}
+
+function checkVolumes({ runner_volumes = [], runner_volume_mounts = [] }: ManagerSpec, report: Report): void {
+  const reserved = [CONFIG_VOLUME, ...SCRATCH_MOUNTS.map(({ name }) => name)];
+  for (const [index, { name, ...sources }] of runner_volumes.entries()) {
+    const within = report.within(["runner_volumes", index]);
+    if (!DNS_LABEL.test(name)) within.fails(["name"], "must be at most 63 lower-case letters, digits and -");
+    if (reserved.includes(name) || isRepeat(runner_volumes, index, "name"))
+      within.fails(["name"], "is taken by another volume");
+    if (Object.keys(sources).length !== 1) within.fails([], "give exactly one source, such as secret or emptyDir");
+  }
+  for (const [index, { name, mountPath }] of runner_volume_mounts.entries()) {
+    const within = report.within(["runner_volume_mounts", index]);
+    if (!runner_volumes.some((volume) => volume.name === name))
+      within.fails(["name"], "must name one of runner_volumes");
+    if (isRepeat(runner_volume_mounts, index, "mountPath")) within.fails(["mountPath"], "is given twice");
+    if (`${mountPath}/`.startsWith(`${CONFIG_DIRECTORY}/`)) {
+      within.fails(["mountPath"], `must be outside ${CONFIG_DIRECTORY}, which is a read-only mount`);
+    }
+  }
+}
+
+function checkResources(
+  { runner_resources: { requests = {}, limits = {}, claims } = {} }: ManagerSpec,
+  report: Report,
+): void {
+  for (const [resource, amount] of Object.entries(requests)) {
+    if (exceeds(amount, limits[resource]))
+      report.fails(["runner_resources", "requests", resource], "must not be above its limit");
+  }
+  if (claims?.length) report.ignored(["runner_resources", "claims"], "the manager pod has no resource claims");
+}
+
+function checkTolerations({ runner_tolerations = [] }: ManagerSpec, report: Report): void {
+  for (const [index, { key, operator, value, effect, tolerationSeconds }] of runner_tolerations.entries()) {
+    const within = report.within(["runner_tolerations", index]);
+    within.fails(["effect"], choiceFault(effect, ["NoSchedule", "PreferNoSchedule", "NoExecute"]));
+    within.fails(["operator"], choiceFault(operator, ["Equal", "Exists", "Lt", "Gt"]));
+    if (operator === "Exists" ? value : !key) within.fails([], "give a key, or the operator Exists without a value");
+    if (tolerationSeconds !== undefined && effect !== "NoExecute")
+      within.fails(["tolerationSeconds"], "needs the effect NoExecute");
+  }
+}
+
+function checkMetadata(spec: ManagerSpec, report: Report): void {
+  const maps = [
+    { path: ["runner_pod_labels"], map: spec.runner_pod_labels, holdsLabels: true },
+    { path: ["runner_node_selector"], map: spec.runner_node_selector, holdsLabels: true },
+    { path: ["runner_pod_annotations"], map: spec.runner_pod_annotations },
+    { path: ["runner_service_account", "annotations"], map: spec.runner_service_account?.annotations },
+  ];
+  for (const { path, map = {}, holdsLabels } of maps) {
+    for (const [key, value] of Object.entries(map)) {
+      if (!isQualifiedName(holdsLabels ? key : key.toLowerCase())) report.fails([...path, key], KEY_FORM);
+      if (holdsLabels && !LABEL_VALUE.test(value)) {
+        report.fails([...path, key], "its value must be at most 63 letters, digits, _, . and -");
+      }
+    }
+  }
+}
+
+function isQualifiedName(key: string): boolean {
+  const slash = key.indexOf("/");
+  const name = key.slice(slash + 1);
+  return name !== "" && LABEL_VALUE.test(name) && (slash < 0 || DNS_SUBDOMAIN.test(key.slice(0, slash)));
+}

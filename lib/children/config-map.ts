@@ -1,0 +1,23 @@
+import type { Owner } from "../api/owner.ts";
+import type { Child } from "../protocol/objects.ts";
+import { CA_KEY, CONFIG_KEY, childMetadata, childName, SYSTEM_ID_KEY, systemId } from "./names.ts";
+
+export interface ConfigMapContent {
+  maskedConfig: string;
+  ca: string | undefined;
+  replicas: number;
+}
+
+export function buildConfigMap(owner: Owner, { maskedConfig, ca, replicas }: ConfigMapContent): Child {
+  return {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: childMetadata(owner, childName(owner)),
+    data: {
+      [CONFIG_KEY]: maskedConfig,
+      ...(ca !== undefined && { [CA_KEY]: ca }),
+      // Without the file each pod makes up an id of its own. Dropping it here lets scaling leave the pods alone.
+      ...(replicas <= 1 && { [SYSTEM_ID_KEY]: systemId(owner) }),
+    },
+  };
+}

@@ -1,0 +1,14 @@
+import type { Owner } from "../api/owner.ts";
+import type { Child } from "../protocol/objects.ts";
+import { childMetadata, childName, managerLabels } from "./names.ts";
+
+/** None for a single manager, where a budget would either do nothing or block every node drain. */
+export function buildDisruptionBudget(owner: Owner, replicas: number): Child | undefined {
+  if (replicas <= 1) return undefined;
+  return {
+    apiVersion: "policy/v1",
+    kind: "PodDisruptionBudget",
+    metadata: childMetadata(owner, childName(owner)),
+    spec: { maxUnavailable: 1, selector: { matchLabels: managerLabels(owner) } },
+  };
+}

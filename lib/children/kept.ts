@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { parseJson } from "../json.ts";
+import { LAST_APPLIED } from "../protocol/limits.ts";
+import type { Child, ObservedObject } from "../protocol/objects.ts";
+
+const textMap = z.record(z.string(), z.string()).optional();
+const appliedChild = z.looseObject({
+  apiVersion: z.string(),
+  kind: z.string(),
+  metadata: z.looseObject({
+    name: z.string(),
+    namespace: z.string().optional(),
+    labels: textMap,
+    annotations: textMap,
+  }),
+});
+
+/** What to return for a child that is to stay as it is. Repeating what was last applied causes no write. */
+export function keepChild(observed: ObservedObject): Child {
+  const { apiVersion = "v1", kind = "", metadata, status: _status, ...content } = observed;
+  const { [LAST_APPLIED]: lastApplied, ...annotations } = metadata.annotations ?? {};
+  const applied = appliedChild.safeParse(parseJson(lastApplied ?? ""));
+  if (applied.success) return applied.data;
+  const { name, namespace, labels } = metadata;
+  return {
+    apiVersion,
+    kind,
+    metadata: {
+      name,
+      namespace,
+      ...(labels && { labels }),
+      ...(Object.keys(annotations).length > 0 && { annotations }),
+    },
+    ...content,
+  };
+}

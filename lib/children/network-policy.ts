@@ -1,0 +1,21 @@
+import type { Owner } from "../api/owner.ts";
+import type { Child } from "../protocol/objects.ts";
+import type { Settings } from "../settings/settings.ts";
+import { asStored } from "./as-stored.ts";
+import { childMetadata, childName, METRICS_PORT, managerLabels } from "./names.ts";
+
+export function buildNetworkPolicy(owner: Owner, { metricsNamespaces }: Settings): Child | undefined {
+  if (metricsNamespaces === undefined) return undefined;
+  const from = metricsNamespaces.map((namespaceSelector) => ({ namespaceSelector }));
+  return {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: childMetadata(owner, childName(owner)),
+    spec: asStored({
+      podSelector: { matchLabels: managerLabels(owner) },
+      policyTypes: ["Ingress"],
+      // A rule with an empty `from` would admit everyone.
+      ingress: from.length === 0 ? [] : [{ from, ports: [{ protocol: "TCP", port: METRICS_PORT }] }],
+    }),
+  };
+}

@@ -1,0 +1,37 @@
+import type { Owner } from "../api/owner.ts";
+import { sha256 } from "../json.ts";
+import type { Child } from "../protocol/objects.ts";
+import type { Grant } from "../registration/record.ts";
+import { bindingName, childMetadata, clusterRoleName, ROLES, type Role, shorten } from "./names.ts";
+
+interface Subject {
+  name: string;
+  namespace: string;
+}
+
+/** The bindings in the object's own namespace. */
+export function buildRoleBindings(owner: Owner, grants: Grant[]): Child[] {
+  return ROLES.flatMap((role) => {
+    const subjects = grants
+      .filter((grant) => grant.role === role && grant.namespace === owner.namespace)
+      .map(({ serviceAccount, namespace }) => ({ name: serviceAccount, namespace }));
+    return subjects.length === 0 ? [] : [roleBinding(childMetadata(owner, bindingName(owner, role)), role, subjects)];
+  });
+}
+
+/** A binding in a build namespace. Runners of the same name in two namespaces may share one, hence the hash. */
+export function buildVisitorBinding(namespace: string, role: Role, visitor: Subject): Child {
+  const name = shorten(`${visitor.name}-${role}-${sha256(visitor.namespace).slice(0, 10)}`);
+  const labels = { "app.kubernetes.io/managed-by": "gitlab-runner-hooks" };
+  return roleBinding({ name, namespace, labels }, role, [visitor]);
+}
+
+function roleBinding(metadata: Child["metadata"], role: Role, subjects: Subject[]): Child {
+  return {
+    apiVersion: "rbac.authorization.k8s.io/v1",
+    kind: "RoleBinding",
+    metadata,
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: clusterRoleName(role) },
+    subjects: subjects.map((subject) => ({ kind: "ServiceAccount", ...subject })),
+  };
+}

@@ -1,0 +1,18 @@
+import type { Owner } from "../api/owner.ts";
+import type { Child } from "../protocol/objects.ts";
+import { type RegistrationRecord, writeRecord } from "../registration/record.ts";
+import { CONFIG_KEY, childMetadata, childName, GUARD_LABEL, RECORD_KEY } from "./names.ts";
+
+export function buildSecret(owner: Owner, config: string, record: RegistrationRecord): Child {
+  const holdsRunners = record.runners.length + record.retiring.length > 0;
+  return {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: childMetadata(owner, childName(owner), holdsRunners ? { [GUARD_LABEL]: "true" } : {}),
+    type: "Opaque",
+    data: {
+      [CONFIG_KEY]: Buffer.from(config).toString("base64"),
+      [RECORD_KEY]: Buffer.from(writeRecord(record)).toString("base64"),
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { z } from "zod";
+import { readText } from "../documents.ts";
+import { gitLabUrl } from "../gitlab/url.ts";
+import { type ConfigFile, namespacePattern, parseConfigFile } from "../settings/config-file.ts";
+import type { Flags } from "../settings/resolve.ts";
+
+export interface SettingsFlags extends Flags {
+  config?: string;
+}
+
+export function parsedBy<Value>(schema: z.ZodType<Value>): (text: string) => Value {
+  return (text) => {
+    const parsed = schema.safeParse(text);
+    if (!parsed.success) throw new InvalidArgumentError(`(${parsed.error.issues[0]?.message})`);
+    return parsed.data;
+  };
+}
+
+function listOf<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[]> {
+  const split = (text: string): string[] => text.split(",").flatMap((part) => part.trim() || []);
+  return z.string().transform(split).pipe(z.array(item));
+}
+
+/** The options that change what children an object gets, for every command that works them out. */
+export function withSettingsOptions(command: Command): Command {
+  return command
+    .option("--config <file>", "the service's YAML configuration; flags beat it")
+    .option(
+      "--allowed-gitlab-urls <urls>",
+      "comma-separated GitLab URLs that specs may name (default: any)",
+      parsedBy(listOf(gitLabUrl)),
+    )
+    .option(
+      "--allowed-build-namespaces <names>",
+      "comma-separated namespaces, or *, where jobs may run besides a Runner's own",
+      parsedBy(listOf(namespacePattern)),
+    );
+}
+
+export async function loadConfigFile({ config }: SettingsFlags): Promise<ConfigFile> {
+  return config === undefined ? {} : parseConfigFile(await readText(config), config);
+}

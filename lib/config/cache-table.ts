@@ -1,0 +1,45 @@
+import { CACHE_TYPES, type Cache } from "../api/cache.ts";
+import { type TokenSource, tokenSource } from "../api/credentials.ts";
+import { type Path, type Table, withoutUndefined } from "../json.ts";
+import type { Report } from "./report.ts";
+
+/** Gives the text of a credential, or undefined after reporting why there is none. */
+export type ReadCredential = (source: TokenSource, path: Path) => string | undefined;
+
+/** `role_arn` is `RoleARN` to gitlab-runner, which ignores the snake_case spelling. */
+export function cacheKey(field: string): string {
+  return field
+    .split("_")
+    .map((word) => (["arn", "id"].includes(word) ? word.toUpperCase() : word.charAt(0).toUpperCase() + word.slice(1)))
+    .join("");
+}
+
+/** `[runners.cache]`. The paths given to `read` and `report` start at the cache. */
+export function cacheTable(cache: Cache, read: ReadCredential, report: Report): Table {
+  const { type, s3, gcs: _gcs, azure: _azure, ...general } = cache;
+  for (const other of CACHE_TYPES) {
+    if (other !== type && cache[other] !== undefined) report.ignored([other], `is not used by a cache of type ${type}`);
+  }
+  const store = respell(cache[type] ?? {}, (value, field) => {
+    const source = tokenSource.safeParse(value).data;
+    return source === undefined ? value : read(source, [type, field]);
+  });
+  if (type === "s3") {
+    const hasKeys = store.AccessKey !== undefined && store.SecretKey !== undefined;
+    if (s3?.server_address?.includes("/")) {
+      report.fails(["s3", "server_address"], "must be host[:port] without a scheme; for http set insecure");
+    }
+    if (s3?.authentication_type === "access-key" && !hasKeys) {
+      report.fails(["s3", "authentication_type"], "access-key needs access_key and secret_key");
+    }
+    if (s3?.authentication_type === "iam" && hasKeys) report.ignored(["s3", "access_key"], "is not used with iam");
+    // Without this, gitlab-runner ignores the keys unless a server address is set.
+    if (hasKeys) store.AuthenticationType ??= "access-key";
+  }
+  return { ...respell({ type, ...general }, (value) => value), [type]: store };
+}
+
+function respell(fields: Table, resolve: (value: unknown, field: string) => unknown): Table {
+  const pairs = Object.entries(fields).map(([field, value]) => [cacheKey(field), resolve(value, field)]);
+  return withoutUndefined(Object.fromEntries(pairs));
+}

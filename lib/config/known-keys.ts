@@ -1,0 +1,47 @@
+import { nearest } from "../nearest.ts";
+import runnerKeys from "./runner-keys.json" with { type: "json" };
+
+/** A key that gitlab-runner 19.4 decodes. Its path passes through arrays of tables without an index. */
+export interface KnownKey {
+  path: string;
+  name: string;
+  type: string;
+}
+
+const KEYS: KnownKey[] = Object.entries(runnerKeys).map(([path, type]) => ({
+  path,
+  type,
+  name: path.slice(path.lastIndexOf(".") + 1),
+}));
+const KEYS_BY_FOLDED_PATH = new Map(KEYS.map((key) => [foldCase(key.path), key]));
+
+/** gitlab-runner matches keys as Go's EqualFold does, so the Kelvin sign is a k and the long s an s. */
+export function foldCase(key: string): string {
+  return key.toUpperCase().toLowerCase();
+}
+
+/** `parent` is a known table's path, or "" for the top level. */
+export function findKey(parent: string, name: string): KnownKey | undefined {
+  return name.includes(".") ? undefined : KEYS_BY_FOLDED_PATH.get(foldCase(join(parent, name)));
+}
+
+/** The path of the key that was probably meant: the same name in another table, or a like name in this one. */
+export function suggestKey(parent: string, name: string): string | undefined {
+  const siblings = KEYS.filter((key) => key.path === join(parent, key.name)).map((key) => key.name);
+  const respelt = nearest(name, siblings);
+  const byCloseness = KEYS.toSorted(
+    (left, right) =>
+      sharedLength(right.path, parent) - sharedLength(left.path, parent) || left.path.length - right.path.length,
+  );
+  const moved = byCloseness.find((key) => foldCase(key.name) === foldCase(name));
+  return moved?.path ?? (respelt && join(parent, respelt));
+}
+
+function sharedLength(path: string, parent: string): number {
+  const steps = path.split(".");
+  return parent.split(".").filter((step, index) => steps[index] === step).length;
+}
+
+function join(parent: string, name: string): string {
+  return parent === "" ? name : `${parent}.${name}`;
+}

@@ -1,0 +1,136 @@
+import { buildConfigMap } from "../children/config-map.ts";
+import { buildDeployment } from "../children/deployment.ts";
+import { buildDisruptionBudget } from "../children/disruption-budget.ts";
+import { neededGrants, nextGrants } from "../children/grants.ts";
+import { keepChild } from "../children/kept.ts";
+import { drainSeconds } from "../children/manager-pod.ts";
+import { buildNetworkPolicy } from "../children/network-policy.ts";
+import { buildRoleBindings } from "../children/role-binding.ts";
+import { buildSecret } from "../children/secret.ts";
+import { buildServiceAccount } from "../children/service-account.ts";
+import { maskConfig } from "../config/mask.ts";
+import { configDocument, type RunnerConfig, type RunnerTable, readStoredConfig } from "../config/runner-config.ts";
+import { writeToml } from "../config/toml.ts";
+import type { Child } from "../protocol/objects.ts";
+import { type Outcome, retired } from "../registration/outcome.ts";
+import type { RegistrationRecord } from "../registration/record.ts";
+import { matches } from "../registration/wanted.ts";
+import type { Settings } from "../settings/settings.ts";
+import { readDeployment } from "../status/manager.ts";
+import { SECOND } from "../time.ts";
+import { joinCertificates } from "./credentials.ts";
+import type { Draft, EntryDraft } from "./draft.ts";
+import type { Observed } from "./observed.ts";
+
+/** A larger CA is left out of the record, where it would take the Secret past its size cap. */
+const LARGEST_RECORDED_CA = 16 * 1024;
+
+export type Registration = Pick<Outcome, "entry" | "runner" | "retiring">;
+
+export interface Parts {
+  draft: Draft;
+  observed: Observed;
+  registrations: Registration[];
+  settings: Settings;
+  now: number;
+}
+
+export interface Assembly {
+  children: Child[];
+  record: RegistrationRecord;
+  /** Undefined while there is nothing to run. */
+  config: string | undefined;
+  /** The entries whose table is the stored one, and not what the spec asks for. */
+  outdated: string[];
+}
+
+/** The children for a draft and the runners that its entries have. What cannot be rendered is kept as stored. */
+export function assemble(parts: Parts): Assembly {
+  const { draft, observed, settings, now } = parts;
+  const { owner, manager, instance } = draft;
+  const { config, outdated } = configOf(parts);
+  if (config === undefined) return keptAssembly(observed);
+  const text = writeToml(configDocument(config));
+  const registered = recordOf(parts, config.runners);
+  if (manager === undefined) {
+    const others = observed.children.filter((child) => child !== observed.secret).map(keepChild);
+    return { children: [buildSecret(owner, text, registered), ...others], record: registered, config: text, outdated };
+  }
+
+  const { spec } = manager;
+  const grants = nextGrants({
+    needed: neededGrants(owner, spec, config.runners),
+    stored: observed.record.grants,
+    home: owner.namespace,
+    drainMilliseconds: Math.max(drainSeconds(spec), readDeployment(observed.deployment).drainSeconds ?? 0) * SECOND,
+    settings,
+    now,
+  });
+  const record = { ...registered, grants };
+  // Whatever still talks to an earlier URL still needs the CA that it had.
+  const needsOldCa = [...config.runners, ...record.retiring].some(({ url }) => url !== instance?.url);
+  const children = [
+    buildSecret(owner, text, record),
+    buildConfigMap(owner, {
+      maskedConfig: writeToml(maskConfig(configDocument(config))),
+      ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
+      replicas: spec.runner_replicas,
+    }),
+    buildServiceAccount(owner, grants, spec.runner_service_account?.annotations),
+    ...buildRoleBindings(owner, grants),
+    buildDeployment(owner, spec, settings),
+    buildDisruptionBudget(owner, spec.runner_replicas),
+    buildNetworkPolicy(owner, settings),
+  ];
+  return { children: children.filter((child) => child !== undefined), record, config: text, outdated };
+}
+
+export function keptAssembly(observed: Observed): Assembly {
+  return { children: observed.children.map(keepChild), record: observed.record, config: undefined, outdated: [] };
+}
+
+function configOf({ draft, observed, registrations }: Parts): { config: RunnerConfig | undefined; outdated: string[] } {
+  const runnerOf = (name: string): Registration["runner"] => registrations.find(({ entry }) => entry === name)?.runner;
+  const fresh = draft.entries.map((entry) => freshTable(entry, runnerOf(entry.name)));
+  const isAllFresh = draft.manager !== undefined && fresh.every((table) => table !== undefined);
+  const stored = isAllFresh || observed.config === "" ? undefined : readStoredConfig(observed.config);
+  const kept = (stored?.runners ?? []).map((table) => {
+    const runner = runnerOf(table.name);
+    return runner?.url === table.url ? { ...table, token: runner.token } : table;
+  });
+  const chosen = draft.entries.flatMap(
+    ({ name }, index) => fresh[index] ?? kept.find((table) => table.name === name) ?? [],
+  );
+  // Entries that left the spec stay while nothing else would run, as after a rename during an outage.
+  const runners = draft.manager === undefined || chosen.length === 0 ? kept : chosen;
+  const globals = draft.manager?.globals ?? stored?.globals;
+  const outdated = runners.filter((table) => kept.includes(table)).map(({ name }) => name);
+  return { config: globals && runners.length > 0 ? { globals, runners } : undefined, outdated };
+}
+
+function freshTable(
+  { name, table, ownToken, wanted }: EntryDraft,
+  runner: Registration["runner"],
+): RunnerTable | undefined {
+  const token = wanted === undefined ? ownToken : runner && matches(runner, wanted) ? runner.token : undefined;
+  return table === undefined || token === undefined ? undefined : { name, url: String(table.url), token, ...table };
+}
+
+/** A runner is recorded as current exactly while its token is in its entry's table, so the two cannot disagree. */
+function recordOf({ draft, observed, registrations }: Parts, tables: RunnerTable[]): RegistrationRecord {
+  const ownTokens = new Set(draft.entries.filter(({ table }) => table !== undefined).map(({ ownToken }) => ownToken));
+  const tokens = new Map(tables.map(({ name, token }) => [name, token]));
+  const current = registrations.flatMap(({ runner }) => runner ?? []);
+  const runners = current.filter(({ entry, token }) => tokens.get(entry) === token && !ownTokens.has(token));
+  const replaced = current.filter((runner) => !runners.includes(runner)).map(retired);
+  // A token that the user has copied into a bring-your-own entry is theirs from then on.
+  const retiring = [...registrations.flatMap((one) => one.retiring), ...replaced].filter(
+    ({ token }) => token === undefined || !ownTokens.has(token),
+  );
+  const authorities = [...new Set([...runners, ...retiring].map(({ url }) => url))].flatMap((url) => {
+    const earlier = observed.record.authorities.find((authority) => authority.url === url)?.pem;
+    const pem = url === draft.instance?.url ? draft.instance.ca : earlier;
+    return pem !== undefined && pem.length <= LARGEST_RECORDED_CA ? [{ url, pem }] : [];
+  });
+  return { ...observed.record, runners, retiring, authorities };
+}

@@ -1,0 +1,87 @@
+import { X509Certificate } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { CaSource, TokenSource } from "../api/credentials.ts";
+import { TOKEN_FORM } from "../gitlab/client.ts";
+import type { Path } from "../json.ts";
+import { findObject, type ObservedObject, readKey } from "../protocol/objects.ts";
+import type { Findings } from "../status/finding.ts";
+
+const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----/g;
+
+// Parsing a large bundle takes longer than the rest of a sync.
+const bundles = new LRUCache<string, string>({
+  maxSize: 4_000_000,
+  sizeCalculation: (parsed, text) => parsed.length + text.length + 1,
+  memoMethod: parseBundle,
+});
+
+/** Reads credentials out of the objects that came with a request, and reports those that are not there. */
+export class CredentialReader {
+  readonly #related: ObservedObject[];
+  readonly #findings: Findings;
+
+  constructor(related: ObservedObject[], findings: Findings) {
+    this.#related = related;
+    this.#findings = findings;
+  }
+
+  text({ value, secret_key_ref: reference }: TokenSource, path: Path): string | undefined {
+    if (reference === undefined) return value?.trim() || this.#invalid(path, "is blank");
+    const { text, lack } = this.#read("Secret", reference.name, reference.key || "token");
+    if (text !== undefined) return text;
+    if (reference.optional) this.#findings.warnings.push({ reason: "CredentialAbsent", path, message: lack });
+    else this.#findings.problems.push({ reason: "CredentialMissing", path, message: lack });
+    return undefined;
+  }
+
+  token(source: TokenSource, path: Path): string | undefined {
+    const token = this.text(source, path);
+    if (token === undefined || TOKEN_FORM.test(token)) return token;
+    return this.#invalid(path, "is no token: it must be one word of ASCII without $, which gitlab-runner would expand");
+  }
+
+  /** Certificates only, so that a private key kept beside them never reaches the ConfigMap. */
+  certificates({ value, secretKeyRef, configMapKeyRef }: CaSource, path: Path): string | undefined {
+    const reference = secretKeyRef ?? configMapKeyRef;
+    const kind = secretKeyRef ? "Secret" : "ConfigMap";
+    const { text, lack } = reference
+      ? this.#read(kind, reference.name, reference.key || "ca.crt")
+      : { text: value, lack: "" };
+    if (lack !== "") this.#findings.problems.push({ reason: "CredentialMissing", path, message: lack });
+    if (!text) return undefined;
+    return (
+      bundles.memo(text) ||
+      this.#invalid(path, "must hold PEM certificates, each from BEGIN CERTIFICATE to END CERTIFICATE")
+    );
+  }
+
+  #read(kind: string, name: string, key: string): { text?: string; lack: string } {
+    const object = findObject(this.#related, kind, name);
+    const text = readKey(object, key)?.trim();
+    if (text) return { text, lack: "" };
+    const named = `${kind} ${JSON.stringify(name)}`;
+    if (object === undefined)
+      return { lack: `${named} is not in this namespace; create it with the key ${JSON.stringify(key)}` };
+    return { lack: `${named} has nothing under the key ${JSON.stringify(key)}; fill it in or name another key` };
+  }
+
+  #invalid(path: Path, message: string): undefined {
+    this.#findings.problems.push({ reason: "CredentialInvalid", path, message });
+  }
+}
+
+/** "" unless there is at least one certificate and all of them parse. */
+function parseBundle(text: string): string {
+  const bodies = [...text.matchAll(PEM_CERTIFICATE)].map(([, body = ""]) => Buffer.from(body, "base64"));
+  if (bodies.length !== text.split("BEGIN CERTIFICATE").length - 1) return "";
+  try {
+    return bodies.map((der) => new X509Certificate(der).toString()).join("");
+  } catch {
+    return "";
+  }
+}
+
+export function joinCertificates(...pems: (string | undefined)[]): string | undefined {
+  const certificates = pems.flatMap((pem) => pem?.match(PEM_CERTIFICATE) ?? []);
+  return [...new Set(certificates)].map((certificate) => `${certificate}\n`).join("") || undefined;
+}

@@ -1,0 +1,158 @@
+import type { Owner } from "../api/owner.ts";
+import { type Entry, type Part, parsePart, type RunnerSet } from "../api/runner-set.ts";
+import { DEFAULT_GITLAB_URL, type EntrySpec, entrySpec, type ManagerSpec, managerSpec } from "../api/spec.ts";
+import { checkManager } from "../children/check-manager.ts";
+import { drainSeconds } from "../children/manager-pod.ts";
+import { clusterRoleName } from "../children/names.ts";
+import { reportInto } from "../config/report.ts";
+import { entryTable, globalTable } from "../config/tables.ts";
+import type { Account, Instance } from "../gitlab/connection.ts";
+import { gitLabUrl } from "../gitlab/url.ts";
+import type { Path, Table } from "../json.ts";
+import type { ObservedObject } from "../protocol/objects.ts";
+import { checkWanted, type Wanted, wantedRunner } from "../registration/wanted.ts";
+import { mayBuildIn, mayCall, type Settings } from "../settings/settings.ts";
+import type { Findings } from "../status/finding.ts";
+import { CredentialReader } from "./credentials.ts";
+
+const connectionSpec = managerSpec.pick({ gitlab_instance_url: true, caCertificate: true });
+const authenticationSpec = entrySpec.pick({ authentication: true });
+
+export interface EntryDraft {
+  name: string;
+  path: Path;
+  /** Without its token. Undefined when the entry cannot be rendered; its stored table is then kept. */
+  table: Table | undefined;
+  ownToken: string | undefined;
+  wanted: Wanted | undefined;
+  account: Account | undefined;
+}
+
+/** All that the spec and the objects it names decide, before anything is asked of GitLab. */
+export interface Draft extends Findings {
+  owner: Owner;
+  instance: Instance | undefined;
+  /** Undefined when what the entries share is at fault; everything stored is then kept. */
+  manager: { spec: ManagerSpec; globals: Table } | undefined;
+  entries: EntryDraft[];
+}
+
+interface Surroundings {
+  owner: Owner;
+  instance: Instance | undefined;
+  spec: ManagerSpec | undefined;
+  related: ObservedObject[];
+  settings: Settings;
+}
+
+export function draftOf(set: RunnerSet, allRelated: ObservedObject[], settings: Settings): Draft {
+  const { owner } = set;
+  const related = allRelated.filter(({ metadata }) => (metadata.namespace ?? owner.namespace) === owner.namespace);
+  const findings: Findings = { problems: [...set.manager.problems], warnings: [...set.warnings] };
+  const instance = instanceOf(set.manager, related, settings, findings);
+  const spec = set.manager.value;
+  if (spec) checkManager(owner, spec, reportInto(findings, ["spec"]));
+  const globals = spec && globalTable(spec, findings);
+  const isSound = findings.problems.length === 0;
+
+  const entries = set.entries.map((entry) => {
+    const own: Findings = { problems: [...entry.problems], warnings: [] };
+    const drafted = draftEntry(entry, { owner, instance, spec, related, settings }, own);
+    findings.problems.push(...own.problems);
+    findings.warnings.push(...own.warnings);
+    return drafted;
+  });
+  const draft = { owner, instance, entries, manager: spec && globals && { spec, globals }, ...findings };
+  return isSound ? draft : heldDraft(draft);
+}
+
+/** The same draft, applying nothing. Its runners are still looked after. */
+export function heldDraft(draft: Draft): Draft {
+  return { ...draft, manager: undefined, entries: draft.entries.map((entry) => ({ ...entry, table: undefined })) };
+}
+
+function instanceOf(
+  manager: Part<ManagerSpec>,
+  related: ObservedObject[],
+  settings: Settings,
+  findings: Findings,
+): Instance | undefined {
+  const spec = manager.value ?? connectionSpec.safeParse(manager.raw).data;
+  if (spec === undefined) return undefined;
+  const problemsBefore = findings.problems.length;
+  const {
+    value: url,
+    path,
+    problems,
+  } = parsePart(gitLabUrl, spec.gitlab_instance_url || DEFAULT_GITLAB_URL, ["spec", "gitlab_instance_url"]);
+  findings.problems.push(...problems);
+  if (url !== undefined && !mayCall(settings, url)) {
+    const message = "is not among the allowed GitLab URLs; ask for it to be added to --allowed-gitlab-urls";
+    findings.problems.push({ reason: "GitLabUrlNotAllowed", path, message });
+  }
+  const ca = new CredentialReader(related, findings).certificates(spec.caCertificate ?? {}, ["spec", "caCertificate"]);
+  return url !== undefined && findings.problems.length === problemsBefore ? { url, ca } : undefined;
+}
+
+function draftEntry({ name, path, raw, value }: Entry, around: Surroundings, findings: Findings): EntryDraft {
+  const { owner, instance, related } = around;
+  const authentication = (value ?? authenticationSpec.safeParse(raw).data)?.authentication;
+  const authenticationPath = [...path, "authentication"];
+  const options = authentication?.create_options;
+  const inPlace = authentication?.update_strategy === "InPlace";
+  const wanted = options && instance && wantedRunner(owner, name, { url: instance.url, options, inPlace });
+  if (wanted) checkWanted(wanted, reportInto(findings, [...authenticationPath, "create_options"]));
+  if (inPlace && !options) {
+    reportInto(findings, authenticationPath).ignored(["update_strategy"], "counts only with create_options");
+  }
+
+  const reader = new CredentialReader(related, findings);
+  const ownToken = authentication?.token && reader.token(authentication.token, [...authenticationPath, "token"]);
+  if (value) checkSurroundings(value, path, around, findings);
+  const readCredential = reader.text.bind(reader);
+  const context = { owner, name, path, url: instance?.url ?? "", hasCa: instance?.ca !== undefined, readCredential };
+  const table = value && entryTable(value, context, findings);
+  const isRenderable = findings.problems.length === 0 && (wanted ?? ownToken) !== undefined;
+
+  // Read last: a registered runner needs no access token, so the lack of one holds up no other edit.
+  const accessToken =
+    authentication?.access_token && reader.token(authentication.access_token, [...authenticationPath, "access_token"]);
+  const account = instance && accessToken !== undefined ? { ...instance, accessToken } : undefined;
+  return { name, path, table: isRenderable ? table : undefined, ownToken, wanted, account };
+}
+
+/** Checks an entry against the settings that it does not own. */
+function checkSurroundings(
+  entry: EntrySpec,
+  path: Path,
+  { owner, spec, settings }: Surroundings,
+  findings: Findings,
+): void {
+  const namespace = entry.executor_config?.namespace || owner.namespace;
+  const namespacePath = [...path, "executor_config", "namespace"];
+  const account = spec?.runner_service_account?.name;
+  if (!mayBuildIn(settings, namespace, owner.namespace)) {
+    const message = `Runners of ${owner.namespace} may not run jobs in ${JSON.stringify(namespace)}; ask for it to be added to --allowed-build-namespaces`;
+    findings.problems.push({ reason: "NamespaceNotAllowed", path: namespacePath, message });
+  } else if (account && namespace !== owner.namespace) {
+    const roles = [
+      clusterRoleName("executor"),
+      ...(entry.executor_config?.pod_disruption_budget ? [clusterRoleName("pdb")] : []),
+    ];
+    const message = `bind the ServiceAccount ${account} to the ClusterRole ${roles.join(" and ")} in ${namespace} yourself`;
+    findings.warnings.push({ reason: "BindingNeeded", path: namespacePath, message });
+  }
+  if (spec && (entry.authentication.create_options?.maximum_timeout ?? 0) > drainSeconds(spec)) {
+    findings.warnings.push({
+      reason: "DrainShorterThanJobs",
+      path: [...path, "authentication", "create_options", "maximum_timeout"],
+      message: `is above the drain time of ${drainSeconds(spec)} s, so replacing the manager can cut a job short; raise runner_drain_seconds`,
+    });
+  }
+  if (spec && !spec.global_extra_config && (entry.limit ?? 0) > (spec.concurrent ?? 1)) {
+    reportInto(findings, path).ignored(
+      ["limit"],
+      `is above concurrent (${spec.concurrent ?? 1}), which bounds all jobs; raise that`,
+    );
+  }
+}

@@ -1,0 +1,50 @@
+import type { Owner } from "../api/owner.ts";
+import { CA_KEY, CONFIG_KEY, childName, deploymentName, OWNER_LABEL, RECORD_KEY } from "../children/names.ts";
+import { uniqueBy } from "../json.ts";
+import { controllerUid, findObject, type ObservedObject, readKey } from "../protocol/objects.ts";
+import { emptyRecord, type RegistrationRecord, readRecord } from "../registration/record.ts";
+import type { Problem } from "../status/finding.ts";
+
+/** What a request shows of an object's children. */
+export interface Observed {
+  children: ObservedObject[];
+  /** The other objects of its namespace that came with the request. */
+  foreign: ObservedObject[];
+  secret: ObservedObject | undefined;
+  deployment: ObservedObject | undefined;
+  config: string;
+  ca: string | undefined;
+  record: RegistrationRecord;
+  /** Set when the Secret holds a record that we must neither use nor overwrite. */
+  recordProblem: Problem | undefined;
+}
+
+export function observe(owner: Owner, request: { children: ObservedObject[]; related: ObservedObject[] }): Observed {
+  const nearby = request.related.filter(({ metadata }) => (metadata.namespace ?? owner.namespace) === owner.namespace);
+  // Related objects are read from the cache after the children, so a brand-new child can be among them alone.
+  const isOurs = (object: ObservedObject): boolean =>
+    object.metadata.labels?.[OWNER_LABEL] === owner.uid && (controllerUid(object) ?? owner.uid) === owner.uid;
+  const children = uniqueBy(
+    [...request.children, ...nearby.filter(isOurs)],
+    ({ kind, metadata }) => `${kind} ${metadata.name}`,
+  );
+  const secret = findObject(children, "Secret", childName(owner));
+  return {
+    children,
+    foreign: nearby.filter(({ kind = "", metadata }) => findObject(children, kind, metadata.name) === undefined),
+    secret,
+    deployment: findObject(children, "Deployment", deploymentName(owner)),
+    config: readKey(secret, CONFIG_KEY) ?? "",
+    ca: readKey(findObject(children, "ConfigMap", childName(owner)), CA_KEY),
+    ...recordIn(secret, owner),
+  };
+}
+
+function recordIn(secret: ObservedObject | undefined, owner: Owner): Pick<Observed, "record" | "recordProblem"> {
+  const text = readKey(secret, RECORD_KEY);
+  const read = text === undefined ? { record: emptyRecord(owner.uid) } : readRecord(text);
+  if ("record" in read && read.record.uid === owner.uid) return { record: read.record, recordProblem: undefined };
+  const fault = "fault" in read ? read.fault : "belongs to an object with another uid; run gitlab-runner-hooks adopt";
+  const message = `${RECORD_KEY} in the Secret ${childName(owner)} ${fault}`;
+  return { record: emptyRecord(owner.uid), recordProblem: { reason: "RecordUnreadable", message } };
+}

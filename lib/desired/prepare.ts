@@ -1,0 +1,48 @@
+import { readRunnerSet } from "../api/runner-set.ts";
+import type { CompositeRequest } from "../protocol/messages.ts";
+import { isBeingDeleted } from "../protocol/objects.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { Problem } from "../status/finding.ts";
+import { readPreviousStatus } from "../status/previous.ts";
+import { type Assembly, assemble, type Registration } from "./assemble.ts";
+import { draftOf, heldDraft } from "./draft.ts";
+import { observe } from "./observed.ts";
+import { conflictProblems, projectedRegistrations, sizeProblems } from "./preflight.ts";
+import type { RequestView } from "./situations.ts";
+
+export interface Prepared extends RequestView {
+  /** The children if GitLab grants everything, with a placeholder for each token that it has yet to issue. */
+  projection: { registrations: Registration[]; assembly: Assembly };
+  /** While there is one of these, nothing is changed and nobody is called. */
+  obstacles: Problem[];
+}
+
+export function readRequest(request: CompositeRequest, settings: Settings): RequestView {
+  const set = readRunnerSet(request.parent);
+  return {
+    draft: draftOf(set, request.related, settings),
+    observed: observe(set.owner, request),
+    previous: readPreviousStatus(set.owner, request.parent.status),
+    settings,
+  };
+}
+
+/** Everything that can be decided and checked without GitLab. */
+export function prepare(view: RequestView, now: number): Prepared {
+  const { draft, observed, settings } = view;
+  const registrations = projectedRegistrations(draft, observed);
+  const assembly = assemble({ draft, observed, registrations, settings, now });
+  const tooLarge = draft.manager === undefined ? [] : sizeProblems(assembly);
+  if (tooLarge.length > 0)
+    return prepare({ ...view, draft: heldDraft({ ...draft, problems: [...draft.problems, ...tooLarge] }) }, now);
+
+  const obstacles = conflictProblems(assembly.children, observed, draft.owner);
+  if (observed.recordProblem) obstacles.push(observed.recordProblem);
+  if (isBeingDeleted(observed.secret)) {
+    obstacles.push({
+      reason: "RecordMissing",
+      message: "the Secret is being deleted; its runners are replaced once it is gone",
+    });
+  }
+  return { ...view, projection: { registrations, assembly }, obstacles };
+}

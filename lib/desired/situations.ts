@@ -1,0 +1,53 @@
+import type { Situation } from "../registration/situation.ts";
+import type { Settings } from "../settings/settings.ts";
+import { readDeployment } from "../status/manager.ts";
+import type { PreviousStatus } from "../status/previous.ts";
+import type { Draft } from "./draft.ts";
+import type { Observed } from "./observed.ts";
+import { entryNames } from "./preflight.ts";
+
+export interface RequestView {
+  draft: Draft;
+  observed: Observed;
+  previous: PreviousStatus;
+  settings: Settings;
+}
+
+/** Cuts a request into what it says about each entry. `remembered` are the entries that the memo knows. */
+export function situationsOf(
+  { draft, observed, previous, settings }: RequestView,
+  remembered: Iterable<string>,
+): Situation[] {
+  const { owner, instance } = draft;
+  const { record, secret } = observed;
+  // A call made for a generation that status never answered may have been cut off by a restart.
+  const skippedGeneration = owner.generation > previous.generation + 1;
+  const shared = {
+    owner,
+    settings,
+    managerAvailable: readDeployment(observed.deployment).available > 0,
+    isConfigured: (token: string) =>
+      observed.config.includes(JSON.stringify(token)) || draft.entries.some(({ ownToken }) => ownToken === token),
+    caFor: (url: string) =>
+      url === instance?.url ? instance.ca : (record.authorities.find((one) => one.url === url)?.pem ?? observed.ca),
+  };
+  return [...new Set([...entryNames(draft, observed), ...remembered])].map((entry) => {
+    const drafted = draft.entries.find(({ name }) => name === entry);
+    const stored = record.runners.find((runner) => runner.entry === entry);
+    const mirrored = previous.runners.get(entry);
+    return {
+      ...shared,
+      entry,
+      wanted: drafted?.wanted,
+      account: drafted?.account,
+      held: drafted === undefined ? draft.manager === undefined : drafted.table === undefined,
+      stored,
+      retiring: record.retiring.filter((runner) => runner.entry === entry),
+      basis: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${stored?.token}`,
+      statusId: mirrored?.id,
+      statusHash: mirrored?.hash,
+      lookupPending: skippedGeneration || previous.pendingLookups.includes(entry),
+      accountAt: (url) => [drafted, ...draft.entries].find((one) => one?.account?.url === url)?.account,
+    };
+  });
+}

@@ -1,0 +1,110 @@
+import type { Owner } from "../api/owner.ts";
+import type { CommonStatus, LeftBehind, Status } from "../api/status.ts";
+import { managerLabels } from "../children/names.ts";
+import { uniqueBy } from "../json.ts";
+import { DAY, kubernetesTime } from "../time.ts";
+import { conditionsOf, summarize } from "./conditions.ts";
+import { describeFinding, type Findings, type Warning } from "./finding.ts";
+import type { MirroredRunner, PreviousStatus } from "./previous.ts";
+import type { FailureReason } from "./reasons.ts";
+
+const MOST_WARNINGS = 50;
+const LONGEST_WARNING = 1000;
+/** As long as a runner counts against GitLab's plan limits. */
+const LEFT_BEHIND_SHOWN_FOR = 7 * DAY;
+const NO_ERROR: FailureReason[] = [
+  "Progressing",
+  "Registering",
+  "Draining",
+  "Deregistering",
+  "ScaledToZero",
+  "Finalized",
+];
+
+export interface Report extends Findings {
+  owner: Owner;
+  previous: PreviousStatus;
+  runners: Map<string, MirroredRunner>;
+  leftBehind: LeftBehind[];
+  pendingLookups: string[];
+  extra: Pick<CommonStatus, "config_map_version" | "replicas" | "drain_started_at" | "deregistration_started_at">;
+  threshold: number;
+  now: number;
+}
+
+/** The one place that makes a status. Equal reports give equal status, since every difference is a write. */
+export function deriveStatus(report: Report): Status {
+  const { owner, previous, problems, pendingLookups, threshold, now } = report;
+  const earlier = previous.common.conditions ?? [];
+  const leftBehind = uniqueBy(
+    [...report.leftBehind, ...(previous.common.left_behind ?? [])],
+    ({ entry, id }) => `${id} ${entry}`,
+  )
+    .filter(({ since }) => Date.parse(since) + LEFT_BEHIND_SHOWN_FOR > now)
+    .toSorted(
+      (left, right) =>
+        left.since.localeCompare(right.since) ||
+        left.entry.localeCompare(right.entry) ||
+        (left.id ?? 0) - (right.id ?? 0),
+    )
+    .slice(-MOST_WARNINGS);
+  const warnings = uniqueBy([...leftBehind.map(leftBehindWarning), ...report.warnings], describeFinding)
+    .slice(0, MOST_WARNINGS)
+    .map((warning) => ({
+      reason: warning.reason,
+      message: describeFinding(warning).slice(0, LONGEST_WARNING).toWellFormed(),
+    }));
+  const error = summarize(problems.filter(({ reason }) => !NO_ERROR.includes(reason)))?.message;
+  return {
+    ...runnerFields(owner, report.runners),
+    ready: problems.length === 0,
+    ...(error !== undefined && { error }),
+    conditions: conditionsOf({
+      problems,
+      previous: earlier,
+      generation: owner.generation,
+      threshold,
+      // The first requests all come without a status, and they should agree.
+      now: earlier.length === 0 ? (owner.createdAt ?? now) : now,
+    }),
+    ...(warnings.length > 0 && { warnings }),
+    ...(leftBehind.length > 0 && { left_behind: leftBehind }),
+    ...(pendingLookups.length > 0 && { pending_lookups: pendingLookups }),
+    ...report.extra,
+    selector: Object.entries(managerLabels(owner))
+      .map((label) => label.join("="))
+      .join(),
+    observed_generation: owner.generation,
+  };
+}
+
+function leftBehindWarning({ entry, id }: LeftBehind): Warning {
+  const runner = id === undefined ? "a runner that was never in contact" : `runner ${id}`;
+  return {
+    reason: "RunnerLeftBehind",
+    message: `${runner} of ${JSON.stringify(entry)} may have been left behind in GitLab; delete it there`,
+  };
+}
+
+function runnerFields({ kind }: Owner, runners: Map<string, MirroredRunner>): Status {
+  const expiry = ({ expiresAt }: MirroredRunner): string | undefined =>
+    expiresAt && kubernetesTime(Date.parse(expiresAt));
+  if (kind === "Runner") {
+    const [runner] = runners.values();
+    return runner === undefined
+      ? {}
+      : { runner_id: runner.id, registration_hash: runner.hash, token_expires_at: expiry(runner) };
+  }
+  const byEntry = <Value>(pick: (runner: MirroredRunner) => Value | undefined): Record<string, Value> | undefined => {
+    const pairs = [...runners].flatMap(([entry, runner]): [string, Value][] => {
+      const value = pick(runner);
+      return value === undefined ? [] : [[entry, value]];
+    });
+    return pairs.length === 0 ? undefined : Object.fromEntries(pairs);
+  };
+  return {
+    runner_ids: byEntry(({ id }) => id),
+    registration_hashes: byEntry(({ hash }) => hash),
+    token_expires_at: byEntry(expiry),
+  };
+}

@@ -1,0 +1,42 @@
+import { CA_KEY, CONFIG_KEY, SPEC_HASH_ANNOTATION } from "../children/names.ts";
+import type { Assembly } from "../desired/assemble.ts";
+import type { Observed } from "../desired/observed.ts";
+import { isTable, sha256 } from "../json.ts";
+import { type Child, findObject, type ObservedObject } from "../protocol/objects.ts";
+import { SECOND } from "../time.ts";
+import type { Problem } from "./finding.ts";
+
+/** How long Metacontroller may take to apply a child before we say that something is in the way. */
+export const APPLY_PATIENCE = 30 * SECOND;
+
+/** The children that the request does not show as we return them, as `Kind name`. */
+export function unappliedChildren({ children }: Assembly, observed: Observed): string[] {
+  return children
+    .filter((child) => !isApplied(child, findObject(observed.children, child.kind, child.metadata.name)))
+    .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+}
+
+function isApplied({ data, metadata }: Child, observed: ObservedObject | undefined): boolean {
+  if (observed === undefined) return false;
+  if (isTable(data)) return Object.entries(data).every(([key, value]) => observed.data?.[key] === value);
+  return metadata.annotations?.[SPEC_HASH_ANNOTATION] === observed.metadata.annotations?.[SPEC_HASH_ANNOTATION];
+}
+
+/** Whether the manager's configuration and the runners that it uses are stored; the rest of a record is upkeep. */
+export function isRegistrationStored({ config, record }: Assembly, observed: Observed): boolean {
+  const stored = observed.record.runners;
+  const isStored = record.runners.every(({ token, hash }) =>
+    stored.some((one) => one.token === token && one.hash === hash),
+  );
+  return config === observed.config && isStored;
+}
+
+export function notAppliedProblem(children: string[]): Problem {
+  const fix = "the hook never sees the API server's refusal, so look at this object's Events with kubectl describe";
+  return { reason: "ChildNotApplied", message: `${children.join(", ")} did not appear as returned; ${fix}` };
+}
+
+export function configMapVersion(children: Child[]): string | undefined {
+  const data = children.find(({ kind }) => kind === "ConfigMap")?.data;
+  return isTable(data) ? sha256(`${data[CONFIG_KEY]}${data[CA_KEY] ?? ""}`).slice(0, 40) : undefined;
+}
