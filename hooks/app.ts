@@ -1,0 +1,93 @@
+import { timingSafeEqual } from "node:crypto";
+import express, { type ErrorRequestHandler, type Express, type RequestHandler, Router } from "express";
+import { z } from "zod";
+import { sha256 } from "../lib/json.ts";
+import { MAX_REQUEST_BYTES } from "../lib/protocol/limits.ts";
+import type { Context } from "./context.ts";
+import { HOOKS, Refusal } from "./routes.ts";
+
+const bodyError = z.object({ type: z.string(), status: z.int().min(400).max(499) });
+const BODY_FAULTS: Record<string, string> = {
+  "entity.parse.failed": "the body is not a valid JSON object",
+  "entity.too.large": `the body is larger than ${MAX_REQUEST_BYTES / 1024 / 1024} MiB`,
+};
+
+export function hookRoutes(context: Context, bearerToken: string | undefined): Router {
+  const router = Router();
+  // Any content type, since curl sends a form's unless told otherwise.
+  const readBody = express.json({ limit: MAX_REQUEST_BYTES, type: () => true });
+  const admit = bearerToken === undefined ? [] : [requireBearer(bearerToken)];
+  for (const [path, answer] of Object.entries(HOOKS)) {
+    router.post(path, measure(path, context), ...admit, readBody, async (request, response) => {
+      response.json(await answer(request.body, context));
+    });
+    router.all(path, (_request, response) => {
+      response.set("Allow", "POST");
+      throw new Refusal(405, "a hook takes POST only");
+    });
+  }
+  return router;
+}
+
+/** Neither asks GitLab: its outage is no reason to restart the service or to hide it. */
+export function healthRoutes(): Router {
+  return Router().get(["/healthz", "/readyz"], (_request, response) => {
+    response.type("text").send("ok\n");
+  });
+}
+
+export function metricsRoutes({ metrics: { registry } }: Context): Router {
+  return Router().get("/metrics", async (_request, response) => {
+    response.type(registry.contentType).send(await registry.metrics());
+  });
+}
+
+export function createApp(routers: Router[], context: Context): Express {
+  const app = express().disable("etag").disable("x-powered-by");
+  return app.use(...routers, notFound, answerError(context));
+}
+
+const notFound: RequestHandler = () => {
+  throw new Refusal(404, "no such route");
+};
+
+function measure(path: string, { metrics, log }: Context): RequestHandler {
+  return (_request, response, next) => {
+    const startedAt = performance.now();
+    response.once("finish", () => {
+      const seconds = (performance.now() - startedAt) / 1000;
+      metrics.hookAnswered(path, response.statusCode, seconds);
+      log.debug({ hook: path, code: response.statusCode, seconds }, "hook answered");
+    });
+    next();
+  };
+}
+
+function requireBearer(token: string): RequestHandler {
+  // Digests have one length, so the comparison does not even give that away.
+  const digest = (text: string): Buffer => Buffer.from(sha256(text));
+  const expected = digest(token);
+  return (request, response, next) => {
+    const presented = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
+    if (timingSafeEqual(digest(presented), expected)) return next();
+    response.set("WWW-Authenticate", "Bearer");
+    throw new Refusal(401, "send the service's token as Authorization: Bearer");
+  };
+}
+
+function answerError({ log }: Context): ErrorRequestHandler {
+  return (error: unknown, request, response, _next) => {
+    const body = bodyError.safeParse(error).data;
+    // The body parser's own messages quote the body.
+    const refusal = body
+      ? new Refusal(body.status, BODY_FAULTS[body.type] ?? "the body cannot be read as UTF-8 JSON")
+      : error;
+    if (!(refusal instanceof Refusal)) {
+      log.error({ hook: request.path, err: error }, "hook failed");
+      response.status(500).json({ error: "the hook failed; the service's log has the cause" });
+      return;
+    }
+    if (refusal.status !== 404) log.warn({ hook: request.path, code: refusal.status }, refusal.message);
+    response.status(refusal.status).json({ error: refusal.message });
+  };
+}

@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { readOwner } from "../lib/api/owner.ts";
+import { bindingName, childName, deploymentName, managerLabels, ROLES } from "../lib/children/names.ts";
+import { isTable } from "../lib/json.ts";
+import type { CompositeRequest, CustomizeReply, RelatedRule } from "../lib/protocol/messages.ts";
+import type { Context } from "./context.ts";
+
+const reference = z.object({ name: z.string().min(1) });
+const replicated = z.object({ runner_replicas: z.number().gt(1) });
+
+/**
+ * Asks for the objects that the spec names, and for those with a child's name, to spot one that is not ours.
+ * Metacontroller caches the answer by generation, so it must depend on nothing but the spec and deletion.
+ */
+export function customize({ parent }: CompositeRequest, { settings }: Pick<Context, "settings">): CustomizeReply {
+  const owner = readOwner(parent);
+  const { namespace } = owner;
+  const name = childName(owner);
+  const byName = (apiVersion: string, resource: string, names: string[]): RelatedRule => ({
+    apiVersion,
+    resource,
+    namespace,
+    names: [...new Set(names)],
+  });
+  const relatedResources = [
+    byName("v1", "secrets", [name, ...namesUnder(["secret_key_ref", "secretKeyRef"], parent.spec)]),
+    byName("v1", "configmaps", [name, ...namesUnder(["configMapKeyRef"], parent.spec)]),
+  ];
+  // Only now, since asking for Pods makes Metacontroller watch every Pod of the cluster.
+  if (owner.deletedAt !== undefined) {
+    const pods = {
+      apiVersion: "v1",
+      resource: "pods",
+      namespace,
+      labelSelector: { matchLabels: managerLabels(owner) },
+    };
+    return { relatedResources: [...relatedResources, pods] };
+  }
+  relatedResources.push(
+    byName("apps/v1", "deployments", [deploymentName(owner)]),
+    byName("v1", "serviceaccounts", [name]),
+    byName(
+      "rbac.authorization.k8s.io/v1",
+      "rolebindings",
+      ROLES.map((role) => bindingName(owner, role)),
+    ),
+  );
+  if (replicated.safeParse(parent.spec).success)
+    relatedResources.push(byName("policy/v1", "poddisruptionbudgets", [name]));
+  if (settings.metricsNamespaces) relatedResources.push(byName("networking.k8s.io/v1", "networkpolicies", [name]));
+  return { relatedResources };
+}
+
+/** Reads the spec as written, so that a fault elsewhere in it does not cut off its credentials. */
+function namesUnder(keys: string[], value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => namesUnder(keys, item));
+  if (!isTable(value)) return [];
+  return Object.entries(value).flatMap(([key, item]) => {
+    // The kubelet reads what `runner_env` names; the service has no business with it.
+    if (key === "runner_env") return [];
+    return keys.includes(key) ? (reference.safeParse(item).data?.name ?? []) : namesUnder(keys, item);
+  });
+}

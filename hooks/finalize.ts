@@ -1,0 +1,86 @@
+import { keepChild } from "../lib/children/kept.ts";
+import { drainOf, isOrphaned } from "../lib/desired/drain.ts";
+import { readRequest } from "../lib/desired/prepare.ts";
+import { type RequestView, situationsOf } from "../lib/desired/situations.ts";
+import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
+import { DEREGISTRATION_PATIENCE, deregister } from "../lib/registration/deregister.ts";
+import type { Situation } from "../lib/registration/situation.ts";
+import { deriveStatus, type Report } from "../lib/status/derive.ts";
+import type { Problem } from "../lib/status/finding.ts";
+import { aboutEntry, standingReport } from "../lib/status/sync-report.ts";
+import { kubernetesTime, MINUTE, SECOND } from "../lib/time.ts";
+import { type Context, identityOf, workbenchFor } from "./context.ts";
+import { noteStatus } from "./note-status.ts";
+
+const RETRY_AFTER = 5 * SECOND;
+const LOOK_AGAIN_AFTER = 30 * SECOND;
+/** An expired token cannot delete its runner, so one this close to its end is used before the drain is over. */
+const EXPIRY_MARGIN = 5 * MINUTE;
+
+const DRAINING: Problem = { reason: "Draining", message: "waiting for the manager to finish its jobs" };
+
+/** Stops the manager, waits for its jobs, deregisters, and only then lets the object go. */
+export async function finalize(request: CompositeRequest, context: Context): Promise<CompositeReply> {
+  const { settings, clock, memo, log } = context;
+  const view = readRequest(request, settings);
+  const { draft, observed, previous } = view;
+  const { owner } = draft;
+  if (isOrphaned(view, request.children)) {
+    const runnerIds = observed.record.runners.map(({ id }) => id);
+    log.warn({ ...identityOf(owner), runnerIds }, "orphan deletion: the manager and its runners are left as they are");
+    return finished(
+      view,
+      "the manager and its runners were left as they are",
+      observed.children.map(keepChild),
+      context,
+    );
+  }
+
+  const drain = drainOf(view, clock());
+  const since = previous.common.deregistration_started_at;
+  const isLastTry = clock() >= Math.min(since ? Date.parse(since) : clock(), drain.endsAt) + DEREGISTRATION_PATIENCE;
+  const isExpiring = ({ stored, retiring }: Situation): boolean =>
+    [stored, ...retiring].some(
+      (runner) => runner?.expiresAt !== undefined && Date.parse(runner.expiresAt) - clock() < EXPIRY_MARGIN,
+    );
+  const due = situationsOf(view, memo.of(owner.uid).entries.keys()).filter((one) => drain.isOver || isExpiring(one));
+  const attempts = due.map(async (situation) => {
+    const problems = await deregister(situation, workbenchFor(context, owner, situation.entry), isLastTry);
+    return problems.map((problem) => aboutEntry(problem, situation.entry, view));
+  });
+  const problems = (await Promise.all(attempts)).flat();
+  if (drain.isOver && problems.length === 0)
+    return finished(view, "the manager has stopped and its runners are deregistered", [], context);
+
+  const report = reportOf(view, drain.isOver ? problems : [DRAINING], context);
+  const status = deriveStatus({
+    ...report,
+    extra: {
+      ...report.extra,
+      drain_started_at: drain.startedAt === undefined ? undefined : kubernetesTime(drain.startedAt),
+      deregistration_started_at: drain.isOver ? (since ?? kubernetesTime(clock())) : undefined,
+    },
+  });
+  noteStatus(view, status, context);
+  // Jobs need the manager's ServiceAccount, its bindings and the CA to the end.
+  const children = observed.children.filter((child) => child !== observed.deployment).map(keepChild);
+  const wakeAt = drain.isOver ? clock() + RETRY_AFTER : Math.min(drain.endsAt, clock() + LOOK_AGAIN_AFTER);
+  return { status, children, finalized: false, ...resyncAt(wakeAt, clock()) };
+}
+
+function reportOf(view: RequestView, problems: Problem[], { memo, clock }: Context): Report {
+  const leftBehind = [...memo.of(view.draft.owner.uid).entries.values()].flatMap((entry) => entry.leftBehind);
+  return { ...standingReport(view, problems, clock()), warnings: [], leftBehind, threshold: 0 };
+}
+
+function finished(
+  view: RequestView,
+  message: string,
+  children: CompositeReply["children"],
+  context: Context,
+): CompositeReply {
+  const status = deriveStatus(reportOf(view, [{ reason: "Finalized", message }], context));
+  noteStatus(view, status, context);
+  context.metrics.objectSeen(view.draft.owner, undefined);
+  return { status, children, finalized: true };
+}

@@ -1,0 +1,42 @@
+import { RECORD_KEY } from "../lib/children/names.ts";
+import { type DecoratorReply, type DecoratorRequest, resyncAt } from "../lib/protocol/messages.ts";
+import { controllerUid, readKey } from "../lib/protocol/objects.ts";
+import { DEREGISTRATION_PATIENCE, removeAll } from "../lib/registration/deregister.ts";
+import { retired } from "../lib/registration/outcome.ts";
+import { readRecord } from "../lib/registration/record.ts";
+import type { Means } from "../lib/registration/remove.ts";
+import { SECOND } from "../lib/time.ts";
+import { type Context, workbenchFor } from "./context.ts";
+
+const RETRY_AFTER = 5 * SECOND;
+const RELEASED: DecoratorReply = { attachments: [], finalized: true };
+
+/** The guard's whole work while a Secret lives is the finalizer, which Metacontroller adds. */
+export function guardSync(): DecoratorReply {
+  return { attachments: [] };
+}
+
+/** Deregisters from the record alone, since deleting a namespace can remove the Secret before its owner is finalized. */
+export async function guardFinalize({ object: secret }: DecoratorRequest, context: Context): Promise<DecoratorReply> {
+  const { name, namespace = "", deletionTimestamp } = secret.metadata;
+  // Also called for a Secret that merely stops matching the selector.
+  if (typeof deletionTimestamp !== "number") return RELEASED;
+  const read = readRecord(readKey(secret, RECORD_KEY) ?? "");
+  if ("fault" in read) {
+    context.log.warn({ kind: "Secret", namespace, name }, "the record cannot be read, so its runners stay in GitLab");
+    return RELEASED;
+  }
+  const { uid, runners, retiring, authorities } = read.record;
+  // A copy from a backup, or an orphan, names runners that something else may be using.
+  if (controllerUid(secret) !== uid) return RELEASED;
+
+  const recorded = [...runners.map(retired), ...retiring];
+  const isLastTry = context.clock() >= deletionTimestamp + DEREGISTRATION_PATIENCE;
+  const means = (url: string): Means => ({ ca: authorities.find((one) => one.url === url)?.pem, account: undefined });
+  const attempts = [...new Set(recorded.map(({ entry }) => entry))].map((entry) => {
+    const bench = workbenchFor(context, { kind: "Secret", namespace, name, uid }, entry);
+    return removeAll({ runners: () => recorded.filter((runner) => runner.entry === entry), means, isLastTry }, bench);
+  });
+  if ((await Promise.all(attempts)).flat().length === 0) return RELEASED;
+  return { attachments: [], finalized: false, ...resyncAt(RETRY_AFTER, 0) };
+}

@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { watchFile } from "node:fs";
+import { createServer, type Server } from "node:http";
+import { createServer as createTlsServer } from "node:https";
+import { join } from "node:path";
+import type { Express } from "express";
+import type { Logger } from "pino";
+import { InputError, readText } from "../lib/documents.ts";
+import type { Address } from "../lib/settings/resolve.ts";
+import { SECOND } from "../lib/time.ts";
+
+// Above the 90 s for which Metacontroller keeps an idle connection, or it would now and then send on a closing one.
+const KEEP_ALIVE = 120 * SECOND;
+
+export interface Listener {
+  url: string;
+  /** Resolves once the requests under way are answered. */
+  close: () => Promise<void>;
+}
+
+export async function listen(
+  app: Express,
+  { host, port }: Address,
+  tls?: { directory: string; log: Logger },
+): Promise<Listener> {
+  const server = tls === undefined ? createServer(app) : await secureServer(app, tls.directory, tls.log);
+  server.keepAliveTimeout = KEEP_ALIVE;
+  await once(server.listen(port, host), "listening").catch((error: Error) => {
+    throw new InputError(`cannot listen on ${host}:${port} (${error.message})`);
+  });
+  const bound = server.address();
+  const authority = `${host.includes(":") ? `[${host}]` : host}:${typeof bound === "object" ? bound?.port : port}`;
+  const close = async (): Promise<void> => {
+    // A connection that falls idle after `close` would otherwise be kept for the whole keep-alive time.
+    const sweeping = setInterval(() => server.closeIdleConnections(), 100);
+    await once(server.close(), "close");
+    clearInterval(sweeping);
+  };
+  return { url: `${tls === undefined ? "http" : "https"}://${authority}`, close };
+}
+
+async function secureServer(app: Express, directory: string, log: Logger): Promise<Server> {
+  const certificateFile = join(directory, "tls.crt");
+  const server = createTlsServer(app);
+  const load = async (): Promise<void> => {
+    const [cert, key] = await Promise.all([readText(certificateFile), readText(join(directory, "tls.key"))]);
+    server.setSecureContext({ cert, key });
+  };
+  await load().catch((error: Error) => {
+    throw new InputError(`${directory} must hold a matching PEM pair tls.crt and tls.key: ${error.message}`);
+  });
+  // A mounted certificate is renewed under the running process.
+  watchFile(certificateFile, { persistent: false }, () => {
+    load().catch((error: Error) => log.error({ cause: error.message }, "the renewed certificate cannot be used"));
+  });
+  return server;
+}

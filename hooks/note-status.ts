@@ -1,0 +1,12 @@
+import type { Status } from "../lib/api/status.ts";
+import type { RequestView } from "../lib/desired/situations.ts";
+import { type Context, identityOf } from "./context.ts";
+
+/** Shows a status in the metrics, and in the log when it is news. */
+export function noteStatus({ draft, previous }: RequestView, status: Status, { log, metrics }: Context): void {
+  metrics.objectSeen(draft.owner, status);
+  const [ready] = status.conditions ?? [];
+  if (ready === undefined || ready.message === previous.common.conditions?.[0]?.message) return;
+  const level = status.error === undefined ? "info" : "warn";
+  log[level]({ ...identityOf(draft.owner), reason: ready.reason, detail: ready.message }, "status changed");
+}

@@ -1,0 +1,44 @@
+import type { z } from "zod";
+import { parsePart } from "../lib/api/runner-set.ts";
+import { isNestedDeeperThan, MAX_NESTING } from "../lib/protocol/limits.ts";
+import { compositeRequest, decoratorRequest, namespaceCustomizeRequest } from "../lib/protocol/messages.ts";
+import { describeFinding } from "../lib/status/finding.ts";
+import type { Context } from "./context.ts";
+import { customize } from "./customize.ts";
+import { finalize } from "./finalize.ts";
+import { guardFinalize, guardSync } from "./guard.ts";
+import { namespaceCustomize, namespaceSync } from "./namespace.ts";
+import { sync } from "./sync.ts";
+
+/** A request that we will not answer. Metacontroller copies the message into an Event, so it quotes no content. */
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export type Hook = (body: unknown, context: Context) => Promise<object>;
+
+function hook<Request>(schema: z.ZodType<Request>, answer: (request: Request, context: Context) => object): Hook {
+  return async (body, context) => {
+    if (isNestedDeeperThan(MAX_NESTING, body))
+      throw new Refusal(400, `the body is nested deeper than ${MAX_NESTING} levels`);
+    const { value, problems } = parsePart(schema, body, []);
+    if (value === undefined)
+      throw new Refusal(400, `not a request for this hook: ${problems.slice(0, 3).map(describeFinding).join("; ")}`);
+    return answer(value, context);
+  };
+}
+
+export const HOOKS = {
+  "/sync": hook(compositeRequest, sync),
+  "/finalize": hook(compositeRequest, finalize),
+  "/customize": hook(compositeRequest, customize),
+  "/guard/sync": hook(decoratorRequest("Secret"), guardSync),
+  "/guard/finalize": hook(decoratorRequest("Secret"), guardFinalize),
+  "/namespace/sync": hook(decoratorRequest("Namespace"), namespaceSync),
+  "/namespace/customize": hook(namespaceCustomizeRequest, namespaceCustomize),
+};

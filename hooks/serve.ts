@@ -1,0 +1,69 @@
+import type { Router } from "express";
+import { type Logger, pino } from "pino";
+import { collectDefaultMetrics } from "prom-client";
+import { InputError, readText } from "../lib/documents.ts";
+import { createTransport } from "../lib/gitlab/transport.ts";
+import type { Address, ServerSettings } from "../lib/settings/resolve.ts";
+import type { Settings } from "../lib/settings/settings.ts";
+import { createApp, healthRoutes, hookRoutes, metricsRoutes } from "./app.ts";
+import { type Context, createContext } from "./context.ts";
+import { type Listener, listen } from "./listen.ts";
+
+/** Serves until SIGTERM or SIGINT, then answers what is under way and lets the process end. */
+export async function serve(settings: Settings, server: ServerSettings, tokenFile: string | undefined): Promise<void> {
+  const log = await createLogger(server);
+  const bearerToken = tokenFile === undefined ? undefined : (await readText(tokenFile)).trim();
+  if (bearerToken === "") throw new InputError(`${tokenFile}: the token file is empty`);
+  const context = createContext({ settings, log, clock: Date.now, transport: createTransport() });
+  collectDefaultMetrics({ register: context.metrics.registry });
+  const listeners = await startListeners(server, bearerToken, context);
+
+  const stop = async (signal: string): Promise<void> => {
+    log.info({ signal }, "stopping");
+    await Promise.all(listeners.map((listener) => listener.close()));
+    log.info("stopped");
+  };
+  process.once("SIGTERM", stop).once("SIGINT", stop);
+}
+
+async function startListeners(
+  server: ServerSettings,
+  bearerToken: string | undefined,
+  context: Context,
+): Promise<Listener[]> {
+  const { log } = context;
+  const parts: { name: string; address: Address; router: Router }[] = [
+    { name: "hooks", address: server.webhooks, router: hookRoutes(context, bearerToken) },
+    { name: "health", address: server.healthProbes, router: healthRoutes() },
+    { name: "metrics", address: server.metrics, router: metricsRoutes(context) },
+  ];
+  const listeners: Listener[] = [];
+  for (const part of parts) {
+    const sharing = parts.filter(
+      ({ address }) => address.host === part.address.host && address.port === part.address.port,
+    );
+    if (sharing[0] !== part) continue;
+    const tls =
+      part.name === "hooks" && server.tlsCertDir !== undefined ? { directory: server.tlsCertDir, log } : undefined;
+    const listener = await listen(
+      createApp(
+        sharing.map(({ router }) => router),
+        context,
+      ),
+      part.address,
+      tls,
+    );
+    log.info({ url: listener.url, serves: sharing.map(({ name }) => name) }, "listening");
+    listeners.push(listener);
+  }
+  return listeners;
+}
+
+async function createLogger({ logLevel, logFormat }: ServerSettings): Promise<Logger> {
+  // Written at once, so that the line before a create survives the process being killed.
+  const destination =
+    logFormat === "json"
+      ? pino.destination({ sync: true })
+      : (await import("pino-pretty")).default({ sync: true, singleLine: true });
+  return pino({ level: logLevel, base: null, timestamp: pino.stdTimeFunctions.isoTime }, destination);
+}

@@ -1,0 +1,86 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Assembly, assemble, keptAssembly } from "../lib/desired/assemble.ts";
+import { type Prepared, prepare, readRequest } from "../lib/desired/prepare.ts";
+import { situationsOf } from "../lib/desired/situations.ts";
+import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
+import type { Outcome } from "../lib/registration/outcome.ts";
+import { reconcile } from "../lib/registration/reconcile.ts";
+import { nextCheck } from "../lib/registration/schedule.ts";
+import { thresholdEnd } from "../lib/status/conditions.ts";
+import { deriveStatus } from "../lib/status/derive.ts";
+import type { Problem } from "../lib/status/finding.ts";
+import { APPLY_PATIENCE, notAppliedProblem, unappliedChildren } from "../lib/status/progress.ts";
+import { aboutEntry, standingReport, syncReport } from "../lib/status/sync-report.ts";
+import { watchAccessToken } from "./access-tokens.ts";
+import { type Context, workbenchFor } from "./context.ts";
+import { noteStatus } from "./note-status.ts";
+
+export async function sync(request: CompositeRequest, context: Context): Promise<CompositeReply> {
+  const { settings, clock, memo } = context;
+  const prepared = prepare(readRequest(request, settings), clock());
+  const { draft, observed, previous, obstacles } = prepared;
+  const { owner } = draft;
+  if (obstacles.length > 0) {
+    const status = deriveStatus(standingReport(prepared, [...obstacles, ...draft.problems], clock()));
+    return reply(prepared, { status, children: keptAssembly(observed).children }, [], context);
+  }
+
+  const situations = situationsOf(prepared, memo.of(owner.uid).entries.keys());
+  const [warnings, outcomes] = await Promise.all([
+    Promise.all(
+      situations.map(async (situation) =>
+        (await watchAccessToken(situation, previous, context)).map((warning) =>
+          aboutEntry(warning, situation.entry, prepared),
+        ),
+      ),
+    ),
+    Promise.all(situations.map((situation) => reconcile(situation, workbenchFor(context, owner, situation.entry)))),
+  ]);
+
+  const assembly = assemblyFor(prepared, outcomes, clock());
+  const unapplied = unappliedChildren(assembly, observed);
+  const { problems, patienceEnds } = watchApplying(prepared, unapplied, context);
+  const status = deriveStatus(
+    syncReport(prepared, { assembly, outcomes, unapplied, problems, warnings: warnings.flat() }, clock()),
+  );
+  const grantEnds = assembly.record.grants.flatMap(({ until }) => (until === undefined ? [] : [Date.parse(until)]));
+  const wakeTimes = [
+    ...outcomes.map(({ wakeAt }) => wakeAt),
+    ...grantEnds.filter((end) => end > clock()),
+    patienceEnds,
+  ];
+  return reply(prepared, { status, children: assembly.children }, wakeTimes, context);
+}
+
+function assemblyFor({ draft, observed, settings, projection }: Prepared, outcomes: Outcome[], now: number): Assembly {
+  // A Secret written now would lack the runners that the real one may turn out to hold.
+  if (observed.secret === undefined && outcomes.some(({ awaitsRecord }) => awaitsRecord)) return keptAssembly(observed);
+  const registrations = outcomes.map(({ entry, runner, retiring }) => ({ entry, runner, retiring }));
+  if (isDeepStrictEqual(registrations, projection.registrations)) return projection.assembly;
+  return assemble({ draft, observed, registrations, settings, now });
+}
+
+function watchApplying(
+  { draft, previous }: Prepared,
+  unapplied: string[],
+  { memo, clock }: Context,
+): { problems: Problem[]; patienceEnds: number } {
+  const own = memo.of(draft.owner.uid);
+  const children = `${draft.owner.generation} ${unapplied.join()}`;
+  if (own.unapplied?.children !== children) own.unapplied = { children, since: clock() };
+  if (unapplied.length === 0) return { problems: [], patienceEnds: Number.POSITIVE_INFINITY };
+  const problem = notAppliedProblem(unapplied);
+  const patienceEnds = own.unapplied.since + APPLY_PATIENCE;
+  const wasTold = previous.generation === draft.owner.generation && previous.common.error?.includes(problem.message);
+  if (!wasTold && clock() < patienceEnds) return { problems: [], patienceEnds };
+  return { problems: [problem], patienceEnds: Number.POSITIVE_INFINITY };
+}
+
+function reply(prepared: Prepared, content: CompositeReply, wakeTimes: number[], context: Context): CompositeReply {
+  const { settings, clock } = context;
+  const now = clock();
+  noteStatus(prepared, content.status, context);
+  const graceEnds = thresholdEnd(content.status.conditions ?? [], settings.readyThreshold) || Number.POSITIVE_INFINITY;
+  const wakeAt = Math.min(nextCheck(prepared.draft.owner.uid, settings, now), graceEnds, ...wakeTimes);
+  return { ...content, ...resyncAt(wakeAt, now) };
+}
