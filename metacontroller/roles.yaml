@@ -1,0 +1,22 @@
+# What a manager may do in a namespace where it runs jobs. Neither role is aggregated into edit or admin.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gitlab-runner-hooks-executor
+rules:
+  - { apiGroups: [""], resources: [pods], verbs: [create, delete, get, list, watch] }
+  - { apiGroups: [""], resources: [pods/exec, pods/attach], verbs: [create, delete, get, patch] }
+  - { apiGroups: [""], resources: [secrets], verbs: [create, delete, get, update] }
+  - { apiGroups: [""], resources: [services], verbs: [create, get] }
+  - { apiGroups: [""], resources: [serviceaccounts], verbs: [get] }
+  # Any job can turn on the feature flags that need these two.
+  - { apiGroups: [""], resources: [pods/log], verbs: [get, list] }
+  - { apiGroups: [""], resources: [events], verbs: [list, watch] }
+---
+# Bound only where executor_config.pod_disruption_budget is true.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gitlab-runner-hooks-pdb
+rules:
+  - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, get] }

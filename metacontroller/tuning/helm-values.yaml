@@ -1,0 +1,9 @@
+# Values for Metacontroller's Helm chart. Helm replaces a list whole, so the chart's own flags are repeated.
+commandArgs:
+  - --zap-log-level=4
+  - --discovery-interval=20s
+  - --cache-flush-interval=30m
+  - --health-probe-bind-address=:8081
+  - --workers=64
+  - --client-go-qps=500
+  - --client-go-burst=1000
