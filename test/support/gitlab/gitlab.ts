@@ -1,0 +1,190 @@
+import { DEFAULT_SETTINGS, parameterFault, SCOPES_FOR, settingsIn, validationFault } from "./rules.ts";
+
+export const API_TOKEN = "glpat-standin-api";
+export const CREATE_TOKEN = "glpat-standin-create-runner";
+export const PROJECT_ID = 7;
+export const GROUP_ID = 12;
+
+const ROUTES = [
+  ["create", "POST", /^\/user\/runners$/],
+  ["verify", "POST", /^\/runners\/verify$/],
+  ["deleteByToken", "DELETE", /^\/runners$/],
+  ["list", "GET", /^\/(?:runners\/all|(group|project)s\/(\d+)\/runners)$/],
+  ["read", "GET", /^\/runners\/(\d+)$/],
+  ["update", "PUT", /^\/runners\/(\d+)$/],
+  ["deleteById", "DELETE", /^\/runners\/(\d+)$/],
+  ["reset", "POST", /^\/runners\/(\d+)\/reset_authentication_token$/],
+  ["accessToken", "GET", /^\/personal_access_tokens\/self$/],
+] as const;
+
+const json = (status, body, headers = {}) => ({
+  status,
+  headers: { "content-type": "application/json", ...headers },
+  text: body === undefined ? "" : JSON.stringify(body),
+});
+const FORBIDDEN = json(403, { message: "403 Forbidden" });
+const NOT_FOUND = json(404, { message: "404 Not found" });
+let instances = 0;
+
+/**
+ * The part of GitLab's API that concerns runners, as strict as the real one: no idempotency, scopes enforced,
+ * one token per runner. It has projects and groups 1 to 99.
+ */
+export class StandInGitLab {
+  runners = new Map();
+  accessTokens = new Map([
+    [API_TOKEN, { scopes: ["api"], expires_at: null }],
+    [CREATE_TOKEN, { scopes: ["create_runner"], expires_at: null }],
+  ]);
+  /** Every request that arrived, as { operation, status, accessToken, body }. */
+  calls = [];
+  issuedTokens = [];
+  /** In milliseconds; tokens never expire when undefined. */
+  tokenLifetime = undefined;
+  /**
+   * Given each request's operation, it may return a fault: { status } to answer so, { drop: true } to answer
+   * nothing, and with `afterCommit` only once the request has taken effect.
+   */
+  fault = (_operation) => undefined;
+  #lastId = 0;
+  #name = `s${++instances}`;
+
+  constructor({ clock = Date.now, basePath = "" } = {}) {
+    this.clock = clock;
+    this.basePath = basePath;
+  }
+
+  count(operation) {
+    return this.calls.filter((call) => call.operation === operation).length;
+  }
+
+  runnerWithToken(token) {
+    const runner = [...this.runners.values()].find((one) => one.token === token);
+    return runner && (runner.expiresAt ?? Number.POSITIVE_INFINITY) > this.clock() ? runner : undefined;
+  }
+
+  /** A runner made by someone else, or by hand. */
+  addRunner(fields = {}) {
+    const runner = {
+      ...DEFAULT_SETTINGS,
+      runner_type: "instance_type",
+      contacted: false,
+      ...fields,
+      id: ++this.#lastId,
+    };
+    this.runners.set(runner.id, runner);
+    this.issueToken(runner);
+    return runner;
+  }
+
+  issueToken(runner) {
+    runner.token = `glrt-standin-${this.#name}-${this.issuedTokens.length + 1}.01.secret`;
+    runner.expiresAt = this.tokenLifetime && this.clock() + this.tokenLifetime;
+    this.issuedTokens.push(runner.token);
+    return this.#tokenReply(runner);
+  }
+
+  /** Answers one request, or returns undefined when the connection is to be cut. */
+  exchange({ method, url, headers, body = {} }) {
+    const { pathname, searchParams } = new URL(url, "http://stand-in");
+    const root = `${this.basePath}/api/v4`;
+    const path = pathname.startsWith(root) ? pathname.slice(root.length) : "";
+    const [operation, , pattern] = ROUTES.find(([, verb, route]) => verb === method && route.test(path)) ?? [];
+    if (operation === undefined) return { status: 404, headers: {}, text: "<html>Not found</html>" };
+
+    const accessToken = headers["private-token"] ?? headers.authorization?.replace(/^Bearer /, "");
+    const request = { accessToken, body, query: searchParams, parameters: pattern.exec(path).slice(1) };
+    const fault = this.fault(operation);
+    const answer = fault && !fault.afterCommit ? undefined : this.#answer(operation, request);
+    const sent = fault ? fault.status && { headers: {}, text: "Retry later", ...fault } : answer;
+    this.calls.push({ operation, status: sent?.status, accessToken, body });
+    return sent;
+  }
+
+  #answer(operation, request) {
+    if (operation === "verify" || operation === "deleteByToken") return this.#byRunnerToken(operation, request.body);
+    const credential = this.accessTokens.get(request.accessToken);
+    if (credential === undefined) return json(401, { message: "401 Unauthorized" });
+    if (operation === "accessToken") return json(200, { id: 1, active: true, revoked: false, ...credential });
+    if (!SCOPES_FOR[operation].some((scope) => credential.scopes.includes(scope))) {
+      return json(403, { error: "insufficient_scope" });
+    }
+    if (operation === "create") return this.#create(request.body);
+    if (operation === "list") return this.#list(request);
+    const runner = this.runners.get(Number(request.parameters[0]));
+    if (runner === undefined) return NOT_FOUND;
+    if (operation === "reset") return json(201, this.issueToken(runner));
+    if (operation === "deleteById") return this.#delete(runner);
+    return operation === "update" ? this.#update(runner, request.body) : json(200, details(runner));
+  }
+
+  #byRunnerToken(operation, { token, system_id }) {
+    if (!token) return json(400, { error: "token is missing" });
+    const runner = this.runnerWithToken(token);
+    if (runner === undefined) return FORBIDDEN;
+    if (operation === "deleteByToken") return this.#delete(runner);
+    runner.contacted = true;
+    runner.systemId = system_id ?? "<legacy>";
+    return json(200, { id: runner.id, ...this.#tokenReply(runner) });
+  }
+
+  #create(body) {
+    const { runner_type } = body;
+    const scope = /^(instance|group|project)_type$/.exec(runner_type)?.[1];
+    if (scope === undefined) return json(400, { error: "runner_type does not have a valid value" });
+    const scopeId = body[`${scope}_id`];
+    if (scope !== "instance" && !Number.isInteger(scopeId)) return json(400, { error: `${scope}_id is missing` });
+    if (scopeId < 1 || scopeId > 99) return json(400, { message: `400 Bad request - Missing/invalid ${scope}` });
+    const settings = { ...DEFAULT_SETTINGS, ...settingsIn(body) };
+    if (parameterFault(settings)) return json(400, { error: parameterFault(settings) });
+    if (validationFault(settings))
+      return json(400, { message: `400 Bad request - ${validationFault(settings).join(" ")}` });
+    const runner = this.addRunner({ ...settings, runner_type, scopeId });
+    return json(201, { id: runner.id, ...this.#tokenReply(runner) });
+  }
+
+  #update(runner, body) {
+    const settings = { ...runner, ...settingsIn(body) };
+    if (parameterFault(settings)) return json(400, { error: parameterFault(settings) });
+    const [field, why] = validationFault(settings) ?? [];
+    return field ? json(400, { message: { [field]: [why] } }) : json(200, details(Object.assign(runner, settings)));
+  }
+
+  #delete(runner) {
+    this.runners.delete(runner.id);
+    return json(204);
+  }
+
+  #list({ query, parameters: [scope, id] }) {
+    const isVisible = ({ runner_type, scopeId }) =>
+      scope === undefined ||
+      runner_type === "instance_type" ||
+      (runner_type === `${scope}_type` && scopeId === Number(id));
+    const rows = [...this.runners.values()].filter(
+      (runner) =>
+        isVisible(runner) &&
+        (query.get("type") ?? runner.runner_type) === runner.runner_type &&
+        (query.get("status") ?? statusOf(runner)) === statusOf(runner),
+    );
+    const size = Math.min(100, Number(query.get("per_page") ?? 20));
+    const page = Number(query.get("page") ?? 1);
+    const pages = Math.max(1, Math.ceil(rows.length / size));
+    const headers = { "x-next-page": page < pages ? String(page + 1) : "", "x-total-pages": String(pages) };
+    return json(200, rows.slice((page - 1) * size, page * size).map(summary), headers);
+  }
+
+  #tokenReply({ token, expiresAt }) {
+    return { token, token_expires_at: expiresAt ? new Date(expiresAt).toISOString() : null };
+  }
+}
+
+const statusOf = (runner) => (runner.contacted ? "online" : "never_contacted");
+
+function summary(runner) {
+  const { id, description, paused, runner_type } = runner;
+  return { id, description, paused, active: !paused, runner_type, status: statusOf(runner) };
+}
+
+function details(runner) {
+  return { ...summary(runner), ...settingsIn(runner) };
+}
