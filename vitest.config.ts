@@ -10,6 +10,7 @@ export default defineConfig({
           testTimeout: 120_000,
         },
       },
+      { test: { name: "package", include: ["test/package/**/*.test.ts"], testTimeout: 300_000, hookTimeout: 300_000 } },
       {
         test: {
           name: "cluster",

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { z } from "zod";
+import { DNS_LABEL, DNS_SUBDOMAIN } from "../api/owner.ts";
 import { readText } from "../documents.ts";
 import { gitLabUrl } from "../gitlab/url.ts";
 import { type ConfigFile, namespacePattern, parseConfigFile } from "../settings/config-file.ts";
@@ -8,6 +9,9 @@ import type { Flags } from "../settings/resolve.ts";
 export interface SettingsFlags extends Flags {
   config?: string;
 }
+
+export const namespaceName = z.string().regex(DNS_LABEL, "must be a namespace name");
+export const objectName = z.string().regex(DNS_SUBDOMAIN, "must be lower-case letters, digits, - and .");
 
 export function parsedBy<Value>(schema: z.ZodType<Value>): (text: string) => Value {
   return (text) => {

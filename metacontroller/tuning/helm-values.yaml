@@ -1,6 +1,6 @@
 # Values for Metacontroller's Helm chart. Helm replaces a list whole, so the chart's own flags are repeated.
 commandArgs:
-  - --zap-log-level=4
+  - --zap-log-level=info
   - --discovery-interval=20s
   - --cache-flush-interval=30m
   - --health-probe-bind-address=:8081
