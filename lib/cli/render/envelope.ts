@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { type ParentObject, parentObject } from "../../api/owner.ts";
+import { parsePart, withoutNulls } from "../../api/runner-set.ts";
+import { API_VERSION, GROUP, KINDS } from "../../api/spec.ts";
+import { findUnknownFields } from "../../api/unknown-fields.ts";
+import { nearest } from "../../nearest.ts";
+import { invalid, type Problem } from "../../status/finding.ts";
+import { type Manifest, metadataOf } from "./manifests.ts";
+
+const OLDER_VERSIONS = ["v1alpha1", "v1beta1"].map((version) => `${GROUP}/${version}`);
+const WHAT_CHANGED =
+  "registration_config and its registration token became authentication, which takes a runner's token, or an access_token with create_options (tag_list, description and the like go there)";
+
+const unread = z.unknown().optional();
+const textMap = z.record(z.string(), z.string()).optional();
+
+const envelope = parentObject.extend({
+  metadata: parentObject.shape.metadata.extend({
+    labels: textMap,
+    annotations: textMap,
+    generateName: unread,
+    selfLink: unread,
+    resourceVersion: unread,
+    deletionGracePeriodSeconds: unread,
+    ownerReferences: unread,
+    managedFields: unread,
+  }),
+  // Removed on decryption, before the API server sees the object.
+  sops: unread,
+});
+
+/** Other projects have a Runner too, so the group decides; a slip in it or in the kind must not hide an object. */
+export function isMeantForUs({ value: { apiVersion, kind } }: Manifest): boolean {
+  const [group = ""] = String(apiVersion).split("/");
+  if (group === GROUP) return true;
+  if (nearest(String(kind), KINDS) === undefined) return false;
+  return !group.includes(".") || nearest(group, [GROUP]) !== undefined;
+}
+
+/** Checks all but the spec. `parent` is there whenever the spec can be judged, even if the metadata is at fault. */
+export function readEnvelope(manifest: Manifest, namespace: string): { parent?: ParentObject; problems: Problem[] } {
+  const { value } = manifest;
+  if (OLDER_VERSIONS.includes(String(value.apiVersion))) {
+    const message = `${value.apiVersion} is not served; in ${API_VERSION}, ${WHAT_CHANGED}`;
+    return { problems: [invalid(["apiVersion"], message)] };
+  }
+  const problems = findUnknownFields(envelope, value, []).map(({ path, message }) => invalid(path, message));
+  if (value.apiVersion !== API_VERSION) problems.push(invalid(["apiVersion"], `must be ${API_VERSION}`));
+  const kind = KINDS.find((known) => known === value.kind);
+  if (kind === undefined) return { problems: [...problems, invalid(["kind"], `must be ${KINDS.join(" or ")}`)] };
+
+  const written = metadataOf(manifest);
+  const metadata = withoutNulls({ ...written, namespace: namespaceOf(manifest, namespace) });
+  const parsed = parsePart(envelope.shape.metadata, metadata, ["metadata"]);
+  const { name = "unnamed", namespace: home = namespace, uid } = parsed.value ?? {};
+  return {
+    parent: { kind, metadata: { name, namespace: home, uid, generation: 1 }, spec: value.spec },
+    problems: [...problems, ...parsed.problems],
+  };
+}
+
+export function namespaceOf(manifest: Manifest, fallback: string): unknown {
+  return metadataOf(manifest).namespace || fallback;
+}

@@ -1,0 +1,44 @@
+import { InputError, readDocuments, readText, type SourceDocument } from "../../documents.ts";
+import { isTable, type Table } from "../../json.ts";
+
+/** One Kubernetes object of any kind, and where it was written. */
+export interface Manifest extends SourceDocument {
+  value: Table;
+  file: string;
+}
+
+export interface Input {
+  manifests: Manifest[];
+  /** The files and documents that could not be read. */
+  faults: InputError[];
+}
+
+export async function readInput(files: string[]): Promise<Input> {
+  const read: (Manifest | InputError)[] = [];
+  for (const file of new Set(files)) read.push(...(await readFile(file)));
+  return {
+    manifests: read.flatMap((item) => (item instanceof InputError ? [] : [item])),
+    faults: read.filter((item) => item instanceof InputError),
+  };
+}
+
+async function readFile(file: string): Promise<(Manifest | InputError)[]> {
+  try {
+    return readDocuments(await readText(file), file).flatMap((document) => manifestsIn(document, file));
+  } catch (error) {
+    if (error instanceof InputError) return [error];
+    throw error;
+  }
+}
+
+function manifestsIn({ value, locate }: SourceDocument, file: string): Manifest[] {
+  const inside = (step: string | number, item: unknown): Manifest[] =>
+    manifestsIn({ value: item, locate: (path) => locate([step, ...path]) }, file);
+  if (Array.isArray(value)) return value.flatMap((item, index) => inside(index, item));
+  if (!isTable(value)) return [];
+  return String(value.kind).endsWith("List") ? inside("items", value.items) : [{ value, locate, file }];
+}
+
+export function metadataOf({ value }: Manifest): Table {
+  return isTable(value.metadata) ? value.metadata : {};
+}
