@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Tags } from "yaml";
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Tags } from "yaml";
 import type { Path } from "./json.ts";
 
 /** A fault in what the user gave us. Its message is all that they need to see. */
@@ -24,32 +24,46 @@ export async function readText(file: string): Promise<string> {
   throw new InputError(`${file}:${text.slice(0, damage).split("\n").length}: not UTF-8; save the file as UTF-8`);
 }
 
-/** Every non-empty YAML or JSON document, read as kubectl does: `yes` is true, `0644` is octal, a date is text. */
+/** Like `readEachDocument`, but throws the first fault. */
 export function readDocuments(text: string, file: string): SourceDocument[] {
+  return readEachDocument(text, file).map((document) => {
+    if (document instanceof InputError) throw document;
+    return document;
+  });
+}
+
+/**
+ * Every non-empty YAML or JSON document, or the fault that spoils it. They are read as kubectl does: `yes` is
+ * true, `0644` is octal, a date is text.
+ */
+export function readEachDocument(text: string, file: string): (SourceDocument | InputError)[] {
   const lineCounter = new LineCounter();
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const options = { version: "1.1", customTags: withoutTimes, lineCounter, prettyErrors: false } as const;
   return parseAllDocuments(text, { ...options, logLevel: "error" })
     .map((document) => {
       const [error] = document.errors;
-      if (error !== undefined) throw new InputError(`${at(error.pos[0])}: not valid YAML: ${error.message}`);
+      if (error !== undefined) return notYaml(at(error.pos[0]), error);
       const locate = (path: Path): string => at(offsetOf(document.contents, path, document.range[0]));
-      return { value: expand(document, locate([])), locate };
+      try {
+        // Through JSON, so that an anchor that contains itself is an error here and not a loop later.
+        const value: unknown = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 })));
+        return { value, locate };
+      } catch (fault) {
+        return notYaml(locate([]), fault);
+      }
     })
-    .filter(({ value }) => value !== null);
+    .filter((document) => document instanceof InputError || document.value !== null);
+}
+
+/** The parser's message is cut where it starts to quote the file, which may hold a token. */
+function notYaml(place: string, error: unknown): InputError {
+  const [cause] = (error instanceof Error ? error.message : "").split(/\n|: /);
+  return new InputError(`${place}: not valid YAML: ${cause}`);
 }
 
 function withoutTimes(tags: Tags): Tags {
   return tags.filter((tag) => typeof tag === "string" || !(tag.tag.endsWith(":timestamp") || tag.format === "TIME"));
-}
-
-function expand(document: Document, place: string): unknown {
-  try {
-    // Through JSON, so that an anchor that contains itself is an error here and not a loop later.
-    return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 })));
-  } catch (error) {
-    throw new InputError(`${place}: not valid YAML: ${error instanceof Error ? error.message.split("\n")[0] : error}`);
-  }
 }
 
 function offsetOf(node: unknown, [step, ...rest]: Path, fallback: number): number {
