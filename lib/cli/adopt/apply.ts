@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { InputError } from "../../documents.ts";
+import { SECOND } from "../../time.ts";
+import { carryOut, isReconciled } from "./carry-out.ts";
+import type { Kubectl } from "./kubectl.ts";
+import { stillRunning } from "./plan.ts";
+import { type Plan, Refusal, type Step } from "./steps.ts";
+
+/** Others write to the same objects, so a step may lose a few times before that means anything. */
+const MOST_TRIES = 5;
+
+export type Verdict = Plan | Refusal;
+
+export interface Run {
+  kubectl: Kubectl;
+  /** Reads the cluster and plans for the objects with these titles. */
+  planFor: (titles: string[]) => Promise<Map<string, Verdict>>;
+  say: (line: string) => void;
+  deadline: number;
+}
+
+interface Progress extends Run {
+  tries: Map<string, number>;
+  /** The Go operator serves the whole cluster, so one probe speaks for every object. */
+  goOperatorRuns?: boolean;
+}
+
+/** Takes the objects forward side by side, planning afresh after every change. Returns where each one ended. */
+export async function applyPlans(plans: Map<string, Verdict>, run: Run): Promise<Map<string, Verdict>> {
+  const verdicts = new Map(plans);
+  const progress: Progress = { ...run, tries: new Map() };
+  const open = (): [string, Plan][] =>
+    [...verdicts].flatMap(([title, plan]) =>
+      plan instanceof Refusal || plan.steps.length === 0 ? [] : [[title, plan]],
+    );
+  while (open().length > 0) {
+    let hasActed = false;
+    for (const [title, { steps }] of open()) {
+      hasActed ||= steps[0]?.action.kind !== "wait";
+      await advance(title, steps, progress).catch((error: unknown) => {
+        if (!(error instanceof Refusal)) throw error;
+        verdicts.set(title, error);
+      });
+    }
+    if (!hasActed && Date.now() >= run.deadline) break;
+    if (!hasActed) await sleep(SECOND);
+    for (const [title, verdict] of await run.planFor(open().map(([title]) => title))) verdicts.set(title, verdict);
+  }
+  return verdicts;
+}
+
+/** Takes steps until the plan can no longer be trusted: at a wait, after the probe, or when one fails. */
+async function advance(title: string, steps: Step[], progress: Progress): Promise<void> {
+  const { kubectl, tries, say } = progress;
+  for (const { sentence, action } of steps) {
+    if (action.kind === "probe" && progress.goOperatorRuns === false) continue;
+    const line = `${title}: ${sentence}`;
+    const count = (tries.get(line) ?? 0) + 1;
+    tries.set(line, count);
+    if (action.kind === "wait") {
+      if (count === 1) say(line);
+      return;
+    }
+    if (count > MOST_TRIES)
+      throw new Refusal(`something keeps undoing the step "${sentence}"; is the Go operator running?`);
+    try {
+      if (action.kind === "probe") progress.goOperatorRuns ??= await isReconciled(action.secret, kubectl);
+      else await carryOut(action, kubectl);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      if (count === MOST_TRIES) throw new Refusal(`could not ${sentence}: ${error.message}`);
+      return;
+    }
+    if (action.kind === "probe" && progress.goOperatorRuns) throw stillRunning("it undid a test change to a Secret");
+    say(`${line}: done`);
+    if (action.kind === "probe") return;
+  }
+}

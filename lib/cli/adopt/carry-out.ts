@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { InputError } from "../../documents.ts";
+import { SECOND } from "../../time.ts";
+import { addressOf, type ClusterObject, type Kubectl } from "./kubectl.ts";
+import type { Action } from "./steps.ts";
+
+const PROBE_KEY = "adopt-probe";
+/** Time for one pass of the Go operator, which asks GitLab before it looks at the Secret. */
+const PROBE_PATIENCE = 3 * SECOND;
+
+export async function carryOut(action: Exclude<Action, { kind: "probe" | "wait" }>, kubectl: Kubectl): Promise<void> {
+  const { object } = action;
+  if (action.kind === "replace") {
+    await kubectl(["replace", "--validate=false", "--filename=-"], JSON.stringify(object)).catch((error: Error) => {
+      throw object.kind === "Secret" ? new InputError(withoutContent(error.message, object)) : error;
+    });
+  } else if (action.kind === "delete") {
+    const cascade = `--cascade=${action.keepDependents ? "orphan" : "background"}`;
+    const grace = `--grace-period=${action.graceSeconds ?? -1}`;
+    await kubectl(["delete", ...addressOf(object), cascade, grace, "--wait=false", "--ignore-not-found"]);
+  } else {
+    const path = `/metadata/finalizers/${action.index}`;
+    const patch = [
+      { op: "test", path, value: action.finalizer },
+      { op: "remove", path },
+    ];
+    await kubectl(["patch", ...addressOf(object), "--type=json", `--patch=${JSON.stringify(patch)}`]);
+  }
+}
+
+/**
+ * The Go operator takes any key that it does not know out of a Secret that its Runner owns. That shows one which
+ * runs outside the cluster or without a Lease, and costs nothing if it does.
+ */
+export async function isReconciled(secret: ClusterObject, kubectl: Kubectl): Promise<boolean> {
+  const patch = (change: object): Promise<string> =>
+    kubectl(["patch", ...addressOf(secret), "--type=merge", `--patch=${JSON.stringify(change)}`]);
+  await patch({ metadata: { ownerReferences: secret.metadata.ownerReferences }, data: { [PROBE_KEY]: "MQ==" } });
+  await sleep(PROBE_PATIENCE);
+  const left = await kubectl(["get", ...addressOf(secret), `--output=jsonpath={.data.${PROBE_KEY}}`]);
+  await patch({ data: { [PROBE_KEY]: null } });
+  return left === "";
+}
+
+/** An admission policy may quote what it refuses, encoded or not. */
+export function withoutContent(message: string, secret: ClusterObject): string {
+  const contents = Object.values(secret.data ?? {}).flatMap((encoded) => {
+    const plain = Buffer.from(encoded, "base64").toString();
+    const tokens = [...plain.matchAll(/token"?\s*[:=]\s*"([^"]+)"/g)].map(([, token = ""]) => token);
+    return [encoded, plain, ...tokens];
+  });
+  return contents.filter(Boolean).reduce((text, content) => text.replaceAll(content, "[masked]"), message);
+}

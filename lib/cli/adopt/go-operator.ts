@@ -1,0 +1,75 @@
+import { z } from "zod";
+import type { Owner } from "../../api/owner.ts";
+import { GROUP } from "../../api/spec.ts";
+import { childName } from "../../children/names.ts";
+import { SECOND } from "../../time.ts";
+import type { ClusterObject } from "./kubectl.ts";
+import { titleOf } from "./steps.ts";
+
+export const GO_FINALIZERS = [`${GROUP}/finalizer`, `${GROUP}/mr-finalizer`];
+export const GO_LEASE = "e47991d1.k8s.alekc.dev";
+export const GO_MANAGER = "gitlab-runner-operator";
+export const MANAGED_BY = "app.kubernetes.io/managed-by";
+export const TOKEN_KEY_PREFIX = "authentication-token-";
+
+const pod = z.object({
+  metadata: z.object({
+    labels: z.object({ deployment: z.string() }),
+    annotations: z.object({ "config-version": z.string() }),
+  }),
+  spec: z.object({ serviceAccountName: z.string() }),
+});
+const workload = z.object({ spec: z.object({ template: pod }) }).transform(({ spec }) => spec.template);
+const binding = z.object({ subjects: z.tuple([z.object({ name: z.string(), namespace: z.string() })]) });
+const lease = z.object({ spec: z.object({ renewTime: z.string(), leaseDurationSeconds: z.int() }) });
+const deployment = z.object({
+  spec: z.object({ template: z.object({ spec: z.object({ containers: z.array(z.object({ image: z.string() })) }) }) }),
+  status: z.object({ replicas: z.int().positive() }),
+});
+
+/** They stay until an adoption's last step, so they also show that one is under way. */
+export function tokenKeysOf(secret: ClusterObject | undefined): string[] {
+  return Object.keys(secret?.data ?? {}).filter((key) => key.startsWith(TOKEN_KEY_PREFIX));
+}
+
+/** The old manager's objects of one kind. The account tells a Runner's from those of a MultiRunner of the same name. */
+export function oldManager(
+  objects: ClusterObject[],
+  kind: "Deployment" | "ReplicaSet" | "Pod",
+  owner: Owner,
+): ClusterObject[] {
+  return objects.filter((object) => {
+    const found = object.kind === kind ? (kind === "Pod" ? pod : workload).safeParse(object).data : undefined;
+    return (
+      found?.metadata.labels.deployment === owner.name &&
+      found.spec.serviceAccountName === childName(owner) &&
+      object.metadata.name.startsWith(childName(owner)) &&
+      !Object.hasOwn(object.metadata.labels ?? {}, "app.kubernetes.io/component")
+    );
+  });
+}
+
+export function isGoBinding({ kind, metadata }: ClusterObject): boolean {
+  return kind === "RoleBinding" && metadata.labels?.[MANAGED_BY] === GO_MANAGER;
+}
+
+/** By subject and not by the uid in their labels, which a restore changes. */
+export function oldBindings(bindings: ClusterObject[], owner: Owner): ClusterObject[] {
+  return bindings.filter(isGoBinding).filter((object) => {
+    const [subject] = binding.safeParse(object).data?.subjects ?? [];
+    return subject?.name === childName(owner) && subject.namespace === owner.namespace;
+  });
+}
+
+/** What, among the cluster's Leases and Deployments, says that the Go operator runs. */
+export function signOfLife(objects: ClusterObject[], now: number): string | undefined {
+  const signs = objects.flatMap((object) => {
+    const held = object.metadata.name === GO_LEASE ? lease.safeParse(object).data?.spec : undefined;
+    if (held && Date.parse(held.renewTime) + held.leaseDurationSeconds * SECOND > now)
+      return [`its ${titleOf(object)} was renewed within the last ${held.leaseDurationSeconds} s`];
+    const containers = deployment.safeParse(object).data?.spec.template.spec.containers ?? [];
+    const runsIt = containers.some(({ image }) => image.includes(`alekc/${GO_MANAGER}`));
+    return runsIt ? [`its ${titleOf(object)} has pods`] : [];
+  });
+  return signs[0];
+}

@@ -1,0 +1,96 @@
+import { DEFAULT_DRAIN_SECONDS, drainSeconds } from "../../children/manager-pod.ts";
+import { CA_KEY, childName } from "../../children/names.ts";
+import { buildVisitorBinding } from "../../children/role-binding.ts";
+import { isBeingDeleted } from "../../protocol/objects.ts";
+import { PROGRESSING, readDeployment } from "../../status/manager.ts";
+import { isChild } from "./claim.ts";
+import { GO_FINALIZERS, oldBindings, oldManager, tokenKeysOf } from "./go-operator.ts";
+import type { ClusterObject } from "./kubectl.ts";
+import { type Step, titleOf, waitUnless } from "./steps.ts";
+import type { Scene } from "./take-over.ts";
+
+/** The steps that remove what is left of the Go operator, each only once its replacement works. */
+export function handOver(scene: Scene): Step[] {
+  const removals = [...stopOldManager(scene), ...tidyUp(scene)];
+  const hindrance = hindranceOf(scene);
+  const readiness = waitUnless(removals.length === 0 || hindrance === undefined, "the new manager runs", hindrance);
+  return [...dropFinalizers(scene), ...readiness, ...removals];
+}
+
+function dropFinalizers({ draft: { owner }, parent }: Scene): Step[] {
+  const ours = `metacontroller.io/compositecontroller-gitlab-runner-hooks-${owner.kind.toLowerCase()}`;
+  const steps = [...owner.finalizers.entries()]
+    .filter(([, finalizer]) => GO_FINALIZERS.includes(finalizer))
+    // From the end, so that one removal does not move the next.
+    .reverse()
+    .map(
+      ([index, finalizer]): Step => ({
+        sentence: `remove the finalizer ${finalizer}`,
+        action: { kind: "unfinalize", object: parent, finalizer, index },
+      }),
+    );
+  const isProtected = steps.length === 0 || owner.finalizers.includes(ours);
+  const cause = "Metacontroller and the controllers of gitlab-runner-hooks must be installed and running";
+  return [...waitUnless(isProtected, "Metacontroller has added its finalizer", cause), ...steps];
+}
+
+/** Why the new manager cannot yet do the old one's work. */
+function hindranceOf({ draft: { owner }, observed, previous, bindings }: Scene): string | undefined {
+  const ready = previous.common.conditions?.find(({ type }) => type === "Ready");
+  const { problem } = readDeployment(observed.deployment);
+  // Status alone will not do: until the hook has answered, it is the Go operator's.
+  if (problem && problem.reason !== "ScaledToZero") return previous.common.error || problem.message;
+  if (previous.generation < owner.generation) return PROGRESSING.message;
+  if (!previous.common.ready && ready?.reason !== "ScaledToZero") return ready?.message ?? PROGRESSING.message;
+  const missing = observed.record.grants
+    .filter(({ namespace }) => namespace !== owner.namespace)
+    .map(({ namespace, role, serviceAccount: name }) =>
+      buildVisitorBinding(namespace, role, { name, namespace: owner.namespace }),
+    )
+    .find(({ metadata: { name, namespace } }) =>
+      bindings.every(({ metadata }) => metadata.name !== name || metadata.namespace !== namespace),
+    );
+  return missing && `it has no RoleBinding in ${missing.metadata.namespace} yet`;
+}
+
+/** Deleting the ReplicaSet with its pod would give the pod its own 30 s, and a grace period can never be raised. */
+function stopOldManager({ draft, objects }: Scene): Step[] {
+  const graceSeconds = draft.manager ? drainSeconds(draft.manager.spec) : DEFAULT_DRAIN_SECONDS;
+  const replicaSets = oldManager(objects, "ReplicaSet", draft.owner);
+  const pods = oldManager(objects, "Pod", draft.owner);
+  const isUntouched = (object: ClusterObject): boolean => !isBeingDeleted(object);
+  return [
+    ...replicaSets.filter(isUntouched).map(
+      (object): Step => ({
+        sentence: `delete the old ${titleOf(object)} without its pods`,
+        action: { kind: "delete", object, keepDependents: true },
+      }),
+    ),
+    ...waitUnless(replicaSets.length === 0, "nothing would start the old pod again"),
+    ...pods.filter(isUntouched).map(
+      (object): Step => ({
+        sentence: `stop the old ${titleOf(object)}, with ${graceSeconds} s to finish its jobs`,
+        action: { kind: "delete", object, graceSeconds },
+      }),
+    ),
+    ...waitUnless(pods.length === 0, "the old pod has finished its jobs"),
+  ];
+}
+
+function tidyUp({ draft: { owner, manager }, secret, account, bindings }: Scene): Step[] {
+  const tokenKeys = tokenKeysOf(secret);
+  const named = manager?.spec.runner_service_account?.name;
+  const isAccountUnused = tokenKeys.length > 0 && named && named !== childName(owner);
+  const unused = [
+    ...oldBindings(bindings, owner),
+    ...(isAccountUnused && account && !isChild(account, owner) ? [account] : []),
+  ];
+  const steps = unused
+    .filter((object) => !isBeingDeleted(object))
+    .map((object): Step => ({ sentence: `delete the old ${titleOf(object)}`, action: { kind: "delete", object } }));
+  if (secret === undefined || tokenKeys.length === 0) return steps;
+  const kept = Object.entries(secret.data ?? {}).filter(([key]) => ![...tokenKeys, CA_KEY].includes(key));
+  const object = { ...secret, data: Object.fromEntries(kept) };
+  const sentence = `remove the Go operator's keys from the ${titleOf(secret)}`;
+  return [...steps, { sentence, action: { kind: "replace", object } }];
+}

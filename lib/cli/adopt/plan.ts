@@ -1,0 +1,67 @@
+import { childName } from "../../children/names.ts";
+import { prepare, readRequest } from "../../desired/prepare.ts";
+import { isBeingDeleted } from "../../protocol/objects.ts";
+import type { Settings } from "../../settings/settings.ts";
+import { describeFinding, type Problem } from "../../status/finding.ts";
+import { oldManager, signOfLife } from "./go-operator.ts";
+import { handOver } from "./hand-over.ts";
+import type { ClusterObject } from "./kubectl.ts";
+import { type Plan, Refusal, type Step, titleOf } from "./steps.ts";
+import type { Survey, Target } from "./survey.ts";
+import { type Scene, takeOver } from "./take-over.ts";
+
+export interface Circumstances {
+  settings: Settings;
+  /** See `lookAround`. */
+  elsewhere: ClusterObject[];
+  now: number;
+}
+
+export function stillRunning(sign: string): Refusal {
+  return new Refusal(`the Go operator still appears to run: ${sign}; stop it first`);
+}
+
+/** What is left to do for one object, from the cluster's state alone. Throws a `Refusal`. */
+export function planAdoption(target: Target, { objects, bindings }: Survey, circumstances: Circumstances): Plan {
+  const { settings, elsewhere, now } = circumstances;
+  const view = readRequest({ parent: target.parent, children: [], related: objects }, settings);
+  const { owner } = view.draft;
+  const named = (kind: string): ClusterObject | undefined =>
+    objects.find((object) => object.kind === kind && object.metadata.name === childName(owner));
+  const [secret, account] = [named("Secret"), named("ServiceAccount")];
+  const scene: Scene = { ...view, parent: target.object, secret, account, objects, bindings, elsewhere, now };
+
+  const taking = takeOver(scene);
+  const handing = handOver(scene);
+  const sign = handing.length > 0 ? signOfLife(elsewhere, now) : undefined;
+  if (sign !== undefined) throw stillRunning(sign);
+  if (taking.steps.length === 0) return { steps: handing, notes: [] };
+  if (isBeingDeleted(target.object)) {
+    throw new Refusal("it is being deleted; delete its runners in GitLab yourself, then remove its finalizers");
+  }
+
+  const problems = problemsAfter(taking.steps, target, scene);
+  // The service may well allow a namespace that we were not told of, and the old pod stays until it does.
+  const isUncertain = ({ reason }: Problem): boolean => reason === "NamespaceNotAllowed";
+  const certain = problems.filter((problem) => !isUncertain(problem));
+  if (certain.length > 0) throw new Refusal(`the service could not run it: ${certain.map(describeFinding).join("; ")}`);
+  const doubts = problems.map(
+    (problem) => `unless the service has other settings than adopt: ${describeFinding(problem)}`,
+  );
+  return { steps: [...taking.steps, ...handing], notes: [...taking.notes, ...doubts] };
+}
+
+/** What the hook would object to once these steps are taken. */
+function problemsAfter(steps: Step[], { parent }: Target, { draft, objects, settings, now }: Scene): Problem[] {
+  const written = steps.flatMap(({ action }) => (action.kind === "replace" ? [action.object] : []));
+  const gone = new Set([...written, ...oldManager(objects, "Deployment", draft.owner)].map(titleOf));
+  const related = [...objects.filter((object) => !gone.has(titleOf(object))), ...written];
+  const prepared = prepare(readRequest({ parent, children: [], related }, settings), now);
+  const conflicts = prepared.obstacles.map((problem) => ({
+    ...problem,
+    // Its advice is to run adopt.
+    message:
+      problem.reason === "NameConflict" ? `${problem.message.split(";")[0]}; delete or rename that` : problem.message,
+  }));
+  return [...prepared.draft.problems, ...conflicts];
+}
