@@ -1,0 +1,88 @@
+import { rootCertificates } from "node:tls";
+import type { Kind } from "../../api/spec.ts";
+import { findUnwritable } from "../../config/toml.ts";
+import { PLACEHOLDER_TOKEN } from "../../desired/preflight.ts";
+import { prepare, readRequest } from "../../desired/prepare.ts";
+import { InputError } from "../../documents.ts";
+import { formatPath, type Path } from "../../json.ts";
+import { compositeRequest } from "../../protocol/messages.ts";
+import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
+import { describeFinding, type Finding } from "../../status/finding.ts";
+import type { Ledger } from "./ledger.ts";
+import { buildManifests, type Identity } from "./manifests.ts";
+import { Credential, renumbered, SecretKey, type Setting, under, without } from "./setting.ts";
+
+/** A setting that is on trial in another type, with what was wrong in the first. */
+interface Candidate extends Setting {
+  firstFault?: string;
+}
+
+/** Takes out of a spec whatever the hook would refuse or ignore, until it has nothing more to say. */
+export function accepted(kind: Kind, identity: Identity, draft: Setting[], ledger: Ledger): Setting[] {
+  let spec: Candidate[] = renumbered(draft.flatMap((setting) => writable(setting, ledger)));
+  for (let faults = check(kind, identity, spec); faults.length > 0; faults = check(kind, identity, spec)) {
+    spec = renumbered(mend(spec, faults, ledger));
+  }
+  for (const setting of spec.filter(({ firstFault }) => firstFault)) {
+    ledger.remark("changed", setting, `written as ${typeof setting.value === "string" ? "text" : "a plain value"}`);
+  }
+  return spec;
+}
+
+function writable(setting: Setting, ledger: Ledger): Setting[] {
+  const { path, value } = setting;
+  const content = value instanceof Credential ? value.text : value;
+  const [problem] = findUnwritable([...path, value instanceof SecretKey ? "" : content], []);
+  if (problem) return ledger.leave([setting], problem.message);
+  return value instanceof Date ? ledger.leave([setting], "must not be a date; put it in quotes") : [setting];
+}
+
+/** One fault at a time, since mending one often ends another. */
+function mend(spec: Candidate[], faults: Finding<string>[], ledger: Ledger): Candidate[] {
+  const fault = faults.find(({ path = [] }) => under(spec, ...path.slice(1)).length > 0) ?? faults[0];
+  const path = fault?.path?.slice(1) ?? [];
+  const scope = nearestScope(spec, path);
+  if (fault === undefined || scope.length <= (scope[0] === "entries" ? 2 : 0) || scope.includes("authentication")) {
+    throw new InputError(`cannot be made into a valid object: ${faults.map(describeFinding).join("; ")}`);
+  }
+  const culprits: Candidate[] = under(spec, ...scope);
+  const [first] = culprits;
+  const message = `${formatPath(["spec", ...path])}: ${fault.message}`;
+  const other = first?.path.length === path.length && !first.firstFault ? otherType(first.value) : undefined;
+  if (other !== undefined)
+    return spec.map((one) => (one === first ? { ...one, value: other, firstFault: message } : one));
+  ledger.leave(culprits, (culprits.length === 1 && first?.firstFault) || message);
+  if (fault.reason === "NamespaceNotAllowed") {
+    ledger.remark(
+      "to do",
+      first,
+      "jobs would run in the object's own namespace; have this one allowed and put it back",
+    );
+  }
+  return without(spec, culprits);
+}
+
+/** A missing field takes with it what needs it. */
+function nearestScope(spec: Setting[], path: Path): Path {
+  return path.length === 0 || under(spec, ...path).length > 0 ? path : nearestScope(spec, path.slice(0, -1));
+}
+
+function otherType(value: unknown): unknown {
+  if (typeof value === "number" || typeof value === "boolean") return String(value);
+  return typeof value === "string" && /^(true|false|0|-?[1-9]\d{0,14})$/.test(value) ? JSON.parse(value) : undefined;
+}
+
+function check(kind: Kind, identity: Identity, spec: Setting[]): Finding<string>[] {
+  // Secrets of the user's cannot be seen from here, so each is taken to hold what it should.
+  const standIns = spec.map((setting): Setting => {
+    const { path, value } = setting;
+    if (!(value instanceof SecretKey || value instanceof Credential)) return setting;
+    if (path[0] === "caCertificate") return { ...setting, path: [...path, "value"], value: rootCertificates[0] };
+    const text = value instanceof Credential ? value.text : PLACEHOLDER_TOKEN;
+    return { ...setting, path: path[0] === "runner_env" ? path : [...path, "value"], value: text };
+  });
+  const request = compositeRequest.parse({ parent: buildManifests(kind, identity, standIns).object });
+  const { problems, warnings } = prepare(readRequest(request, DEFAULT_SETTINGS), 0).draft;
+  const idle = warnings.filter(({ reason, path }) => reason !== "BindingNeeded" && path?.at(-1) !== "limit");
+  return problems.length > 0 ? problems : idle;
+}

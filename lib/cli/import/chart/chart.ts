@@ -1,0 +1,100 @@
+import { canonicalKeys, readToml } from "../config-keys.ts";
+import type { Ledger } from "../ledger.ts";
+import type { Release } from "../release.ts";
+import { at, derived, moved, type Setting, stepsBelow, under, without } from "../setting.ts";
+import { legacyTable } from "./legacy.ts";
+import { chartAccount, managerFields } from "./manager.ts";
+import { GLOBAL_KEYS } from "./names.ts";
+import { cacheKeys, certificates, chartToken, secretsVolume } from "./secrets.ts";
+import { UNRESOLVED } from "./template.ts";
+import { ChartValues } from "./values.ts";
+import { readVariables } from "./variables.ts";
+
+/** What a runner is made of: the keys of its config.toml, and the spec's fields for all else. */
+export interface Installation {
+  config: Setting[];
+  fields: Setting[];
+}
+
+const CHART_CONCURRENT = 10;
+const CHART_JOB_IMAGE = "alpine";
+const UNQUOTED_GAP = /^([ \t]*[\w."-]+[ \t]*=[ \t]*)[^"'#\n]*(UNRESOLVED-HELM-|\$\{).*$/gm;
+
+/** Works out what the chart and its entry point would make of the values. */
+export function readChart(release: Release, ledger: Ledger): Installation {
+  const values = new ChartValues(release, ledger);
+  const variables = readVariables(values);
+  const override = values.at("runners", "configOverride");
+  const template = override ?? values.at("runners", "config");
+  const written = template ? readTemplate(template, values) : defaultTemplate(values);
+  const ownGlobals = written.filter(({ path }) => path[0] !== "runners");
+  if (override) ledger.leave(values.under("runners", "config"), "configOverride replaces it");
+  else ledger.leave(ownGlobals, "never had an effect: the chart takes only [[runners]] from this text");
+
+  // The entry point registers with these, and the template only fills what they leave open.
+  const registered = [
+    values.moved(["gitlabUrl"], ["url"]),
+    values.moved(["runners", "executor"], ["executor"]),
+    legacyTable(values),
+    variables.table,
+    chartToken(values),
+  ].reduce((earlier, later) => ledger.override(earlier, later));
+  const tables = runnerTables(written, registered, ledger).map((table) =>
+    ledger.override(table, cacheKeys(values, table)),
+  );
+  const runners = tables.flatMap((table, index) => moved(table, [], ["runners", index]));
+  ledger.leaveRest(
+    tables.some((table) => at(table, "cache", "Type")) ? [] : values.under("runners", "cache", "secretName"),
+    "no cache has a Type",
+  );
+  for (const account of runners.filter(({ path }) => path[3] === "service_account")) {
+    if (account.value !== chartAccount(values)) continue;
+    ledger.remark("to do", account, "uninstalling the chart deletes this ServiceAccount; give jobs one of their own");
+  }
+  const ca = certificates(values, runners);
+  return {
+    config: [...ledger.override(globals(values), override ? ownGlobals : []), ...without(runners, ca.replaced)],
+    fields: [...ca.fields, ...managerFields(values), ...variables.fields, ...secretsVolume(values, tables)],
+  };
+}
+
+function globals(values: ChartValues): Setting[] {
+  const given = Object.entries(GLOBAL_KEYS).flatMap(([value, key]) => values.moved([value], [key]));
+  return at(given, "concurrent") ? given : [derived(["concurrent"], CHART_CONCURRENT), ...given];
+}
+
+function defaultTemplate(values: ChartValues): Setting[] {
+  const kubernetes = ["runners", 0, "kubernetes"];
+  return [
+    derived([...kubernetes, "image"], CHART_JOB_IMAGE),
+    ...values.moved(["runners", "jobNamespace"], [...kubernetes, "namespace"]),
+  ];
+}
+
+function readTemplate(template: Setting, values: ChartValues): Setting[] {
+  const text = String(values.rendered(template).value);
+  const place = template.sources.map(({ document, path }) => document.locate(path)).join();
+  const table = readToml(
+    [text, text.replace(UNQUOTED_GAP, `$1"${UNRESOLVED}"`)],
+    (line) =>
+      `${place}: ${template.path.join(".")} is not valid TOML at its line ${line}, once templates are filled in`,
+  );
+  return canonicalKeys(values.ledger.readWithin(template, table), values.ledger);
+}
+
+/** The chart has one token. Among several runners it goes to the first that has none, and each keeps its URL. */
+function runnerTables(written: Setting[], registered: Setting[], ledger: Ledger): Setting[][] {
+  const tables = stepsBelow(written, "runners").map((index) =>
+    moved(written, ["runners", index], []).filter(({ path }) => path.length > 0),
+  );
+  if (tables.length < 2) return [ledger.override(tables[0] ?? [], registered)];
+  const heir = tables.find((table) => !at(table, "token"));
+  if (heir === undefined) ledger.leave(under(registered, "token"), "every runner has a token of its own");
+  return tables.map((table) => {
+    const withheld = [...(table === heir ? [] : ["token"]), ...(at(table, "url") ? ["url"] : [])];
+    return ledger.override(
+      table,
+      registered.filter(({ path }) => !withheld.includes(String(path[0]))),
+    );
+  });
+}

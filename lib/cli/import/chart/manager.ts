@@ -1,0 +1,79 @@
+import type { Path } from "../../../json.ts";
+import { DEFAULT_SETTINGS } from "../../../settings/settings.ts";
+import { derived, type Setting } from "../setting.ts";
+import { POD_FIELDS } from "./names.ts";
+import { UNRESOLVED } from "./template.ts";
+import type { ChartValues } from "./values.ts";
+
+const CHART_IMAGE = { registry: "registry.gitlab.com", image: "gitlab-org/gitlab-runner" };
+const CHART_FS_GROUP = 65533;
+
+/** The spec's fields for the manager pod. */
+export function managerFields(values: ChartValues): Setting[] {
+  const fields = Object.entries(POD_FIELDS).flatMap(([key, field]) => values.moved([key], [field]));
+  const [fsGroup, ownsVolumes] = [["podSecurityContext", "fsGroup"], values.under("volumes").length > 0];
+  const keepsGroup = ownsVolumes && !values.release.values.some(({ path }) => `${fsGroup},`.startsWith(`${path},`));
+  return [
+    ...image(values),
+    ...fields.map((field) => (field.path[0] === "runner_pod_labels" ? values.rendered(field) : field)).map(asReference),
+    ...(keepsGroup ? [derived(["runner_pod_security_context", "fsGroup"], CHART_FS_GROUP)] : []),
+    ...serviceAccount(values),
+  ];
+}
+
+function asReference(field: Setting): Setting {
+  const isBareName = field.path[0] === "runner_image_pull_secrets" && field.path.length === 2;
+  return isBareName ? { ...field, path: [...field.path, "name"] } : field;
+}
+
+function image(values: ChartValues): Setting[] {
+  const whole = values.at("image");
+  if (whole) return [{ ...values.rendered(whole), path: ["runner_image"] }];
+  const parts = ["registry", "image", "tag"].flatMap((key) => values.at("image", key) ?? []);
+  const hasNoRegistry = values.all.some(({ path, value }) => `${path}` === "image,registry" && value === "");
+  const registry = hasNoRegistry ? [] : [values.text("image", "registry") ?? CHART_IMAGE.registry];
+  const repository = [...registry, values.text("image", "image") ?? CHART_IMAGE.image].join("/");
+  const given = String(values.rendered(derived([], values.text("image", "tag") ?? UNRESOLVED)).value);
+  if (!given.includes(UNRESOLVED)) return [derived(["runner_image"], `${repository}:${given}`, parts)];
+
+  const { defaultRunnerImage } = DEFAULT_SETTINGS;
+  if (repository === `${CHART_IMAGE.registry}/${CHART_IMAGE.image}`) {
+    return values.ledger.leave(parts, `the chart's version chose the tag; the default is now ${defaultRunnerImage}`);
+  }
+  const tag = defaultRunnerImage.slice(defaultRunnerImage.lastIndexOf(":") + 1);
+  values.ledger.remark("to do", parts[0], `the chart's version chose the tag; see that this repository has ${tag}`);
+  return [derived(["runner_image"], `${repository}:${tag}`, parts)];
+}
+
+/** The name of the ServiceAccount that the chart makes, and so deletes; null if it makes none. */
+export function chartAccount(values: ChartValues): string | undefined | null {
+  const creates = (values.at("serviceAccount", "create") ?? values.at("rbac", "create"))?.value;
+  if (!creates) return null;
+  return (
+    values.text("serviceAccount", "name") ?? values.text("rbac", "generatedServiceAccountName") ?? values.fullName()
+  );
+}
+
+function serviceAccount(values: ChartValues): Setting[] {
+  const { ledger } = values;
+  const target: Path = ["runner_service_account", "annotations"];
+  const annotations = ledger.override(
+    values.moved(["rbac", "serviceAccountAnnotations"], target),
+    values.moved(["serviceAccount", "annotations"], target),
+  );
+  const pullSecrets = ["serviceAccount", "rbac"].flatMap((key) => values.under(key, "imagePullSecrets"));
+  ledger.carry([...values.under("serviceAccount", "create"), ...values.under("rbac", "create")]);
+  if (chartAccount(values) === null) {
+    ledger.leave([...annotations, ...pullSecrets], "the chart reads this only for a ServiceAccount that it makes");
+    const name = values.at("serviceAccount", "name") ?? values.at("rbac", "serviceAccountName");
+    return name ? [{ ...name, path: ["runner_service_account", "name"] }] : [];
+  }
+  if (annotations.length > 0) {
+    ledger.remark("to do", annotations[0], "the ServiceAccount gets a new name; let any cloud identity trust that too");
+  }
+  const first = values.under("imagePullSecrets").length;
+  return [
+    ...annotations.map((annotation) => values.rendered(annotation)),
+    ...pullSecrets.map((secret, index) => ({ ...secret, path: ["runner_image_pull_secrets", first + index, "name"] })),
+  ];
+}

@@ -1,0 +1,104 @@
+import { at, derived, moved, SecretKey, type Setting, stepsBelow, textAt, under } from "../setting.ts";
+import { type ChartValues, templateFault } from "./values.ts";
+
+const DIRECTORY = "/secrets";
+const GCS_FILE = "gcs-application-credentials-file";
+const LEGACY_TOKEN =
+  "is a legacy registration token, which cannot run jobs; create a runner in GitLab, or use access_token and create_options";
+
+/** The files that the chart's entry point looks for, by cache type and key. */
+const CACHE_FILES = new Map<string, Record<string, string>>([
+  ["s3", { AccessKey: "accesskey", SecretKey: "secretkey" }],
+  ["gcs", { AccessID: "gcs-access-id", PrivateKey: "gcs-private-key" }],
+  ["azure", { AccountKey: "azure-account-key" }],
+]);
+
+/** The `token` of the runner that the chart registers, if the values tell where it is. */
+export function chartToken(values: ChartValues): Setting[] {
+  const { ledger } = values;
+  const registration = values.at("runnerRegistrationToken");
+  // The chart accepts an authentication token under the old name too.
+  const isModern = String(registration?.value).startsWith("glrt-");
+  if (registration && !isModern) ledger.leave([registration], LEGACY_TOKEN);
+  const tokens = [values.at("runnerToken"), isModern ? registration : undefined].flatMap((one) => one ?? []);
+  const secret = values.at("runners", "secret");
+  if (tokens[0] || registration) {
+    ledger.leave(tokens.slice(1), "runnerToken takes precedence");
+    ledger.leave(secret ? [secret] : [], "the chart makes this Secret, so uninstalling it deletes the Secret");
+    return tokens.slice(0, 1).map((token) => ({ ...token, path: ["token"] }));
+  }
+  if (secret === undefined) return projectedFile(values, "runner-token", ["token"]);
+  ledger.remark("to do", secret, "see that its key runner-token holds a token; a registration token will not do");
+  return [derived(["token"], new SecretKey(String(values.rendered(secret).value), "runner-token"), [secret])];
+}
+
+/** A file of `secrets`, which the chart mounts together. Only `items` tell for sure which Secret has it. */
+function projectedFile(values: ChartValues, file: string, path: string[]): Setting[] {
+  const secrets = stepsBelow(values.all, "secrets").map((index) => moved(values.all, ["secrets", index], []));
+  for (const secret of secrets) {
+    const item = stepsBelow(secret, "items").find((index) => textAt(secret, "items", index, "path") === file);
+    const [name, key] = [textAt(secret, "name"), item === undefined ? item : textAt(secret, "items", item, "key")];
+    if (name && key) return [derived(path, new SecretKey(name, key))];
+  }
+  const name = secrets.filter((secret) => under(secret, "items").length === 0).flatMap((one) => at(one, "name") ?? []);
+  if (name[0]) values.ledger.remark("to do", name[0], `if this Secret has the key ${file}, name it in the spec`);
+  return [];
+}
+
+/** The keys that the chart adds to a runner's cache from its Secrets. */
+export function cacheKeys(values: ChartValues, table: Setting[]): Setting[] {
+  const type = textAt(table, "cache", "Type")?.toLowerCase() ?? "";
+  const files = Object.entries(CACHE_FILES.get(type) ?? {});
+  const secret = values.at("runners", "cache", "secretName");
+  if (secret === undefined) return files.flatMap(([key, file]) => projectedFile(values, file, ["cache", type, key]));
+  if (files.length === 0) return [];
+  if (usesKeyFile(values, table)) {
+    const isNamed = at(table, "cache", "gcs", "CredentialsFile");
+    return isNamed ? [] : [derived(["cache", "gcs", "CredentialsFile"], `${DIRECTORY}/${GCS_FILE}`)];
+  }
+  if (type === "gcs") {
+    const advice = `gcs-private-key needs real line breaks, not \\n; if it has ${GCS_FILE} instead, use credentials_file`;
+    values.ledger.remark("to do", secret, advice);
+  }
+  if (type === "azure" && !at(table, "cache", "azure", "AccountName")) {
+    values.ledger.remark("to do", secret, "account_name cannot come from a Secret; add AccountName and import again");
+  }
+  return files.map(([key, file]) => derived(["cache", type, key], new SecretKey(`${secret.value}`, file), [secret]));
+}
+
+/** The values do not say which of GCS's two forms a Secret has; the chart's manual names this one so. */
+function usesKeyFile(values: ChartValues, table: Setting[]): boolean {
+  if (textAt(table, "cache", "Type")?.toLowerCase() !== "gcs") return false;
+  const file = textAt(table, "cache", "gcs", "CredentialsFile");
+  const name = values.text("runners", "cache", "secretName") ?? "";
+  return file?.startsWith(`${DIRECTORY}/`) ?? name.includes("application-credentials");
+}
+
+/** Keeps the files of `secrets` where the chart put them. */
+export function secretsVolume(values: ChartValues, tables: Setting[][]): Setting[] {
+  const volume = ["runner_volumes", stepsBelow(values.all, "volumes").length];
+  const mount = ["runner_volume_mounts", stepsBelow(values.all, "volumeMounts").length];
+  const secrets = stepsBelow(values.all, "secrets").map((index) => moved(values.all, ["secrets", index], []));
+  if (tables.some((table) => usesKeyFile(values, table))) {
+    secrets.push(values.moved(["runners", "cache", "secretName"], ["name"]));
+  }
+  const sources = secrets.flatMap((one, index) => moved(one, [], [...volume, "projected", "sources", index, "secret"]));
+  if (sources.length === 0) return [];
+  const name = "chart-secrets";
+  const naming = [derived([...volume, "name"], name), derived([...mount, "name"], name)];
+  return [...naming, ...sources, derived([...mount, "mountPath"], DIRECTORY)];
+}
+
+/** gitlab-runner looks in the mounted `certsSecretName` for `<host>.crt`, unless `tls-ca-file` names a file. */
+export function certificates(values: ChartValues, config: Setting[]): { fields: Setting[]; replaced: Setting[] } {
+  const secret = values.at("certsSecretName");
+  if (secret === undefined) return { fields: [], replaced: [] };
+  const named = config.filter(({ path, value }) => path[2] === "tls-ca-file" && `${value}`.includes("/certs/"));
+  const file = named.find((one) => !templateFault(one))?.value;
+  const host = URL.parse(textAt(config, "runners", 0, "url") ?? "")?.hostname;
+  const key = file === undefined ? host && !host.includes("$") && `${host}.crt` : `${file}`.split("/").at(-1);
+  if (!key) values.ledger.remark("to do", secret, "set caCertificate.secretKeyRef.key to the certificate's key");
+  const replaced = named.filter(({ value }) => value === file);
+  const reference = new SecretKey(String(secret.value), key || "ca.crt");
+  return { fields: [derived(["caCertificate"], reference, [secret, ...replaced])], replaced };
+}

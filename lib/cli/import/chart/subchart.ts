@@ -1,0 +1,47 @@
+import { InputError } from "../../../documents.ts";
+import { formatPath, type Path, uniqueBy } from "../../../json.ts";
+import type { Ledger } from "../ledger.ts";
+import { moved, type Setting, startsWith, under, without } from "../setting.ts";
+import { isChartKey } from "./unused.ts";
+
+const TELLING_KEYS = ["gitlabUrl", "runnerToken", "runnerRegistrationToken"];
+
+/** The runner chart's own values, wherever an enclosing chart keeps them. */
+export function runnerValues(values: Setting[], wanted: string | undefined, ledger: Ledger): Setting[] {
+  const root = findRoot(values, wanted);
+  if (root.length === 0) return values;
+  // Helm shows `global` to every subchart.
+  const shared = under(values, "global");
+  ledger.leaveRest(without(values, [...under(values, ...root), ...shared]), "is for the enclosing chart");
+  return ledger.override(moved(values, root, []), shared);
+}
+
+function findRoot(values: Setting[], wanted: string | undefined): Path {
+  const found = uniqueBy(values.flatMap(rootOf), formatPath);
+  const named = found.filter((root) => root.at(-1) === "gitlab-runner");
+  // An enclosing chart may have a gitlabUrl of its own.
+  const inner = found.filter((root) => root.length > 0 && root[0] !== "global");
+  const isNested = named.length > 0 || !found.some((root) => root.length === 0);
+  const roots = isNested ? inner.filter((root) => !inner.some((up) => up !== root && startsWith(root, up))) : [[]];
+  const chosen = roots.length > 1 ? roots.find((root) => root.at(-1) === wanted) : roots[0];
+  if (chosen) return chosen;
+  if (roots.length > 1) {
+    throw new InputError(`holds several runners' values (${roots.map(formatPath).join(", ")}); choose one with --name`);
+  }
+  if (values.some(({ path }) => isChartKey(path[0]))) return [];
+  throw new InputError(
+    "holds no values of the gitlab-runner chart; if a HelmRelease or Application takes them from elsewhere, import that",
+  );
+}
+
+function rootOf({ path }: Setting): Path[] {
+  const firstIndex = path.findIndex((step) => typeof step === "number");
+  const keys = firstIndex < 0 ? path : path.slice(0, firstIndex);
+  const depth = keys.findIndex(
+    (key, index) =>
+      keys[index - 1] === "gitlab-runner" ||
+      TELLING_KEYS.includes(String(key)) ||
+      (key === "runners" && keys.length > index + 1),
+  );
+  return depth < 0 ? [] : [keys.slice(0, depth)];
+}

@@ -1,0 +1,56 @@
+import { nearest } from "../../../nearest.ts";
+import type { Ledger } from "../ledger.ts";
+import { type Setting, under } from "../setting.ts";
+import { GLOBAL_KEYS, POD_FIELDS } from "./names.ts";
+
+export const NO_SESSIONS = "interactive terminals need a route to the manager, which a Runner does not make";
+export const SET_IN_GITLAB =
+  "GitLab keeps this with the runner, and an authentication token cannot change it; set it there, or in create_options";
+
+/** The chart's values that have no counterpart, by reason. */
+const UNUSED: Record<string, string> = {
+  [SET_IN_GITLAB]: "runners.tags runners.locked runners.protected runners.runUntagged runners.maximumTimeout",
+  [NO_SESSIONS]: "sessionServer",
+  "a Runner is named by metadata.name; choose it with --name": "runners.name nameOverride fullnameOverride",
+  "a stopping manager never unregisters its runner": "unregisterRunners unregisterRunner",
+  "the manager gets the rights that jobs need in its namespace; bind any others yourself": "rbac",
+  "the manager's ServiceAccount is made and named for you": "serviceAccount automountServiceAccountToken",
+  "the manager always serves metrics on port 9090; see docs/monitoring.md": "metrics service",
+  "the manager has probes of its own": "livenessProbe readinessProbe probeTimeoutSeconds",
+  "the number of managers is runner_replicas": "hpa",
+  "the manager starts gitlab-runner directly, with no script": "useTini preEntrypointScript deploymentLifecycle",
+  "the manager's Deployment has no such field":
+    "strategy revisionHistoryLimit deploymentAnnotations deploymentLabels hostAliases hostname schedulerName runtimeClassName extraContainers dnsPolicy dnsConfig",
+  "name each variable in runner_env instead": "extraEnvFromRefs",
+  "keep these files in a ConfigMap of your own and mount it with runner_volumes": "configMaps",
+  "apply these objects yourself; uninstalling the chart deletes them": "extraObjects",
+  "names a file in the chart's pod; import that file instead": "runners.configPath",
+  "is for the enclosing chart": "global install enabled",
+};
+
+const OTHER_KEYS =
+  "gitlabUrl runnerToken runnerRegistrationToken certsSecretName secrets envVars extraEnv extraEnvFrom";
+const CHART_KEYS = [
+  ...Object.keys({ ...GLOBAL_KEYS, ...POD_FIELDS }),
+  ...[OTHER_KEYS, "image namespace runners runners.config runners.secret", ...Object.values(UNUSED)]
+    .join(" ")
+    .split(" "),
+];
+
+/** Whether a top-level key marks values as this chart's. Most charts have `image` or `resources`. */
+export function isChartKey(key: unknown): boolean {
+  return ["runners", ...Object.keys(GLOBAL_KEYS), ...OTHER_KEYS.split(" ")].includes(String(key));
+}
+
+/** Gives each value that nothing has claimed its reason. */
+export function leaveUnused(values: Setting[], ledger: Ledger): void {
+  for (const [reason, keys] of Object.entries(UNUSED)) {
+    for (const key of keys.split(" ")) ledger.leaveRest(under(values, ...key.split(".")), reason);
+  }
+  for (const value of values) {
+    const name = value.path.slice(0, value.path[0] === "runners" ? 2 : 1).join(".");
+    const meant = CHART_KEYS.includes(name) ? undefined : nearest(name, CHART_KEYS);
+    const isAlike = meant?.includes(".") === false && !name.includes(".");
+    ledger.leaveRest([value], `the chart does not read this value${isAlike ? `; did you mean ${meant}?` : ""}`);
+  }
+}

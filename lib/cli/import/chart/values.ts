@@ -1,0 +1,86 @@
+import type { Path } from "../../../json.ts";
+import type { Ledger } from "../ledger.ts";
+import type { Release } from "../release.ts";
+import { at, isEmpty, moved, type Setting, textAt, under, unflatten } from "../setting.ts";
+import { Unresolved } from "./expression.ts";
+import { OWN_NAMESPACE, renderTemplate, UNRESOLVED } from "./template.ts";
+
+const SKIPPED = {
+  unresolved: "cannot be resolved here, so what it would write is missing",
+  false: "begins a branch that these values do not take",
+};
+
+/** The chart's values as its templates see them. */
+export class ChartValues {
+  readonly all: Setting[];
+  readonly release: Release;
+  readonly ledger: Ledger;
+
+  constructor(release: Release, ledger: Ledger) {
+    this.all = release.values.filter(({ value }) => value !== null);
+    this.release = release;
+    this.ledger = ledger;
+  }
+
+  /** What is set at or below a path; nothing if the value there is empty. */
+  under(...path: Path): Setting[] {
+    return under(this.all, ...path).filter((one) => one.path.length > path.length || !isEmpty(one.value));
+  }
+
+  at(...path: Path): Setting | undefined {
+    return at(this.under(...path), ...path);
+  }
+
+  text(...path: Path): string | undefined {
+    return textAt(this.all, ...path);
+  }
+
+  moved(from: Path, to: Path): Setting[] {
+    return moved(this.under(...from), from, to);
+  }
+
+  /** The name of the chart's Deployment and ServiceAccount. */
+  fullName(): string | undefined {
+    const chart = this.text("nameOverride") ?? "gitlab-runner";
+    const { name } = this.release;
+    const full = this.text("fullnameOverride") ?? (name && (name.startsWith(chart) ? name : `${name}-${chart}`));
+    return full?.slice(0, 63).replace(/-$/, "");
+  }
+
+  /** For the values that the chart passes through `tpl`. */
+  rendered(setting: Setting): Setting {
+    if (typeof setting.value !== "string") return setting;
+    const { text, skipped } = renderTemplate(setting.value, (name) => this.#lookup(name));
+    for (const { line, cause } of skipped) {
+      this.ledger.remark(cause === "false" ? "changed" : "to do", setting, `its line ${line} ${SKIPPED[cause]}`);
+    }
+    return { ...setting, value: text };
+  }
+
+  #lookup(name: string): unknown {
+    const [, root, ...path] = name.split(".");
+    if (root === "Values" && name.startsWith(".")) {
+      const found = under(this.all, ...path);
+      this.ledger.carry(found);
+      return found.length === 0 ? undefined : unflatten(found, path.length);
+    }
+    const known = new Map([
+      [".Release.Namespace", this.release.namespace ?? OWN_NAMESPACE],
+      [".Release.Name", this.release.name],
+      [".Release.Service", "Helm"],
+      [".Chart.Name", "gitlab-runner"],
+      ["gitlab-runner.name", this.text("nameOverride") ?? "gitlab-runner"],
+      ["gitlab-runner.fullname", this.fullName()],
+      ["gitlab-runner.gitlabUrl", this.text("gitlabUrl") && JSON.stringify(this.text("gitlabUrl"))],
+    ]).get(name);
+    if (known === undefined) throw new Unresolved();
+    return known;
+  }
+}
+
+/** Why a setting with a gap in it cannot be carried over, if it has one. */
+export function templateFault({ path, value }: Setting): string | undefined {
+  const text = JSON.stringify([path, typeof value === "bigint" ? "" : value]).toUpperCase();
+  if (text.includes(UNRESOLVED)) return "holds a template or variable that cannot be resolved from this file";
+  return text.includes(OWN_NAMESPACE) ? "holds the release's namespace; give it with --namespace" : undefined;
+}

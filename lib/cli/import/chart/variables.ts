@@ -1,0 +1,91 @@
+import { cacheKey } from "../../../config/cache-table.ts";
+import { findKey } from "../../../config/known-keys.ts";
+import { looksSecret } from "../secrecy.ts";
+import { Credential, derived, moved, SecretKey, type Setting, stepsBelow, textAt, under } from "../setting.ts";
+import { SET_IN_GITLAB } from "./unused.ts";
+import type { ChartValues } from "./values.ts";
+
+interface Variable {
+  name: string;
+  /** Its `value` or the leaves of its `valueFrom`. */
+  content: Setting[];
+  naming: Setting[];
+}
+
+const RENAMED = new Map([
+  ["CI_SERVER_URL", "url"],
+  ["CI_SERVER_TOKEN", "token"],
+  ["CI_SERVER_TLS_CA_FILE", "tls-ca-file"],
+  ["CLONE_URL", "clone_url"],
+  ["RUNNER_ENV", "environment"],
+]);
+const REGISTERS = /^(REGISTER_|REGISTRATION_TOKEN$|RUNNER_TAG_LIST$)/;
+
+/**
+ * The chart runs `gitlab-runner register`, which turns some variables into keys of the `[[runners]]` table.
+ * Nothing registers here, so those become `table` and only the rest stay variables.
+ */
+export function readVariables(values: ChartValues): { table: Setting[]; fields: Setting[] } {
+  const { ledger } = values;
+  const variables = listVariables(values);
+  const read: { table: Setting[]; fields: Setting[] } = { table: [], fields: [] };
+  for (const [index, { name, content, naming }] of variables.entries()) {
+    const all = [...naming, ...content];
+    const key = tableKey(name);
+    if (variables.findLastIndex((other) => other.name === name) > index) ledger.leave(all, "is set again further on");
+    else if (REGISTERS.test(name)) ledger.leave(all, SET_IN_GITLAB);
+    else if (key) read.table.push(...tableSetting(key, content, all, values));
+    else {
+      const field = ["runner_env", index];
+      const isSecret = looksSecret(`${name}=${textAt(content, "value") ?? ""}`);
+      const text = (one: Setting): unknown => (isSecret ? new Credential(String(one.value)) : String(one.value));
+      read.fields.push(
+        derived([...field, "name"], name, naming),
+        ...content.map((one) =>
+          derived([...field, ...one.path], `${one.path}` === "value" ? text(one) : one.value, [one]),
+        ),
+      );
+    }
+  }
+  return read;
+}
+
+function listVariables(values: ChartValues): Variable[] {
+  const listed = stepsBelow(values.all, "envVars").flatMap((index) => {
+    const item = moved(values.all, ["envVars", index], []);
+    const name = textAt(item, "name");
+    values.ledger.leave(under(item, "valueFrom"), "the chart reads only name and value here; use runner_env");
+    return name ? [{ name, naming: under(item, "name"), content: under(item, "value") }] : [];
+  });
+  const mapped = Object.entries({ extraEnv: "value", extraEnvFrom: "valueFrom" }).flatMap(([key, field]) =>
+    stepsBelow(values.all, key).map((name) => ({
+      name: String(name),
+      naming: [],
+      content: moved(values.all, [key, name], [field]),
+    })),
+  );
+  return [...listed, ...mapped];
+}
+
+function tableKey(name: string): string[] | undefined {
+  const renamed = RENAMED.get(name);
+  if (renamed) return [renamed];
+  const [, prefix = "", rest = ""] =
+    /^(runner|cache(?:_s3|_gcs|_azure)?|kubernetes(?:_pod_security_context)?)_(.+)$/.exec(name.toLowerCase()) ?? [];
+  // Kubernetes sets KUBERNETES_SERVICE_HOST and its like, which match no key.
+  const tables = prefix === "runner" ? [] : prefix.replace("_", ".").split(".");
+  const key = findKey(["runners", ...tables].join("."), tables[0] === "cache" ? cacheKey(rest) : rest);
+  return key && name === name.toUpperCase() && !/^(table|map)/.test(key.type) ? [...tables, key.name] : undefined;
+}
+
+function tableSetting(key: string[], content: Setting[], all: Setting[], { ledger }: ChartValues): Setting[] {
+  const [name, secretKey] = ["name", "key"].map((field) => textAt(content, "valueFrom", "secretKeyRef", field));
+  if (name && secretKey) return [derived(key, new SecretKey(name, secretKey), all)];
+  const [given] = under(content, "value");
+  if (given?.path.length !== 1) return ledger.leave(all, "only registration read this, and its value is not here");
+  const isList = findKey(["runners", ...key.slice(0, -1)].join("."), key.at(-1) ?? "")?.type.endsWith("[]");
+  if (!isList) return [derived(key, given.value, all)];
+  return String(given.value)
+    .split(",")
+    .map((item, index) => derived([...key, index], item.trim(), all));
+}

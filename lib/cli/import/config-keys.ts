@@ -1,0 +1,63 @@
+import { findKey, foldCase, type KnownKey, suggestKey } from "../../config/known-keys.ts";
+import { parseToml } from "../../config/toml.ts";
+import { InputError } from "../../documents.ts";
+import { isTable, type Path, type Table } from "../../json.ts";
+import { EMPTY, type Ledger } from "./ledger.ts";
+import { collide, isEmpty, type Setting } from "./setting.ts";
+
+const OTHER_EXECUTORS = ["docker", "machine", "ssh", "parallels", "virtualbox", "custom", "autoscaler", "instance"];
+const REMOVED = new Map([
+  ["pre_clone_script", "pre_get_sources_script"],
+  ["post_clone_script", "post_get_sources_script"],
+  ["terminationgraceperiodseconds", "pod_termination_grace_period_seconds"],
+]);
+
+/** The first of the texts that is TOML. */
+export function readToml(texts: string[], fault: (line: number) => string): Table {
+  const results = texts.map(parseToml);
+  for (const result of results) if ("table" in result) return result.table;
+  throw new InputError(fault(Math.max(...results.map((result) => ("line" in result ? result.line : 1)))));
+}
+
+/** The settings that gitlab-runner reads and that say something, in its own spelling. */
+export function canonicalKeys(config: Setting[], ledger: Ledger): Setting[] {
+  const kept: Setting[] = [];
+  for (const setting of config) {
+    const { path, key, fault } = resolve(setting.path);
+    const isRunner = path.length === 2 && path[0] === "runners" && isTable(setting.value);
+    const isOwnKey = key?.name === path.at(-1) && !key?.type.startsWith("map");
+    const saysNothing = isEmpty(setting.value) && (setting.value !== "" || (isOwnKey && key?.name !== "value"));
+    if (fault) ledger.leave([setting], fault);
+    else if (saysNothing && !isRunner) ledger.leave([setting], EMPTY);
+    else if (kept.some((other) => collide(other.path, path))) ledger.leave([setting], "is given twice");
+    else kept.push({ ...setting, path });
+  }
+  return kept;
+}
+
+function resolve(written: Path): { path: Path; key?: KnownKey; fault?: string } {
+  const path: (string | number)[] = [];
+  let key: KnownKey | undefined;
+  for (const [depth, step] of written.entries()) {
+    if (typeof step === "number" || (key && !key.type.startsWith("table"))) {
+      path.push(step);
+      continue;
+    }
+    const parent = key?.path ?? "";
+    key = findKey(parent, step);
+    if (key === undefined) return { path, fault: unknownKey(parent, step) };
+    if (key.path === "runners" && typeof written[depth + 1] !== "number") {
+      return { path, fault: "must follow a [[runners]] line, or gitlab-runner cannot load the file" };
+    }
+    path.push(key.name);
+  }
+  return { path, key };
+}
+
+function unknownKey(parent: string, name: string): string {
+  if (parent === "runners" && OTHER_EXECUTORS.includes(foldCase(name))) return "is for another executor";
+  const successor = REMOVED.get(foldCase(name));
+  if (successor) return `gitlab-runner dropped this key in 17.0; its successor is ${successor}`;
+  const meant = suggestKey(parent, name);
+  return `gitlab-runner does not read this key${meant ? `; did you mean ${meant}?` : ""}`;
+}

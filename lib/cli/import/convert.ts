@@ -1,0 +1,82 @@
+import { parse } from "node:path";
+import { DNS_LABEL } from "../../api/owner.ts";
+import { readDocuments } from "../../documents.ts";
+import type { Table } from "../../json.ts";
+import { accepted } from "./accept.ts";
+import { type Installation, readChart } from "./chart/chart.ts";
+import { runnerValues } from "./chart/subchart.ts";
+import { leaveUnused } from "./chart/unused.ts";
+import { canonicalKeys, readToml } from "./config-keys.ts";
+import { Ledger, type Note } from "./ledger.ts";
+import { buildManifests } from "./manifests.ts";
+import { readRelease } from "./release.ts";
+import { looksSecret } from "./secrecy.ts";
+import { type Setting, stepsBelow, textAt, under } from "./setting.ts";
+import { draftSpec, jobNamespace } from "./spec.ts";
+
+export interface ImportFlags {
+  name?: string;
+  namespace?: string;
+}
+
+export interface Conversion {
+  secret?: Table;
+  object: Table;
+  notes: Note[];
+}
+
+interface Input extends Installation, ImportFlags {
+  values: Setting[];
+}
+
+const FIRST_STATEMENT_IS_TOML = /^(\s|#.*\n)*(\[+\s*["'\w]|[\w."'-]+[ \t]*=)/;
+
+export function convert(text: string, file: string, flags: ImportFlags): Conversion {
+  const ledger = new Ledger();
+  const input = FIRST_STATEMENT_IS_TOML.test(text)
+    ? readConfig(text, file, ledger)
+    : readHelm(text, file, flags, ledger);
+  const identity = {
+    name: flags.name ?? asName(input.name) ?? asName(parse(file).name.replace(/values|config/gi, "")) ?? "runner",
+    namespace: flags.namespace ?? input.namespace ?? jobNamespace(input.config),
+  };
+  const { kind, spec: draft } = draftSpec(input, identity, ledger);
+  const spec = accepted(kind, identity, draft, ledger);
+  ledger.carry(spec);
+  leaveUnused(input.values, ledger);
+  for (const setting of spec.filter(({ value }) => typeof value === "string" && looksSecret(value))) {
+    ledger.remark(
+      "to do",
+      setting,
+      "seems to hold a credential, which readers of the object can see; use a CI/CD variable",
+    );
+  }
+  return { ...buildManifests(kind, identity, spec), notes: ledger.notes() };
+}
+
+function readConfig(text: string, file: string, ledger: Ledger): Input {
+  const value = readToml([text], (line) => `${file}:${line}: not valid TOML`);
+  const config = canonicalKeys(ledger.read(value, { document: { value, locate: () => file }, path: [] }), ledger);
+  const name = stepsBelow(config, "runners").length === 1 ? textAt(config, "runners", 0, "name") : undefined;
+  return { config, fields: [], values: [], name };
+}
+
+function readHelm(text: string, file: string, flags: ImportFlags, ledger: Ledger): Input {
+  const release = readRelease(readDocuments(text, file), flags.name, ledger);
+  const values = runnerValues(release.values, flags.name, ledger);
+  const given = textAt(values, "namespace") ?? release.namespace;
+  const own = given !== undefined && DNS_LABEL.test(given) ? given : undefined;
+  if (flags.namespace === undefined && given !== own) {
+    ledger.remark("to do", undefined, "the release's namespace is no valid name; give it with --namespace");
+  }
+  const namespace = flags.namespace ?? own;
+  if (given === namespace) ledger.carry(under(values, "namespace"));
+  else ledger.leave(under(values, "namespace"), "is not the object's namespace");
+  const name = release.name ?? flags.name;
+  return { ...readChart({ ...release, name, namespace, values }, ledger), values, name, namespace };
+}
+
+function asName(text: string | undefined): string | undefined {
+  const words = text?.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  return words.join("-").slice(0, 63).replace(/-$/, "") || undefined;
+}

@@ -1,0 +1,23 @@
+import { InputError, readText } from "../../documents.ts";
+import { type Conversion, convert, type ImportFlags } from "./convert.ts";
+import { writeManifests, writeNotes } from "./print.ts";
+import { withoutTokens } from "./secrecy.ts";
+
+export type { ImportFlags };
+
+export async function importFile(file: string, flags: ImportFlags): Promise<void> {
+  const conversion = convertNaming(await readText(file), file, flags);
+  process.stdout.write(writeManifests(conversion));
+  process.stderr.write(writeNotes(conversion.notes));
+}
+
+function convertNaming(text: string, file: string, flags: ImportFlags): Conversion {
+  try {
+    return convert(text, file, flags);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(
+      withoutTokens(error.message.startsWith(`${file}:`) ? error.message : `${file}: ${error.message}`),
+    );
+  }
+}

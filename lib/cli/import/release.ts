@@ -1,0 +1,178 @@
+import { InputError, readDocuments, type SourceDocument } from "../../documents.ts";
+import { formatPath, isTable, type Path } from "../../json.ts";
+import type { Ledger } from "./ledger.ts";
+import { at, moved, type Setting, stepsBelow, textAt, under } from "./setting.ts";
+
+/** A Helm release, as far as the input tells. */
+export interface Release {
+  name?: string;
+  namespace?: string;
+  chartVersion?: string;
+  values: Setting[];
+}
+
+const RUNNER_CHART = /gitlab-runner|gitlabUrl|runner(Registration)?Token|\[\[runners\]\]/;
+
+/** The release that the documents describe: a Flux HelmRelease, an Argo CD Application or plain values. */
+export function readRelease(documents: SourceDocument[], wanted: string | undefined, ledger: Ledger): Release {
+  const objects = documents.flatMap((document) => {
+    if (!isTable(document.value)) throw new InputError(`${document.locate([])}: expected Helm values or a manifest`);
+    const leaves = ledger.read(document.value, { document, path: [] });
+    if (!textAt(leaves, "kind")?.endsWith("List")) return [leaves];
+    return stepsBelow(leaves, "items").map((index) => moved(leaves, ["items", index], []));
+  });
+  const release = choose(objects.filter(isRelease), wanted);
+  const plain = release ? [] : objects.filter((object) => !(at(object, "kind") && at(object, "apiVersion")));
+  const read =
+    release === undefined
+      ? { values: plain.reduce((merged, layer) => ledger.override(merged, layer), []) }
+      : (textAt(release, "kind") === "HelmRelease" ? readFlux : readArgo)(release, objects, ledger);
+  for (const object of objects) {
+    if (object !== release && !plain.includes(object)) {
+      ledger.leaveRest(object, "belongs to another object, which stays as it is");
+    }
+  }
+  return read;
+}
+
+function isRelease(object: Setting[]): boolean {
+  return ["HelmRelease", "Application"].includes(textAt(object, "kind") ?? "");
+}
+
+function choose(releases: Setting[][], wanted: string | undefined): Setting[] | undefined {
+  if (releases.length < 2) return releases[0];
+  const nameOf = (release: Setting[]): string | undefined => textAt(release, "metadata", "name");
+  const runners = releases.filter((release) =>
+    release.some(({ path, value }) => RUNNER_CHART.test(`${path} ${value}`)),
+  );
+  const named = runners.filter((release) => nameOf(release) === wanted);
+  if (runners.length < 2 || named.length === 1) return named[0] ?? runners[0];
+  throw new InputError(`holds several releases (${runners.map(nameOf).join(", ")}); choose one with --name`);
+}
+
+function readFlux(release: Setting[], objects: Setting[][], ledger: Ledger): Release {
+  const text = reader(release, ledger);
+  const [name, home] = [text("metadata", "name"), text("metadata", "namespace")];
+  const target = text("spec", "targetNamespace");
+  const references = stepsBelow(release, "spec", "valuesFrom").flatMap((index) => {
+    const reference = moved(release, ["spec", "valuesFrom", index], []);
+    const holder = findReferenced(reference, objects, home);
+    if (holder === undefined) {
+      ledger.leave(reference, "is not in this file");
+      ledger.remark("to do", reference[0], "these values are missing; add the object to the file and import again");
+      return [];
+    }
+    ledger.carry(reference);
+    const targetPath = textAt(reference, "targetPath");
+    return [{ targetPath, values: targetPath ? [{ ...holder, path: setPath(targetPath) }] : embedded(holder, ledger) }];
+  });
+  const layers = [
+    ...references.filter(({ targetPath }) => !targetPath).map(({ values }) => values),
+    moved(release, ["spec", "values"], []).filter(({ path }) => path.length > 0),
+  ];
+  const merged = layers.reduce((earlier, later) => ledger.override(earlier, later));
+  // Flux applies a targetPath like --set, so it beats even the inline values.
+  const values = references
+    .filter(({ targetPath }) => targetPath)
+    .reduce((earlier, later) => ledger.override(earlier, later.values, "by item"), merged);
+  return {
+    name: text("spec", "releaseName") ?? (target && name ? `${target}-${name}` : name),
+    namespace: target ?? home,
+    chartVersion: versionOf(release, ["spec", "chart", "spec"], "version"),
+    values: leaveEnvelope(release, values, "Flux", ledger),
+  };
+}
+
+function findReferenced(reference: Setting[], objects: Setting[][], home: string | undefined): Setting | undefined {
+  const kind = textAt(reference, "kind");
+  const key = textAt(reference, "valuesKey") ?? "values.yaml";
+  const object = objects.find(
+    (one) =>
+      textAt(one, "kind") === kind &&
+      textAt(one, "metadata", "name") === textAt(reference, "name") &&
+      (home === undefined || (textAt(one, "metadata", "namespace") ?? home) === home) &&
+      under(one, "sops").length === 0,
+  );
+  const stored = at(object ?? [], "data", key);
+  const decoded = stored &&
+    kind === "Secret" && { ...stored, value: Buffer.from(`${stored.value}`, "base64").toString() };
+  return at(object ?? [], "stringData", key) ?? (decoded || stored);
+}
+
+function readArgo(release: Setting[], _objects: Setting[][], ledger: Ledger): Release {
+  const text = reader(release, ledger);
+  const base = chooseSource(release);
+  const helm = moved(release, [...base, "helm"], []);
+  for (const key of ["valueFiles", "fileParameters"]) {
+    const files = under(helm, key).filter(({ path }) => path.length > 1);
+    ledger.leave(files, "is not in this file");
+    if (files.length > 0) ledger.remark("to do", files[0], "these values are missing; import that file instead");
+  }
+  const object = moved(helm, ["valuesObject"], []).filter(({ path }) => path.length > 0);
+  const inline = at(helm, "values");
+  if (object.length > 0) ledger.leave(under(helm, "values"), "Argo CD ignores it beside valuesObject");
+  const given = object.length > 0 || !inline?.value ? object : embedded(inline, ledger);
+  const values = stepsBelow(helm, "parameters").reduce((merged, index) => {
+    const parameter = moved(helm, ["parameters", index], []);
+    const [name, value] = [textAt(parameter, "name"), at(parameter, "value")];
+    if (name === undefined || value === undefined) return merged;
+    const setting = {
+      path: setPath(name),
+      value: at(parameter, "forceString")?.value === true ? value.value : setValue(value.value),
+      sources: parameter.flatMap(({ sources }) => sources),
+    };
+    return ledger.override(merged, [setting], "by item");
+  }, given);
+  return {
+    name: text(...base, "helm", "releaseName") ?? text("metadata", "name"),
+    namespace: text("spec", "destination", "namespace"),
+    chartVersion: versionOf(release, base, "targetRevision"),
+    values: leaveEnvelope(release, values, "Argo CD", ledger),
+  };
+}
+
+function chooseSource(release: Setting[]): Path {
+  const sources = stepsBelow(release, "spec", "sources").map((index) => ["spec", "sources", index]);
+  const charts = sources.filter((path) => textAt(release, ...path, "chart")?.includes("gitlab-runner"));
+  if (charts.length > 1) throw new InputError("spec.sources has the chart several times; import one at a time");
+  return charts[0] ?? sources.find((path) => under(release, ...path, "helm").length > 0) ?? ["spec", "source"];
+}
+
+/** The version of an enclosing chart says nothing about the runner's. */
+function versionOf(release: Setting[], base: Path, key: string): string | undefined {
+  return textAt(release, ...base, "chart") === "gitlab-runner" ? textAt(release, ...base, key) : undefined;
+}
+
+function leaveEnvelope(release: Setting[], values: Setting[], tool: string, ledger: Ledger): Setting[] {
+  const inValues = new Set(values.flatMap(({ sources }) => sources));
+  const envelope = release.filter(({ sources }) => !sources.some((source) => inValues.has(source)));
+  ledger.carry([...under(envelope, "apiVersion"), ...under(envelope, "kind")]);
+  ledger.leaveRest(envelope, `is for ${tool}, not for the runner`);
+  return values;
+}
+
+function reader(release: Setting[], ledger: Ledger): (...path: Path) => string | undefined {
+  return (...path) => {
+    const text = textAt(release, ...path);
+    if (text !== undefined) ledger.carry(under(release, ...path));
+    return text;
+  };
+}
+
+function embedded(holder: Setting, ledger: Ledger): Setting[] {
+  const label = holder.sources.map(({ document, path }) => `${document.locate(path)}: ${formatPath(path)}`).join();
+  return readDocuments(String(holder.value), label)
+    .map(({ value }) => ledger.readWithin(holder, value))
+    .reduce((merged, layer) => ledger.override(merged, layer), []);
+}
+
+/** A name as `helm --set` reads it: `a.b[0].c\.d`. */
+function setPath(name: string): Path {
+  return [...name.matchAll(/\[(\d+)\]|((?:\\.|[^.[\\])+)/g)].map(([, index, key = ""]) =>
+    index === undefined ? key.replace(/\\(.)/g, "$1") : Number(index),
+  );
+}
+
+function setValue(value: unknown): unknown {
+  return typeof value === "string" && /^(true|false|null|0|-?[1-9]\d{0,14})$/.test(value) ? JSON.parse(value) : value;
+}

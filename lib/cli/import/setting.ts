@@ -1,0 +1,118 @@
+import type { SourceDocument } from "../../documents.ts";
+import { isTable, type Path, type Table } from "../../json.ts";
+
+/** One leaf of the input. The path of a leaf of embedded YAML or TOML continues that of the text. */
+export interface Source {
+  document: SourceDocument;
+  path: Path;
+}
+
+/** A leaf on its way from the input to the spec. Each stage changes its path and keeps its sources. */
+export interface Setting {
+  path: Path;
+  value: unknown;
+  sources: Source[];
+}
+
+/** Stands in a setting for a value that is kept in a Secret of the user's. */
+export class SecretKey {
+  readonly name: string;
+  readonly key: string;
+
+  constructor(name: string, key: string) {
+    this.name = name;
+    this.key = key;
+  }
+}
+
+/** Stands in a setting for a value that belongs in the Secret that we print. */
+export class Credential {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+export function startsWith(path: Path, prefix: Path): boolean {
+  return prefix.every((step, index) => path[index] === step);
+}
+
+export function under(settings: Setting[], ...prefix: Path): Setting[] {
+  return settings.filter(({ path }) => startsWith(path, prefix));
+}
+
+export function at(settings: Setting[], ...path: Path): Setting | undefined {
+  return under(settings, ...path).find((setting) => setting.path.length === path.length);
+}
+
+export function textAt(settings: Setting[], ...path: Path): string | undefined {
+  const value = at(settings, ...path)?.value;
+  return (typeof value === "string" && value !== "") || typeof value === "number" ? String(value) : undefined;
+}
+
+export function without(settings: Setting[], removed: Setting[]): Setting[] {
+  const gone = new Set(removed);
+  return settings.filter((setting) => !gone.has(setting));
+}
+
+export function moved(settings: Setting[], from: Path, to: Path): Setting[] {
+  return under(settings, ...from).map((one) => ({ ...one, path: [...to, ...one.path.slice(from.length)] }));
+}
+
+export function derived(path: Path, value: unknown, from: Setting[] = []): Setting {
+  return { path, value, sources: from.flatMap(({ sources }) => sources) };
+}
+
+/** The keys or indices directly below a path. */
+export function stepsBelow(settings: Setting[], ...prefix: Path): (string | number)[] {
+  return [...new Set(under(settings, ...prefix).flatMap(({ path }) => path[prefix.length] ?? []))];
+}
+
+export function isEmpty(value: unknown): boolean {
+  if (isTable(value) || Array.isArray(value)) return Object.keys(value).length === 0;
+  return value === null || value === "";
+}
+
+export function flatten(value: unknown, path: Path = []): { path: Path; value: unknown }[] {
+  if (isEmpty(value)) return [{ path, value }];
+  if (Array.isArray(value)) return value.flatMap((item, index) => flatten(item, [...path, index]));
+  if (!isTable(value)) return [{ path, value }];
+  return Object.entries(value).flatMap(([key, item]) => flatten(item, [...path, key]));
+}
+
+/** Closes the gaps that left-out items leave in lists, so that paths match what `unflatten` builds. */
+export function renumbered(settings: Setting[]): Setting[] {
+  const lists = new Map<string, number[]>();
+  const position = (list: Path, index: number): number => {
+    const seen = lists.get(JSON.stringify(list)) ?? [];
+    lists.set(JSON.stringify(list), seen);
+    return seen.includes(index) ? seen.indexOf(index) : seen.push(index) - 1;
+  };
+  return settings.map(({ path, ...rest }) => ({
+    ...rest,
+    path: path.map((step, depth) => (typeof step === "number" ? position(path.slice(0, depth), step) : step)),
+  }));
+}
+
+export function unflatten(leaves: { path: Path; value: unknown }[], depth = 0): unknown {
+  const groups = new Map<string | number, typeof leaves>();
+  for (const leaf of leaves) {
+    const step = leaf.path[depth];
+    if (step === undefined) return leaf.value;
+    if (!groups.get(step)?.push(leaf)) groups.set(step, [leaf]);
+  }
+  const pairs = [...groups].map(([step, group]) => [step, unflatten(group, depth + 1)] as const);
+  return typeof pairs[0]?.[0] === "number" ? pairs.map(([, item]) => item) : Object.fromEntries(pairs);
+}
+
+export function tableOf(leaves: { path: Path; value: unknown }[]): Table {
+  const built = unflatten(leaves);
+  return isTable(built) ? built : {};
+}
+
+/** Whether one document could not hold both paths. */
+export function collide(left: Path, right: Path): boolean {
+  const fork = left.findIndex((step, index) => step !== right[index]);
+  return fork < 0 || fork >= right.length || typeof left[fork] !== typeof right[fork];
+}

@@ -1,0 +1,106 @@
+import { DNS_LABEL } from "../../api/owner.ts";
+import { type Kind, MAX_ENTRIES } from "../../api/spec.ts";
+import { InputError } from "../../documents.ts";
+import { TOKEN_FORM } from "../../gitlab/client.ts";
+import { gitLabUrl } from "../../gitlab/url.ts";
+import type { Installation } from "./chart/chart.ts";
+import { templateFault } from "./chart/values.ts";
+import { entryFields, globalField } from "./config-fields.ts";
+import type { Ledger } from "./ledger.ts";
+import { type Identity, secretName } from "./manifests.ts";
+import { at, derived, moved, SecretKey, type Setting, stepsBelow, textAt, under, without } from "./setting.ts";
+
+/** Leaving the URL out would send the token to gitlab.com. This name never resolves. */
+export const UNKNOWN_URL = "https://gitlab.invalid/";
+const POD_SPEC_FLAG = "FF_USE_ADVANCED_POD_SPEC_CONFIGURATION";
+
+/** The fields of the object, before the hook's checks have seen them. */
+export function draftSpec(
+  { config, fields }: Installation,
+  identity: Identity,
+  ledger: Ledger,
+): { kind: Kind; spec: Setting[] } {
+  const resolved = (setting: Setting): Setting[] => {
+    const fault = templateFault(setting);
+    return fault ? ledger.leave([setting], fault) : [setting];
+  };
+  const { url, tables } = chooseRunners(config, ledger);
+  const kind = tables.length > 1 ? "MultiRunner" : "Runner";
+  const names: string[] = [];
+  const entries = tables.flatMap((table, index) => {
+    const own = table.filter(({ path }) => path.length > 0 && !["url", "executor", "name"].includes(String(path[0])));
+    remarkOnPatches(own, ledger);
+    const token = tokenOf(own, kind === "Runner" ? "token" : `token-${index + 1}`, identity, ledger);
+    const entry = [token, ...without(own, under(own, "token"))]
+      .flatMap((setting) => entryFields(setting, ledger))
+      .flatMap(resolved)
+      .reduce((earlier: Setting[], later) => ledger.override(earlier, [later], "by item"), []);
+    if (kind === "MultiRunner") return moved([entryName(table, names, ledger), ...entry], [], ["entries", index]);
+    if (textAt(table, "name") === identity.name) ledger.carry(under(table, "name"));
+    else ledger.leave(under(table, "name"), "a Runner is named by metadata.name; choose it with --name");
+    return entry;
+  });
+  const globals = config.filter(({ path }) => path[0] !== "runners").flatMap((one) => globalField(one, ledger));
+  return { kind, spec: [url, ...globals.flatMap(resolved), ...entries, ...fields.flatMap(resolved)] };
+}
+
+/** The namespace that every runner's jobs run in, if there is one. */
+export function jobNamespace(config: Setting[]): string | undefined {
+  const named = config.filter(({ path }) => path[2] === "kubernetes" && path[3] === "namespace");
+  const [first, ...others] = new Set(named.map(({ value }) => String(value)));
+  return first !== undefined && others.length === 0 && DNS_LABEL.test(first) ? first : undefined;
+}
+
+function chooseRunners(config: Setting[], ledger: Ledger): { url: Setting; tables: Setting[][] } {
+  const all = stepsBelow(config, "runners").map((index) => moved(config, ["runners", index], []));
+  const isOurs = (table: Setting[]): boolean => (textAt(table, "executor") ?? "kubernetes") === "kubernetes";
+  const ours = all.filter(isOurs);
+  if (ours.length === 0) throw new InputError("has no [[runners]] table with the Kubernetes executor");
+  ledger.leave(all.filter((table) => !isOurs(table)).flat(), "its executor is not kubernetes");
+
+  const urlOf = (table: Setting[]): string | undefined =>
+    under(table, "url").some(templateFault) ? undefined : gitLabUrl.safeParse(textAt(table, "url")).data;
+  const first = ours.find(urlOf) ?? [];
+  const same = ours.filter((table) => urlOf(table) === urlOf(first));
+  const elsewhere = ours.filter((table) => !same.includes(table)).flat();
+  ledger.leave(elsewhere, "its url is not that of the others, and an object has one; import it from a file of its own");
+  ledger.leave(same.slice(MAX_ENTRIES).flat(), `an object has at most ${MAX_ENTRIES} entries`);
+  const tables = same.slice(0, MAX_ENTRIES);
+  const urls = tables.flatMap((table) => under(table, "url"));
+  ledger.carry(tables.flatMap((table) => [...under(table, "executor"), ...table.filter(({ path }) => !path.length)]));
+  if (urlOf(first)) return { url: derived(["gitlab_instance_url"], textAt(first, "url")?.trim(), urls), tables };
+  for (const url of urls) {
+    ledger.leave([url], templateFault(url) ?? gitLabUrl.safeParse(url.value).error?.issues[0]?.message ?? "is no URL");
+  }
+  ledger.remark("to do", undefined, `replace ${UNKNOWN_URL} in gitlab_instance_url with your GitLab's address`);
+  return { url: derived(["gitlab_instance_url"], UNKNOWN_URL), tables };
+}
+
+function tokenOf(table: Setting[], key: string, identity: Identity, ledger: Ledger): Setting {
+  const given = at(table, "token");
+  const isText = typeof given?.value === "string" && TOKEN_FORM.test(given.value.trim());
+  const isStandIn = /^(<.*>|ENC\[.*|\{\{.*)$/.test(String(given?.value));
+  if (given && !templateFault(given) && (given.value instanceof SecretKey || (isText && !isStandIn))) return given;
+  ledger.leave(under(table, "token"), "is a placeholder or a variable, not a token");
+  const name = secretName(identity, "token");
+  ledger.remark("to do", undefined, `put a runner's authentication token in the Secret ${name} under the key ${key}`);
+  return derived(["token"], new SecretKey(name, key));
+}
+
+function entryName(table: Setting[], taken: string[], ledger: Ledger): Setting {
+  const given = under(table, "name");
+  const text = given.some(templateFault) ? undefined : textAt(table, "name");
+  const isUsable = text !== undefined && !taken.includes(text) && !/\p{Cc}/u.test(text);
+  let name = isUsable ? text : `runner-${taken.length + 1}`;
+  while (taken.includes(name)) name += "-2";
+  if (!isUsable) ledger.leave(given, `an entry needs a plain name of its own, so this one is ${name}`);
+  taken.push(name);
+  return derived(["name"], name, given);
+}
+
+function remarkOnPatches(table: Setting[], ledger: Ledger): void {
+  const [patch] = under(table, "kubernetes", "pod_spec");
+  if (patch && !table.some(({ path, value }) => `${path} ${value}`.includes(POD_SPEC_FLAG))) {
+    ledger.remark("to do", patch, `without ${POD_SPEC_FLAG} these patches were ignored; now they apply`);
+  }
+}
