@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { Owner } from "../lib/api/owner.ts";
+import { Preparer } from "../lib/desired/preparer.ts";
 import { GitLab } from "../lib/gitlab/client.ts";
 import { connect } from "../lib/gitlab/connection.ts";
 import { Listings } from "../lib/gitlab/listings.ts";
@@ -22,6 +23,7 @@ export interface Environment {
 export interface Context extends Omit<Environment, "transport"> {
   effects: Effects;
   memo: Memo;
+  preparer: Preparer;
   accessTokens: AccessTokens;
   metrics: Metrics;
 }
@@ -30,7 +32,16 @@ export function createContext({ settings, clock, log, transport }: Environment):
   const metrics = new Metrics();
   const gitlab = new GitLab(connect({ transport, clock, settings, onCall: metrics.gitLabCalled.bind(metrics) }));
   const effects = { gitlab, listings: new Listings(gitlab), clock, onLeftBehind: () => metrics.runnerLeftBehind() };
-  return { settings, clock, log, metrics, effects, memo: new Memo(), accessTokens: new AccessTokens(gitlab, clock) };
+  return {
+    settings,
+    clock,
+    log,
+    metrics,
+    effects,
+    memo: new Memo(),
+    preparer: new Preparer(settings),
+    accessTokens: new AccessTokens(gitlab, clock),
+  };
 }
 
 export type Identity = Pick<Owner, "name" | "namespace" | "uid"> & { kind: string };

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Assembly, assemble, keptAssembly } from "../lib/desired/assemble.ts";
-import { type Prepared, prepare, readRequest } from "../lib/desired/prepare.ts";
+import type { Prepared } from "../lib/desired/prepare.ts";
 import { situationsOf } from "../lib/desired/situations.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
 import type { Outcome } from "../lib/registration/outcome.ts";
@@ -16,8 +16,8 @@ import { type Context, workbenchFor } from "./context.ts";
 import { noteStatus } from "./note-status.ts";
 
 export async function sync(request: CompositeRequest, context: Context): Promise<CompositeReply> {
-  const { settings, clock, memo } = context;
-  const prepared = prepare(readRequest(request, settings), clock());
+  const { preparer, clock, memo } = context;
+  const prepared = preparer.prepare(request, clock());
   const { draft, observed, previous, obstacles } = prepared;
   const { owner } = draft;
   if (obstacles.length > 0) {

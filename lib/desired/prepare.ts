@@ -5,7 +5,7 @@ import type { Settings } from "../settings/settings.ts";
 import type { Problem } from "../status/finding.ts";
 import { readPreviousStatus } from "../status/previous.ts";
 import { type Assembly, assemble, type Registration } from "./assemble.ts";
-import { draftOf, heldDraft } from "./draft.ts";
+import { type Draft, draftOf, heldDraft } from "./draft.ts";
 import { observe } from "./observed.ts";
 import { conflictProblems, projectedRegistrations, sizeProblems } from "./preflight.ts";
 import type { RequestView } from "./situations.ts";
@@ -17,12 +17,15 @@ export interface Prepared extends RequestView {
   obstacles: Problem[];
 }
 
-export function readRequest(request: CompositeRequest, settings: Settings): RequestView {
-  const set = readRunnerSet(request.parent);
+export function readRequest(
+  request: CompositeRequest,
+  settings: Settings,
+  draft: Draft = draftOf(readRunnerSet(request.parent), request.related, settings),
+): RequestView {
   return {
-    draft: draftOf(set, request.related, settings),
-    observed: observe(set.owner, request),
-    previous: readPreviousStatus(set.owner, request.parent.status),
+    draft,
+    observed: observe(draft.owner, request),
+    previous: readPreviousStatus(draft.owner, request.parent.status),
     settings,
   };
 }
@@ -35,8 +38,12 @@ export function prepare(view: RequestView, now: number): Prepared {
   const tooLarge = draft.manager === undefined ? [] : sizeProblems(assembly);
   if (tooLarge.length > 0)
     return prepare({ ...view, draft: heldDraft({ ...draft, problems: [...draft.problems, ...tooLarge] }) }, now);
+  return checkObstacles(view, { registrations, assembly });
+}
 
-  const obstacles = conflictProblems(assembly.children, observed, draft.owner);
+export function checkObstacles(view: RequestView, projection: Prepared["projection"]): Prepared {
+  const { draft, observed } = view;
+  const obstacles = conflictProblems(projection.assembly.children, observed, draft.owner);
   if (observed.recordProblem) obstacles.push(observed.recordProblem);
   if (isBeingDeleted(observed.secret)) {
     obstacles.push({
@@ -44,5 +51,5 @@ export function prepare(view: RequestView, now: number): Prepared {
       message: "the Secret is being deleted; its runners are replaced once it is gone",
     });
   }
-  return { ...view, projection: { registrations, assembly }, obstacles };
+  return { ...view, projection, obstacles };
 }

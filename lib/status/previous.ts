@@ -18,13 +18,14 @@ export interface PreviousStatus {
 }
 
 /** Field by field, so that one odd value in a stored status does not cost the runner ids beside it. */
-function lenient<Schema extends z.ZodObject>(schema: Schema): z.ZodType<z.output<Schema>> {
+function lenient<Schema extends z.ZodObject>(schema: Schema): (raw: unknown) => z.output<Schema> {
   const fields = Object.entries(schema.shape).map(([key, field]) => [key, z.catch(field, undefined)]);
-  return z.object(Object.fromEntries(fields)).catch({}).pipe(schema);
+  const salvaged = z.object(Object.fromEntries(fields)).catch({}).pipe(schema);
+  return (raw) => schema.safeParse(raw ?? {}).data ?? salvaged.parse(raw);
 }
 
-const storedRunnerStatus = lenient(runnerStatus);
-const storedMultiRunnerStatus = lenient(multiRunnerStatus);
+const readRunnerStatus = lenient(runnerStatus);
+const readMultiRunnerStatus = lenient(multiRunnerStatus);
 
 export function readPreviousStatus({ kind, name }: Owner, raw: unknown): PreviousStatus {
   const previous = (common: CommonStatus, runners: [string, MirroredRunner][]): PreviousStatus => ({
@@ -35,11 +36,11 @@ export function readPreviousStatus({ kind, name }: Owner, raw: unknown): Previou
     pendingLookups: common.pending_lookups ?? [],
   });
   if (kind === "Runner") {
-    const status = storedRunnerStatus.parse(raw);
+    const status = readRunnerStatus(raw);
     const { runner_id: id = 0, registration_hash: hash, token_expires_at: expiresAt } = status;
     return previous(status, [[name, { id, hash, expiresAt }]]);
   }
-  const status = storedMultiRunnerStatus.parse(raw);
+  const status = readMultiRunnerStatus(raw);
   const hashes = new Map(Object.entries(status.registration_hashes ?? {}));
   const expiries = new Map(Object.entries(status.token_expires_at ?? {}));
   const ids = Object.entries(status.runner_ids ?? {});
