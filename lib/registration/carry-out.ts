@@ -100,6 +100,8 @@ async function acquire({ wanted, account }: Of<"acquire">, situation: Situation,
     const created = await gitlab.createRunner(account, createBody(wanted));
     log.info({ runnerId: created.id, url }, "runner created");
     keep(created.id, created);
+    // The attempt that status tells of may be another replica's, and still under way.
+    if (couldLook && situation.lookupPending) noteDoubt({ account, scope, description }, bench);
   } catch (error) {
     if (!wasLost(error)) throw error;
     if (couldLook) noteDoubt({ account, scope, description }, bench);
@@ -183,6 +185,6 @@ async function retire({ runner }: Of<"delete">, situation: Situation, bench: Wor
     const isOverdue = bench.clock() > deletionTime(runner, bench.memo, settings) + RETIREMENT_PATIENCE;
     if (!(error instanceof GitLabFailure) || !isOverdue) throw error;
     reportLeftBehind(bench, runner, error.message);
-    bench.memo.markGone(runner);
+    bench.memo.markGone(runner, "abandoned");
   }
 }

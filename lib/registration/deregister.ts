@@ -51,6 +51,8 @@ export function deregister(situation: Situation, bench: Workbench, isLastTry: bo
   const { memo } = bench;
   const { stored, retiring, wanted, account, caFor, accountAt } = situation;
   const before = async (): Promise<void> => {
+    // The guard has no access token, so what it had to abandon may yet be deleted by id.
+    for (const [key, fate] of memo.gone) if (fate === "abandoned" && account) memo.gone.delete(key);
     const finalSearch = `final ${evidenceKey(situation)}`;
     const wasDeleted = isStatusIdGone(situation, memo);
     const isRecorded =

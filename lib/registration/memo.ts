@@ -54,6 +54,8 @@ export interface TokenTrouble {
   since: number;
 }
 
+export type Fate = "deleted" | "abandoned";
+
 /** What this process knows of one entry beyond the record. All of it can be lost. */
 export class EntryMemo {
   results: Result[] = [];
@@ -63,8 +65,8 @@ export class EntryMemo {
   readonly setbacks = new Map<string, Setback>();
   /** When each retiring runner was first seen stored as such, by `refKey`. */
   readonly retiringSince = new Map<string, number>();
-  /** The runners that we have deleted or given up on, by `refKey`. */
-  readonly gone = new Set<string>();
+  /** By `refKey`. A runner is `abandoned` when we had no way left to delete it, or to see that it is gone. */
+  readonly gone = new Map<string, Fate>();
   trouble: TokenTrouble | undefined;
   healings = 0;
   nextCheckAt: number | undefined;
@@ -79,10 +81,9 @@ export class EntryMemo {
     this.results.push({ ...result, retired: false });
   }
 
-  markGone(runner: RunnerRef): void {
+  markGone(runner: RunnerRef, fate: Fate): void {
     this.#forget(runner);
-    this.gone.add(refKey(runner));
-    this.retiringSince.delete(refKey(runner));
+    this.gone.set(refKey(runner), fate);
   }
 
   #forget(runner: RunnerRef): void {

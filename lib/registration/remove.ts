@@ -33,5 +33,5 @@ export async function removeRunner(runner: Retiring, { ca, account }: Means, ben
   else if (expiresAt !== undefined && Date.parse(expiresAt) <= clock()) {
     reportLeftBehind(bench, runner, "its token has expired and it cannot be deleted by id");
   } else log.info({ runnerId: id, url }, "GitLab no longer knows the runner's token; taking the runner as deleted");
-  memo.markGone(runner);
+  memo.markGone(runner, deleted ? "deleted" : "abandoned");
 }

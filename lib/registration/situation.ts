@@ -76,7 +76,7 @@ export function claimedRunner(situation: Situation, memo: EntryMemo): RunnerRef 
 }
 
 export function isStatusIdGone({ statusId: id, wanted }: Situation, memo: EntryMemo): boolean {
-  return id !== undefined && wanted !== undefined && memo.gone.has(refKey({ id, url: wanted.url }));
+  return id !== undefined && wanted !== undefined && memo.gone.get(refKey({ id, url: wanted.url })) === "deleted";
 }
 
 /** Names the reasons to search that a request gives, so that each is acted on once. */

@@ -50,7 +50,7 @@ export async function startHooks(cluster, { port, tokenFile }, { args = [], ...o
 }
 
 /** Starts Metacontroller with the shipped flags. */
-export async function startMetacontroller(cluster) {
+export async function startMetacontroller(cluster, { args = [] } = {}) {
   const { commandArgs } = parse(readFileSync(join(ROOT, "metacontroller/tuning/helm-values.yaml"), "utf8"));
   const health = `127.0.0.1:${await freePort()}`;
   const flags = [
@@ -58,6 +58,7 @@ export async function startMetacontroller(cluster) {
     `--kubeconfig=${cluster.controllerKubeconfig}`,
     `--metrics-address=127.0.0.1:${await freePort()}`,
     `--health-probe-bind-address=${health}`,
+    ...args,
   ];
   const metacontroller = cluster.own(start("metacontroller", flags));
   await eventually("Metacontroller", async () => (await fetch(`http://${health}/readyz`)).ok);

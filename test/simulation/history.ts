@@ -1,0 +1,68 @@
+import fc from "fast-check";
+
+const pick = fc.constantFrom;
+const entry = fc.nat(2);
+const event = (type, fields = {}) => fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true });
+const sometimes = (arbitrary, fallback, oneIn) =>
+  fc.oneof({ arbitrary: fc.constant(fallback), weight: oneIn - 1 }, { arbitrary, weight: 1 });
+
+const gitLabFault = fc.record(
+  {
+    on: pick("create", "create", "reset", "list", "read", "update", "deleteByToken", "verify", "any"),
+    how: pick("drop", "kill", 500, 502, 429),
+    afterCommit: fc.boolean(),
+  },
+  { noNullPrototype: true },
+);
+
+/** One turn of Metacontroller, and all that can go wrong in it. */
+const sync = event("sync", {
+  replica: fc.nat(1),
+  stale: sometimes(fc.subarray(["parent", "Secret", "ConfigMap", "Deployment", "Pod"]), [], 3),
+  failing: sometimes(fc.subarray(["Secret", "ConfigMap", "Deployment", "status"]), [], 5),
+  delivery: sometimes(pick("lost", "replayed", "twice at once"), "once", 4),
+  fault: sometimes(gitLabFault, undefined, 3),
+});
+
+const entryEdit = pick(
+  "tags",
+  "tags",
+  "description",
+  "scope",
+  "refused options",
+  "auth mode",
+  "presence",
+  "broken",
+  "executor",
+  "namespace",
+);
+const objectEdit = pick("concurrent", "image", "url", "broken");
+
+const step = fc.oneof(
+  { weight: 30, arbitrary: sync },
+  { weight: 6, arbitrary: event("edit entry", { entry, what: entryEdit }) },
+  { weight: 2, arbitrary: event("edit object", { what: objectEdit }) },
+  { weight: 7, arbitrary: event("wait", { seconds: pick(1, 2, 15, 15, 70, 130, 620, 2500, 5000) }) },
+  { weight: 3, arbitrary: event("restart", { replica: fc.nat(1) }) },
+  { weight: 2, arbitrary: event("job", { entry, minutes: fc.integer({ min: 1, max: 55 }) }) },
+  { weight: 2, arbitrary: event("toggle", { what: pick("quota", "outage", "credential", "pods") }) },
+  { weight: 1, arbitrary: event("sabotage", { entry, what: pick("delete runner", "reset token", "delete Secret") }) },
+);
+
+const steps = (maxLength) => fc.array(step, { maxLength, size: "max" });
+
+export const history = fc.record(
+  {
+    kind: pick("Runner", "MultiRunner"),
+    scope: pick("api", "create_runner"),
+    replicas: pick(1, 1, 2),
+    tokensExpire: sometimes(fc.constant(true), false, 3),
+    inPlace: sometimes(fc.constant(true), false, 4),
+    life: steps(40),
+    /** Whether the faults stop, and the system is checked at rest, before the deletion. */
+    calm: fc.boolean(),
+    deletion: pick("background", "background", "foreground", "namespace", "orphan"),
+    death: steps(10),
+  },
+  { noNullPrototype: true },
+);

@@ -1,0 +1,25 @@
+/** Switches off one layer of the defence against duplicate runners, from outside the service's code. */
+export const LAYERS = {
+  record(world) {
+    const call = world.call.bind(world);
+    const hide = (key, value) => (key === "registrations.json" ? undefined : value);
+    world.call = (path, request) => call(path, JSON.parse(JSON.stringify(request, hide)));
+  },
+
+  marker(world) {
+    const { around } = world;
+    world.around = (...call) => {
+      const answer = around(...call);
+      return answer && { ...answer, text: answer.text.replace(/gitlab-runner-hooks\/1 [^"]*/, "") };
+    };
+  },
+
+  memo(world) {
+    const call = world.call.bind(world);
+    world.call = (path, request) => {
+      const uid = request.parent?.metadata.uid ?? request.object.metadata.ownerReferences?.[0].uid ?? "";
+      for (const entry of world.replica.context.memo.of(uid).entries.values()) entry.results = [];
+      return call(path, request);
+    };
+  },
+};

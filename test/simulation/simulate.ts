@@ -1,0 +1,218 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { HOUR, MINUTE } from "../../lib/time.ts";
+import { World } from "../support/world/world.ts";
+import { history } from "./history.ts";
+import { LAYERS } from "./layers.ts";
+import { Referee } from "./referee.ts";
+import { BUILD_NAMESPACE, User } from "./user.ts";
+
+const FINALIZERS = { foreground: "foregroundDeletion", orphan: "orphan" };
+
+/** Runs seeded histories. `without` switches one of the three layers off. */
+export function simulate({ without = undefined, ...parameters }) {
+  return fc.check(
+    fc.asyncProperty(history, (one) => new Run(one, without).play()),
+    parameters,
+  );
+}
+
+export class Run {
+  #outage = false;
+  #fault;
+
+  constructor(story, without) {
+    const world = new World({ buildNamespaces: [{ name: BUILD_NAMESPACE, from: ["*"] }] });
+    const user = new User(world, story);
+    Object.assign(this, { story, world, user, referee: new Referee(world, user) });
+    world.around = (call, replica, send) => this.referee.watch(call, replica, send);
+    for (const gitlab of world.gitlabs.values()) {
+      gitlab.tokenLifetime = story.tokensExpire ? 2 * HOUR : undefined;
+      gitlab.fault = (operation) => this.#faultFor(operation);
+    }
+    LAYERS[without]?.(world);
+  }
+
+  async play() {
+    const { story, world, referee } = this;
+    for (const event of story.life) await this.#happen(event);
+    if (story.calm) {
+      this.user.mend();
+      await this.#converge(() => this.#unsettled());
+      await this.#checkRest();
+    }
+    this.#delete();
+    for (const event of story.death) if (!event.type.startsWith("edit")) await this.#happen(event);
+    await this.#converge(
+      () => (world.parent || world.child("Secret")?.metadata.deletionTimestamp) && "the deletion never ends",
+    );
+    if (story.deletion !== "orphan") {
+      assert.deepEqual(
+        world.store.list().filter((object) => !this.user.credentials.includes(object) && object.kind !== "Pod"),
+        [],
+        "promise 1: children remain",
+      );
+    }
+    assert.deepEqual(
+      referee.surplus().map(({ id }) => id),
+      [],
+      "promise 1: a runner outlives its object",
+    );
+    await referee.checkMetrics();
+  }
+
+  #faultFor(operation) {
+    if (this.#outage) return { status: 503 };
+    const { on, how, afterCommit } = this.#fault ?? {};
+    const fault = on === operation || on === "any" ? this.#fault : undefined;
+    if (operation === "reset") this.referee.mark("wasReset");
+    if (fault === undefined) return undefined;
+    this.#fault = undefined;
+    if (how === "kill") this.world.restart();
+    if (how === 429) return { status: 429, headers: { "retry-after": "20" } };
+    return typeof how === "number" ? { status: how, afterCommit } : { drop: true, afterCommit };
+  }
+
+  async #happen(event) {
+    const { world, user, referee } = this;
+    if (event.type === "sync") await this.#sync(event);
+    if (event.type === "edit entry") user.editEntry(event.entry, event.what);
+    if (event.type === "edit object") user.editObject(event.what);
+    if (event.type === "wait") this.#wait(event.seconds * 1000);
+    if (event.type === "restart") world.restart(event.replica % this.story.replicas);
+    if (event.type === "job") this.#startJob(event);
+    if (event.type === "toggle") this.#toggle(event.what);
+    if (event.type === "sabotage") this.#sabotage(event);
+    for (const entry of user.entries) entry.wasRemoved ||= entry.absent;
+    referee.afterStep();
+  }
+
+  async #sync({ replica, stale, failing, delivery, fault }) {
+    const { world } = this;
+    world.serving = replica % this.story.replicas;
+    this.#fault = fault;
+    world.deliver = async (path, request) => {
+      const send = () => world.call(path, request);
+      if (path === "/customize" || delivery === "once") return send();
+      if (delivery === "twice at once") return (await Promise.all([send(), send()]))[1];
+      await send();
+      return delivery === "replayed" ? send() : undefined;
+    };
+    if (this.referee.deletion && (fault || this.#outage)) this.referee.mark("wasAway");
+    await world.step({ stale, failing });
+    world.deliver = (path, request) => world.call(path, request);
+    this.#fault = undefined;
+  }
+
+  #wait(milliseconds) {
+    this.world.now += milliseconds;
+    this.referee.mark("hasExpired", ({ expiresAt }) => expiresAt <= this.world.now);
+    // A cache lags by seconds, not by minutes.
+    if (milliseconds > MINUTE) this.world.metacontroller.catchUp();
+  }
+
+  #startJob({ entry, minutes }) {
+    const { world } = this;
+    const table = world.tables.find(({ name }) => name === this.user.entryAt(entry).name);
+    const { namespace } = table?.kubernetes ?? {};
+    const labels = world.child("ServiceAccount")?.metadata.labels;
+    const isBound =
+      namespace === BUILD_NAMESPACE ? labels?.[`build.gitlab.k8s.alekc.dev/${namespace}`] : world.child("RoleBinding");
+    if (table && labels && isBound) world.startJob(minutes * MINUTE, namespace);
+  }
+
+  #toggle(what) {
+    const { world, user } = this;
+    if (what === "quota") world.store.isSecretQuotaFull = !world.store.isSecretQuotaFull;
+    if (what === "outage") this.#outage = !this.#outage;
+    if (what === "pods") world.kubernetes.podsCanRun = !world.kubernetes.podsCanRun;
+    if (what !== "credential") return;
+    if (user.credentials.length === 0) user.provideCredentials();
+    else for (const secret of user.credentials) world.store.delete(secret);
+  }
+
+  #sabotage({ entry, what }) {
+    const { world, referee } = this;
+    const secret = world.child("Secret");
+    if (what === "delete Secret" && secret) {
+      referee.wasSecretDeleted = true;
+      if (!secret.metadata.finalizers?.length) referee.mark("lostItsSecret");
+      world.store.delete(secret);
+    }
+    const table = world.tables.find(({ name }) => name === this.user.entryAt(entry).name);
+    const gitlab = world.gitlabs.get(table?.url);
+    const runner = gitlab?.runnerWithToken(table.token);
+    if (runner && what === "delete runner") gitlab.runners.delete(runner.id);
+    if (runner && what === "reset token") {
+      gitlab.issueToken(runner);
+      referee.mark("wasSabotaged", (one) => one === runner);
+    }
+  }
+
+  #delete() {
+    const { world, story, referee } = this;
+    referee.deletion = story.deletion;
+    const isUnguarded = !world.child("Secret")?.metadata.finalizers?.length;
+    if (isUnguarded && ["namespace", "foreground"].includes(story.deletion)) referee.mark("lostItsSecret");
+    if (story.deletion === "namespace") world.store.isTerminating = true;
+    else world.store.delete(world.parent, { finalizer: FINALIZERS[story.deletion] });
+    if (story.deletion !== "background" && story.death.length % 2 === 0) world.kubernetes.step();
+    referee.afterStep();
+  }
+
+  /** Stops the faults and lets time pass, in ever longer strides, until `lack` names nothing. */
+  async #converge(lack) {
+    const { world, story } = this;
+    this.#outage = false;
+    world.store.isSecretQuotaFull = false;
+    world.kubernetes.podsCanRun = true;
+    if (!this.referee.deletion) this.user.provideCredentials();
+    for (const gitlab of world.gitlabs.values()) gitlab.tokenLifetime = undefined;
+    for (let round = 0; round < 40; round += 1) {
+      for (world.serving = story.replicas - 1; world.serving >= 0; world.serving -= 1) await this.#settle();
+      world.serving = 0;
+      if (!lack()) return;
+      this.#wait(Math.min(30 * MINUTE, 20_000 * 3 ** round));
+      this.referee.afterStep();
+    }
+    assert.fail(`promise 1: ${lack()}`);
+  }
+
+  async #settle() {
+    for (let round = 0, before = -1; before !== this.world.store.version; round += 1) {
+      assert.ok(round < 30, "promise 4: the writes never end");
+      before = this.world.store.version;
+      await this.world.step();
+      this.referee.afterStep();
+    }
+  }
+
+  #unsettled() {
+    const { world, user } = this;
+    if (!world.status?.ready) return `the object stays ${world.reason}`;
+    const { runners, retiring, grants } = world.record;
+    const working = world.workingIds.filter((id) => id !== undefined);
+    if (working.length !== user.present.filter(({ own }) => !own).length) return "an entry has no working runner";
+    if (this.referee.surplus().length > 0) return "an entry has more than one runner";
+    const isWindingDown =
+      retiring.length > 0 || grants.some(({ until }) => until) || runners.some(({ expiresAt }) => expiresAt);
+    return (isWindingDown || world.status.pending_lookups) && "clean-up never ends";
+  }
+
+  async #checkRest() {
+    const { world, user } = this;
+    const { syncPeriod } = world.settings;
+    const countCalls = () =>
+      [...world.gitlabs.values()].flatMap(({ calls }) => calls).filter(({ operation }) => operation !== "accessToken")
+        .length;
+    // One period for what was under way, then a restart must not disturb the rest either.
+    await world.pass(syncPeriod);
+    world.restart();
+    const [writes, calls] = [world.metacontroller.writes.length, countCalls()];
+    await world.pass(syncPeriod);
+    assert.deepEqual(world.metacontroller.writes.slice(writes), [], "promise 4: an unchanged object causes writes");
+    const allowed = user.present.filter(({ own }) => !own).length * (user.inPlace ? 2 : 1);
+    assert.ok(countCalls() - calls <= allowed, "promise 4: too many GitLab calls at rest");
+    this.referee.afterStep();
+  }
+}

@@ -1,0 +1,121 @@
+import { fromSecret, managedAuth, ownAuth, secretWith } from "../support/manifests.ts";
+import { GITLAB_URL, OTHER_GITLAB_URL } from "../support/world/world.ts";
+
+export const BUILD_NAMESPACE = "builds";
+const secretName = (url) => `access-${new URL(url).port}`;
+export const accessTokenFor = (url) => `glpat-standin-${new URL(url).port}`;
+
+const flip = (key) => (target) => {
+  target[key] = !target[key];
+};
+const ENTRY_EDITS = {
+  // Few values, so that edits are often undone.
+  tags: (entry) => {
+    entry.tag = (entry.tag + 1) % 2;
+  },
+  description: flip("described"),
+  scope: flip("inGroup"),
+  "refused options": flip("refused"),
+  "auth mode": flip("own"),
+  presence: flip("absent"),
+  broken: flip("broken"),
+  executor: flip("privileged"),
+  namespace: flip("abroad"),
+};
+
+/** The person who owns the object: what they want, and the spec that says so. */
+export class User {
+  object = {};
+  entries = [0, 1, 2].map((index) => ({ name: `entry ${index}`, tag: 0, own: index === 2 }));
+
+  constructor(world, { kind, scope, inPlace }) {
+    Object.assign(this, { world, kind, scope, inPlace });
+    if (kind === "Runner") this.entries = [{ name: "build", tag: 0 }];
+    for (const [url, gitlab] of world.gitlabs) {
+      gitlab.accessTokens = new Map([[accessTokenFor(url), { scopes: [scope], expires_at: null }]]);
+    }
+    this.provideCredentials();
+    this.apply();
+  }
+
+  get url() {
+    return this.object.url ? OTHER_GITLAB_URL : GITLAB_URL;
+  }
+
+  get present() {
+    return this.entries.filter(({ absent }) => !absent);
+  }
+
+  entryAt(index) {
+    return this.entries[index % this.entries.length];
+  }
+
+  /** Where a search would look for the entry's runner; undefined if there is nothing to search with. */
+  placeOf({ absent, own, inGroup, described }) {
+    return absent || own ? undefined : `${this.url} ${Boolean(inGroup)} ${Boolean(described)}`;
+  }
+
+  editEntry(index, what) {
+    const entry = this.entryAt(index);
+    if (what === "presence" && this.present.length === 1 && !entry.absent) return;
+    ENTRY_EDITS[what](entry);
+    this.apply();
+  }
+
+  editObject(what) {
+    flip(what)(this.object);
+    this.apply();
+  }
+
+  /** Puts right whatever would keep the object from becoming ready. */
+  mend() {
+    this.object.broken = false;
+    for (const entry of this.entries) Object.assign(entry, { broken: false, refused: false });
+    // A token that may not update a runner leaves an edit waiting until the strategy changes.
+    this.inPlace &&= this.scope === "api";
+    this.provideCredentials();
+    this.apply();
+  }
+
+  get credentials() {
+    return [...this.world.gitlabs.keys()].flatMap((url) => this.world.store.get("Secret", secretName(url)) ?? []);
+  }
+
+  provideCredentials() {
+    for (const url of this.world.gitlabs.keys())
+      this.world.store.create(secretWith(secretName(url), { token: accessTokenFor(url) }));
+  }
+
+  apply() {
+    const { concurrent, image, broken } = this.object;
+    const entries = this.present.map((entry) => ({ name: entry.name, ...this.#specOf(entry) }));
+    this.world.apply({
+      gitlab_instance_url: this.url,
+      concurrent: concurrent ? 8 : 2,
+      runner_image: image ? "runner:2" : "runner:1",
+      ...(broken && { runner_resources: { limits: { memory: "plenty" } } }),
+      ...(this.kind === "Runner" ? this.#specOf(this.entries[0]) : { entries }),
+    });
+  }
+
+  #specOf({ name, tag, own, described, inGroup, refused, broken, privileged = false, abroad }) {
+    const options = {
+      tag_list: [`tag-${tag}`],
+      ...(described && { description: "shared by several" }),
+      ...(inGroup && { runner_type: "group_type", group_id: 12, project_id: undefined }),
+      ...(refused && { maximum_timeout: 60 }),
+    };
+    const managed = {
+      ...managedAuth(options, fromSecret(secretName(this.url))),
+      update_strategy: this.inPlace ? "InPlace" : "Recreate",
+    };
+    const executor_config = {
+      privileged,
+      pull_policy: [broken ? "Always" : "always"],
+      ...(abroad && { namespace: BUILD_NAMESPACE }),
+    };
+    return JSON.parse(
+      JSON.stringify({ authentication: own ? ownAuth(`glrt-standin-own-${name.at(-1)}`) : managed, executor_config }),
+    );
+  }
+}
