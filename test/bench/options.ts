@@ -1,0 +1,44 @@
+import { resolve } from "node:path";
+import { Command, Option } from "commander";
+import { z } from "zod";
+import { MAX_ENTRIES } from "../../lib/api/spec.ts";
+import { parsedBy } from "../../lib/cli/options.ts";
+import { period } from "../../lib/settings/config-file.ts";
+import { MINUTE } from "../../lib/time.ts";
+import { TITLES } from "./plan.ts";
+import { SUBJECTS } from "./subjects.ts";
+
+const count = z.coerce.number().int().min(1);
+
+function someOf(flags, choices, defaults) {
+  const list = z.string().transform((text) => [...new Set(text.split(","))]);
+  return new Option(flags, `comma-separated, of ${choices.join(", ")}`)
+    .argParser(parsedBy(list.pipe(z.array(z.enum(choices)))))
+    .default(defaults, defaults.join());
+}
+
+const durationOption = (flags, description) =>
+  new Option(flags, description).argParser(parsedBy(period)).default(10 * MINUTE, "10m");
+
+export function parseOptions() {
+  return new Command("bench")
+    .description("time the service, the Go operator and the floor on a real API server")
+    .addOption(someOf("--only <works>", Object.keys(TITLES), Object.keys(TITLES)))
+    .addOption(someOf("--subjects <names>", Object.keys(SUBJECTS), ["ours", "floor", "go"]))
+    .option("--repeats <count>", "runs of each timed work", parsedBy(count), 3)
+    .option("--runners <count>", "Runners in create, delete, instant and rest", parsedBy(count), 100)
+    .option("--entries <count>", "entries in multi", parsedBy(count.max(MAX_ENTRIES)), 100)
+    .option("--large <count>", "Runners in large, which is compared with create", parsedBy(count), 1000)
+    .option("--requests <count>", "requests per repeat in sync", parsedBy(count), 1000)
+    .addOption(durationOption("--rest <duration>", "length of rest; below 10m it is the sync period too"))
+    .addOption(durationOption("--timeout <duration>", "how long to wait for a subject"))
+    .option("--profile <directory>", "write CPU profiles of the service and Metacontroller", (path) => resolve(path))
+    .option(
+      "--metacontroller-flag <flag>",
+      "added after the shipped flags; may be repeated",
+      (flag, flags) => [...flags, flag],
+      [],
+    )
+    .parse()
+    .opts();
+}

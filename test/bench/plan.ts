@@ -1,0 +1,49 @@
+import { multiRunner, runners } from "./objects.ts";
+import { provision } from "./provisioning.ts";
+import { rest } from "./rest.ts";
+import { settledSync, startUp } from "./service.ts";
+
+const LATENCY = 150;
+
+export const TITLES = {
+  create: (options) => `${options.runners} Runners, GitLab at ${LATENCY} ms`,
+  delete: (options) => `Deleting ${options.runners} Runners, ${LATENCY} ms`,
+  instant: (options) => `${options.runners} Runners, GitLab at 0 ms`,
+  multi: (options) => `One MultiRunner of ${options.entries} entries, ${LATENCY} ms`,
+  large: (options) => `${options.large} Runners in one group, ${LATENCY} ms`,
+  rest: (options) => `${options.runners} Runners at rest for ${options.rest / 1000} s`,
+  sync: () => "One settled sync over HTTP",
+  startup: () => "Start-up",
+};
+
+/**
+ * The runs, in order, as { label, run(options, record) }. Subjects take turns within a repeat, so that a machine
+ * that slows down does so for all. The rest is one run: it counts, and has no timing to average.
+ */
+export function plan(options, subjects) {
+  const wants = (work) => options.only.includes(work);
+  const fleetOf = (count) => (url) => runners(url, count);
+  const provisionings = [
+    { work: "create", latency: LATENCY, objectsAt: fleetOf(options.runners), thenDelete: wants("delete") },
+    { work: "instant", latency: 0, objectsAt: fleetOf(options.runners) },
+    { work: "multi", latency: LATENCY, objectsAt: (url) => [multiRunner(url, options.entries)] },
+    { work: "large", latency: LATENCY, objectsAt: fleetOf(options.large), without: "go" },
+  ].filter(({ work, thenDelete }) => wants(work) || thenDelete);
+  const repeats = Array.from({ length: options.repeats }, (_, index) => index + 1);
+  const turns = provisionings.flatMap((one) =>
+    repeats.flatMap((repeat) =>
+      subjects
+        .filter((subject) => subject !== one.without)
+        .map((subject) => ({
+          label: `${one.work}-${subject}-${repeat}`,
+          run: (settings, record) => provision({ ...one, subject }, settings, record),
+        })),
+    ),
+  );
+  const oursAlone = [
+    ...repeats.map((repeat) => ({ work: "startup", label: `startup-${repeat}`, run: (_, record) => startUp(record) })),
+    { work: "sync", label: "sync", run: settledSync },
+    { work: "rest", label: "rest", run: rest },
+  ];
+  return [...turns, ...oursAlone.filter(({ work }) => wants(work) && subjects.includes("ours"))];
+}

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
+import { runners } from "./objects.ts";
+import { startSession } from "./session.ts";
+import { mostWithin, surplusCalls } from "./statistics.ts";
+
+export const restPeriod = (rest) => Math.min(rest, DEFAULT_SETTINGS.syncPeriod);
+
+export async function startReadyFleet(count, options) {
+  const session = await startSession("ours", options);
+  const objects = runners(session.gitlab.url, count);
+  await session.fleet.create(objects);
+  await session.fleet.makeReady(objects);
+  return { ...session, objects };
+}
+
+/** Leaves a ready fleet alone, apart from restarting the service half way. */
+export async function rest(options, record) {
+  const period = restPeriod(options.rest);
+  const serviceArgs = [`--sync-period=${period}ms`];
+  const { gitlab, cluster, hook, startHook, settle } = await startReadyFleet(options.runners, {
+    ...options,
+    serviceArgs,
+  });
+  // With a short period the checks never pause, so the last writes are waited for instead of silence.
+  await (period < DEFAULT_SETTINGS.syncPeriod ? sleep(3000) : settle());
+
+  const calls = [];
+  gitlab.events.on("call", ({ operation, body }) =>
+    calls.push({ at: performance.now(), operation, token: body.token }),
+  );
+  const writesBefore = cluster.writes().length;
+  const restartMidway = async () => {
+    await sleep(options.rest / 2);
+    await hook.end();
+    const callsSoFar = calls.length;
+    await startHook();
+    return callsSoFar;
+  };
+  const [callsBeforeRestart] = await Promise.all([restartMidway(), sleep(options.rest)]);
+
+  const writes = cluster.writes().slice(writesBefore);
+  for (const write of writes.slice(0, 10)) console.error(`written at rest: ${JSON.stringify(write)}`);
+  const times = calls.map(({ at }) => at);
+  record("rest", "ours", {
+    writesAtRest: writes.length,
+    callsPerPeriod: calls.length / options.runners / (options.rest / period),
+    callsAfterRestart: calls.length - callsBeforeRestart,
+    surplusCalls: surplusCalls(calls, period),
+    busiestTenth: mostWithin(times, period / 10),
+  });
+}

@@ -1,0 +1,64 @@
+import { ratioOf } from "./statistics.ts";
+
+const atMost = (bound) => ({ is: "at most", bound });
+const atLeast = (bound) => ({ is: "at least", bound });
+const always = (target) => ({ ...target, always: true });
+
+/** The verdict table's rows. `of(work, subject, figure)` gives a spread; a row without a target only informs. */
+export function comparisons(of, { runners, subjects }) {
+  const times = (work, top, bottom, target) => ({
+    work,
+    what: `time, ${top} / ${bottom}`,
+    spread: ratioOf(of(work, top, "seconds"), of(work, bottom, "seconds")),
+    target,
+  });
+  const ours = (work, figure, what, target) => ({ work, what, spread: of(work, "ours", figure), target });
+  const growth = (figure, what) => ({
+    work: "large",
+    what: `${what} per Runner / the same at ${runners}`,
+    spread: ratioOf(of("large", "ours", figure), of("create", "ours", figure)),
+    target: atMost(1.5),
+  });
+  const toFloors = (work, target) => [
+    times(work, "ours", "floor", target),
+    ...(subjects.includes("floor-related") ? [times(work, "ours", "floor-related")] : []),
+  ];
+  const toGo = (work, bound) => [times(work, "go", "ours", atLeast(bound)), times(work, "go", "floor")];
+  const newRunnerCalls = (work) => ours(work, "gitlabCalls", "GitLab calls per new runner", always(atMost(3)));
+  return [
+    ...toFloors("create", atMost(1.3)),
+    ...toGo("create", 8),
+    { ...times("create", "go", "ours", atLeast(10)), what: "time, go / ours: the aim" },
+    newRunnerCalls("create"),
+    ...toFloors("delete"),
+    ...toGo("delete", 5),
+    ...toFloors("instant"),
+    ...toGo("instant", 2),
+    newRunnerCalls("instant"),
+    ...toFloors("multi"),
+    ...toGo("multi", 5),
+    ours("multi", "longestCallSeconds", "longest hook call, s", always(atMost(8))),
+    newRunnerCalls("multi"),
+    ...toFloors("large", atMost(1.3)),
+    growth("hookCpuMs", "hook CPU"),
+    growth("gitlabCalls", "GitLab calls"),
+    ours("large", "hookMiB", "hook peak RSS, MiB", always({ is: "under", bound: 150 })),
+    newRunnerCalls("large"),
+    ours("rest", "writesAtRest", "Kubernetes writes", always(atMost(0))),
+    ours("rest", "callsPerPeriod", "GitLab calls per entry and period"),
+    ours("rest", "callsAfterRestart", "GitLab calls after the restart, in all"),
+    ours("rest", "surplusCalls", "GitLab calls beyond the promise", always(atMost(0))),
+    // Three times an even share: checks placed at random bunch up to about twice that share.
+    ours("rest", "busiestTenth", "most calls in a tenth of the period", always(atMost(Math.ceil((runners * 3) / 10)))),
+    ours("sync", "requestKiB", "request, KiB"),
+    ours("sync", "requestMs", "ours, ms"),
+    { work: "sync", what: "echo, ms", spread: of("sync", "echo", "requestMs") },
+    {
+      work: "sync",
+      what: "time, ours / echo",
+      spread: ratioOf(of("sync", "ours", "requestMs"), of("sync", "echo", "requestMs")),
+      target: atMost(3),
+    },
+    ours("startup", "listeningSeconds", "time until it listens, s"),
+  ];
+}
