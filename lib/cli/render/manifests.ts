@@ -1,4 +1,4 @@
-import { InputError, readDocuments, readText, type SourceDocument } from "../../documents.ts";
+import { InputError, readEachDocument, readText, type SourceDocument } from "../../documents.ts";
 import { isTable, type Table } from "../../json.ts";
 
 /** One Kubernetes object of any kind, and where it was written. */
@@ -24,7 +24,9 @@ export async function readInput(files: string[]): Promise<Input> {
 
 async function readFile(file: string): Promise<(Manifest | InputError)[]> {
   try {
-    return readDocuments(await readText(file), file).flatMap((document) => manifestsIn(document, file));
+    return readEachDocument(await readText(file), file).flatMap<Manifest | InputError>((document) =>
+      document instanceof InputError ? document : manifestsIn(document, file),
+    );
   } catch (error) {
     if (error instanceof InputError) return [error];
     throw error;

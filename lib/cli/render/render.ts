@@ -65,6 +65,7 @@ function faultLine({ message }: InputError): string {
 }
 
 function findingLine(manifest: Manifest, severity: "error" | "warning", finding: Finding<string>): string {
-  const subject = `${manifest.value.kind ?? "?"}/${metadataOf(manifest).name ?? "?"}`;
+  // Escaped, so that a bad name cannot break the line.
+  const subject = JSON.stringify(`${manifest.value.kind ?? "?"}/${metadataOf(manifest).name ?? "?"}`).slice(1, -1);
   return `${manifest.locate(finding.path ?? [])}: ${severity}: ${subject}: ${describeFinding(finding)}`;
 }

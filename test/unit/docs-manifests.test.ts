@@ -1,0 +1,52 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { renderFiles } from "../../lib/cli/render/render.ts";
+import { ROOT } from "../support/processes.ts";
+
+const OUR_KIND = /^kind: (Multi)?Runner\b/gm;
+
+const filesIn = (directory, ending) =>
+  readdirSync(join(ROOT, directory))
+    .filter((name) => name.endsWith(ending))
+    .map((name) => join(directory, name));
+const read = (file) => readFileSync(join(ROOT, file), "utf8");
+
+/** YAML blocks, also indented ones, and the here-documents of shell blocks. */
+function blocksIn(page) {
+  const text = read(page);
+  const found = [
+    ...text.matchAll(/^(?<indent> *)```ya?ml\n(?<body>.*?)^ *```/gms),
+    ...text.matchAll(/^(?<indent> *)[^\n]*<<-? ?['"]?(?<end>\w+)['"]?[^\n]*\n(?<body>.*?)^ *\k<end>$/gms),
+  ];
+  return found.map(({ index, groups: { indent, body } }) => [
+    `${page}:${text.slice(0, index).split("\n").length}`,
+    body.replace(new RegExp(`^${indent}`, "gm"), ""),
+  ]);
+}
+
+const manifests = [
+  ...[...filesIn(".", "README.md"), ...filesIn("docs", ".md")]
+    .flatMap(blocksIn)
+    .filter(([, text]) => text.match(OUR_KIND)),
+  ...filesIn("metacontroller/examples", ".yaml").map((file) => [file, read(file)]),
+];
+
+const directory = mkdtempSync(join(tmpdir(), "manifests-"));
+afterAll(() => rmSync(directory, { recursive: true }));
+
+test.each(manifests)("%s renders without an error or a warning", async (_place, text) => {
+  const file = join(directory, "manifest.yaml");
+  writeFileSync(file, text);
+  const { findings, output } = await renderFiles([file], { namespace: "default", allowedBuildNamespaces: ["*"] });
+  expect(findings).toEqual([]);
+  expect(output.match(/^kind: Deployment$/gm)).toHaveLength(text.match(OUR_KIND).length);
+});
+
+test("no manifest in the manual is in a kind of block that goes unchecked", () => {
+  for (const page of [...filesIn(".", "README.md"), ...filesIn("docs", ".md")]) {
+    const checked = blocksIn(page).flatMap(([, text]) => text.match(OUR_KIND) ?? []);
+    expect(checked.length, page).toBeGreaterThanOrEqual(read(page).match(OUR_KIND)?.length ?? 0);
+  }
+});
