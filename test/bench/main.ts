@@ -9,7 +9,14 @@ import { SUBJECTS } from "./subjects.ts";
 
 const options = parseOptions();
 if (options.profile) mkdirSync(options.profile, { recursive: true });
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stopAll().then(() => process.exit(1)));
+let isInterrupted = false;
+for (const signal of ["SIGINT", "SIGTERM"]) {
+  process.once(signal, async () => {
+    isInterrupted = true;
+    await stopAll();
+    process.exit(1);
+  });
+}
 
 const missing = options.subjects.filter((name) => SUBJECTS[name].lack());
 const present = options.subjects.filter((name) => !missing.includes(name));
@@ -28,6 +35,7 @@ console.log(notes.map((note) => `- ${note}`).join("\n"));
 const samples = [];
 const runs = plan(options, present);
 for (const [index, { label, run }] of runs.entries()) {
+  if (isInterrupted) break;
   const progress = (line) => console.error(`[${index + 1}/${runs.length}] ${line}`);
   const record = (work, subject, figures) => {
     samples.push({ work, subject, figures });
