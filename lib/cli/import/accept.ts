@@ -10,7 +10,10 @@ import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
 import { describeFinding, type Finding } from "../../status/finding.ts";
 import type { Ledger } from "./ledger.ts";
 import { buildManifests, type Identity } from "./manifests.ts";
-import { Credential, renumbered, SecretKey, type Setting, under, without } from "./setting.ts";
+import { Credential, renumbered, SecretKey, type Setting, scalarOf, under, without } from "./setting.ts";
+
+// Which namespaces are allowed is the administrator's choice, not a fault of the object.
+const ANY_NAMESPACE = { ...DEFAULT_SETTINGS, buildNamespaces: [{ name: "*", from: ["*"] }] };
 
 /** A setting that is on trial in another type, with what was wrong in the first. */
 interface Candidate extends Setting {
@@ -32,7 +35,7 @@ export function accepted(kind: Kind, identity: Identity, draft: Setting[], ledge
 function writable(setting: Setting, ledger: Ledger): Setting[] {
   const { path, value } = setting;
   const content = value instanceof Credential ? value.text : value;
-  const [problem] = findUnwritable([...path, value instanceof SecretKey ? "" : content], []);
+  const [problem] = [...path, content].flatMap((part) => findUnwritable(part, []));
   if (problem) return ledger.leave([setting], problem.message);
   return value instanceof Date ? ledger.leave([setting], "must not be a date; put it in quotes") : [setting];
 }
@@ -52,13 +55,6 @@ function mend(spec: Candidate[], faults: Finding<string>[], ledger: Ledger): Can
   if (other !== undefined)
     return spec.map((one) => (one === first ? { ...one, value: other, firstFault: message } : one));
   ledger.leave(culprits, (culprits.length === 1 && first?.firstFault) || message);
-  if (fault.reason === "NamespaceNotAllowed") {
-    ledger.remark(
-      "to do",
-      first,
-      "jobs would run in the object's own namespace; have this one allowed and put it back",
-    );
-  }
   return without(spec, culprits);
 }
 
@@ -69,7 +65,7 @@ function nearestScope(spec: Setting[], path: Path): Path {
 
 function otherType(value: unknown): unknown {
   if (typeof value === "number" || typeof value === "boolean") return String(value);
-  return typeof value === "string" && /^(true|false|0|-?[1-9]\d{0,14})$/.test(value) ? JSON.parse(value) : undefined;
+  return scalarOf(value);
 }
 
 function check(kind: Kind, identity: Identity, spec: Setting[]): Finding<string>[] {
@@ -82,7 +78,7 @@ function check(kind: Kind, identity: Identity, spec: Setting[]): Finding<string>
     return { ...setting, path: path[0] === "runner_env" ? path : [...path, "value"], value: text };
   });
   const request = compositeRequest.parse({ parent: buildManifests(kind, identity, standIns).object });
-  const { problems, warnings } = prepare(readRequest(request, DEFAULT_SETTINGS), 0).draft;
+  const { problems, warnings } = prepare(readRequest(request, ANY_NAMESPACE), 0).draft;
   const idle = warnings.filter(({ reason, path }) => reason !== "BindingNeeded" && path?.at(-1) !== "limit");
   return problems.length > 0 ? problems : idle;
 }

@@ -1,7 +1,7 @@
 import { findKey, foldCase, type KnownKey, suggestKey } from "../../config/known-keys.ts";
 import { parseToml } from "../../config/toml.ts";
 import { InputError } from "../../documents.ts";
-import { isTable, type Path, type Table } from "../../json.ts";
+import { formatPath, isTable, type Path, type Table } from "../../json.ts";
 import { EMPTY, type Ledger } from "./ledger.ts";
 import { collide, isEmpty, type Setting } from "./setting.ts";
 
@@ -14,7 +14,7 @@ const REMOVED = new Map([
 
 /** The first of the texts that is TOML. */
 export function readToml(texts: string[], fault: (line: number) => string): Table {
-  const results = texts.map(parseToml);
+  const results = texts.map((text) => parseToml(text.replaceAll("\r\n", "\n")));
   for (const result of results) if ("table" in result) return result.table;
   throw new InputError(fault(Math.max(...results.map((result) => ("line" in result ? result.line : 1)))));
 }
@@ -59,5 +59,5 @@ function unknownKey(parent: string, name: string): string {
   const successor = REMOVED.get(foldCase(name));
   if (successor) return `gitlab-runner dropped this key in 17.0; its successor is ${successor}`;
   const meant = suggestKey(parent, name);
-  return `gitlab-runner does not read this key${meant ? `; did you mean ${meant}?` : ""}`;
+  return `gitlab-runner does not read the key ${formatPath([name])}${meant ? `; did you mean ${meant}?` : ""}`;
 }

@@ -29,13 +29,14 @@ interface Input extends Installation, ImportFlags {
   values: Setting[];
 }
 
-const FIRST_STATEMENT_IS_TOML = /^(\s|#.*\n)*(\[+\s*["'\w]|[\w."'-]+[ \t]*=)/;
+const FIRST_STATEMENT_IS_TOML = /^(\s|#[^\n]*\n)*(\[+\s*["'\w]|[\w."'-]+[ \t]*=)/;
 
 export function convert(text: string, file: string, flags: ImportFlags): Conversion {
   const ledger = new Ledger();
-  const input = FIRST_STATEMENT_IS_TOML.test(text)
-    ? readConfig(text, file, ledger)
-    : readHelm(text, file, flags, ledger);
+  const input =
+    file.endsWith(".toml") || FIRST_STATEMENT_IS_TOML.test(text)
+      ? readConfig(text, file, ledger)
+      : readHelm(text, file, flags, ledger);
   const identity = {
     name: flags.name ?? asName(input.name) ?? asName(parse(file).name.replace(/values|config/gi, "")) ?? "runner",
     namespace: flags.namespace ?? input.namespace ?? jobNamespace(input.config),
@@ -44,6 +45,10 @@ export function convert(text: string, file: string, flags: ImportFlags): Convers
   const spec = accepted(kind, identity, draft, ledger);
   ledger.carry(spec);
   leaveUnused(input.values, ledger);
+  for (const setting of spec.filter(({ path }) => `${path}`.endsWith("executor_config,namespace"))) {
+    if (setting.value === identity.namespace) continue;
+    ledger.remark("to do", setting, "is not the object's namespace; have it added to --allowed-build-namespaces");
+  }
   for (const setting of spec.filter(({ value }) => typeof value === "string" && looksSecret(value))) {
     ledger.remark(
       "to do",

@@ -1,5 +1,4 @@
-import type { SourceDocument } from "../../documents.ts";
-import { formatPath, isTable, type Path } from "../../json.ts";
+import { formatPath, isTable, type Path, uniqueBy } from "../../json.ts";
 import { collide, flatten, isEmpty, type Setting, type Source, without } from "./setting.ts";
 
 export interface Note {
@@ -7,6 +6,11 @@ export interface Note {
   message: string;
   /** `file:line` and path in the input; missing for what the input lacks. */
   about?: { place: string; path: string };
+}
+
+interface Fate {
+  source: Source;
+  reason: string;
 }
 
 export const EMPTY = "is empty";
@@ -80,28 +84,41 @@ export class Ledger {
     this.#remarks.push({ kind, message, about: source && describe(source) });
   }
 
-  /** One note stands for a whole table or list whose leaves are all left out for one reason. */
   notes(): Note[] {
     const fates = [...this.#fates].map(([source, fate]) => {
       const unclaimed = this.#empty.has(source) ? EMPTY : "has no counterpart in a Runner";
       return { source, reason: fate ?? unclaimed };
     });
-    const documents: SourceDocument[] = [...new Set(fates.map(({ source }) => source.document))];
-    const branches = ({ document, path }: Source): string[] =>
-      path.map((_, depth) => JSON.stringify([documents.indexOf(document), ...path.slice(0, depth + 1)]));
-    const reasons = new Map<string, Set<string>>();
-    for (const { source, reason } of fates) {
-      for (const branch of branches(source)) reasons.set(branch, (reasons.get(branch) ?? new Set()).add(reason));
-    }
-    const left = fates
-      .filter(({ reason }) => reason !== CARRIED)
-      .map(({ source, reason }): Note => {
-        const depth = branches(source).findIndex((branch) => reasons.get(branch)?.size === 1);
-        const path = depth < 0 ? source.path : source.path.slice(0, depth + 1);
-        return { kind: "left out", message: reason, about: describe({ ...source, path }) };
-      });
-    return [...new Map([...left, ...this.#remarks].map((note) => [JSON.stringify(note), note])).values()];
+    const left = summarised(fates).map(
+      ({ source, reason }): Note => ({ kind: "left out", message: reason, about: describe(source) }),
+    );
+    return uniqueBy([...left, ...this.#remarks], (note) => JSON.stringify(note));
   }
+}
+
+/** The leaves that are left out. A table or list stands for its leaves if all that say something share a reason. */
+function summarised(fates: Fate[]): Fate[] {
+  const documents = [...new Set(fates.map(({ source }) => source.document))];
+  const visit = (members: Fate[], depth: number): Fate[] => {
+    const telling = members.filter(({ reason }) => reason !== EMPTY);
+    const [first = members[0]] = telling;
+    if (first === undefined) return [];
+    const stepsOf = (some: Fate[]): unknown[] => [...new Set(some.map(({ source }) => source.path[depth]))];
+    const isUniform = telling.every(({ reason }) => reason === first.reason);
+    if (isUniform && first.reason !== CARRIED && stepsOf(telling).length !== 1 && (depth > 0 || telling.length > 0)) {
+      return [{ ...first, source: { ...first.source, path: first.source.path.slice(0, depth) } }];
+    }
+    return stepsOf(members).flatMap((step) => {
+      const branch = members.filter(({ source }) => source.path[depth] === step);
+      return step === undefined ? branch.filter(({ reason }) => reason !== CARRIED) : visit(branch, depth + 1);
+    });
+  };
+  return documents.flatMap((document) =>
+    visit(
+      fates.filter(({ source }) => source.document === document),
+      0,
+    ),
+  );
 }
 
 function describe({ document, path }: Source): Note["about"] {

@@ -1,7 +1,7 @@
 import { InputError, readDocuments, type SourceDocument } from "../../documents.ts";
 import { formatPath, isTable, type Path } from "../../json.ts";
 import type { Ledger } from "./ledger.ts";
-import { at, moved, type Setting, stepsBelow, textAt, under } from "./setting.ts";
+import { at, moved, type Setting, scalarOf, stepsBelow, textAt, under } from "./setting.ts";
 
 /** A Helm release, as far as the input tells. */
 export interface Release {
@@ -29,7 +29,7 @@ export function readRelease(documents: SourceDocument[], wanted: string | undefi
       : (textAt(release, "kind") === "HelmRelease" ? readFlux : readArgo)(release, objects, ledger);
   for (const object of objects) {
     if (object !== release && !plain.includes(object)) {
-      ledger.leaveRest(object, "belongs to another object, which stays as it is");
+      ledger.leaveRest(object, "is another object, which stays as it is");
     }
   }
   return read;
@@ -59,7 +59,11 @@ function readFlux(release: Setting[], objects: Setting[][], ledger: Ledger): Rel
     const holder = findReferenced(reference, objects, home);
     if (holder === undefined) {
       ledger.leave(reference, "is not in this file");
-      ledger.remark("to do", reference[0], "these values are missing; add the object to the file and import again");
+      ledger.remark(
+        "to do",
+        at(reference, "name"),
+        "these values are missing; add the object to the file and import again",
+      );
       return [];
     }
     ledger.carry(reference);
@@ -118,7 +122,7 @@ function readArgo(release: Setting[], _objects: Setting[][], ledger: Ledger): Re
     if (name === undefined || value === undefined) return merged;
     const setting = {
       path: setPath(name),
-      value: at(parameter, "forceString")?.value === true ? value.value : setValue(value.value),
+      value: at(parameter, "forceString")?.value === true ? value.value : (scalarOf(value.value) ?? value.value),
       sources: parameter.flatMap(({ sources }) => sources),
     };
     return ledger.override(merged, [setting], "by item");
@@ -171,8 +175,4 @@ function setPath(name: string): Path {
   return [...name.matchAll(/\[(\d+)\]|((?:\\.|[^.[\\])+)/g)].map(([, index, key = ""]) =>
     index === undefined ? key.replace(/\\(.)/g, "$1") : Number(index),
   );
-}
-
-function setValue(value: unknown): unknown {
-  return typeof value === "string" && /^(true|false|null|0|-?[1-9]\d{0,14})$/.test(value) ? JSON.parse(value) : value;
 }

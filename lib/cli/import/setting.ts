@@ -74,6 +74,11 @@ export function isEmpty(value: unknown): boolean {
   return value === null || value === "";
 }
 
+/** The integer or boolean that a text spells, if it does. */
+export function scalarOf(value: unknown): unknown {
+  return typeof value === "string" && /^(true|false|0|-?[1-9]\d{0,14})$/.test(value) ? JSON.parse(value) : undefined;
+}
+
 export function flatten(value: unknown, path: Path = []): { path: Path; value: unknown }[] {
   if (isEmpty(value)) return [{ path, value }];
   if (Array.isArray(value)) return value.flatMap((item, index) => flatten(item, [...path, index]));

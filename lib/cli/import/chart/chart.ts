@@ -43,10 +43,6 @@ export function readChart(release: Release, ledger: Ledger): Installation {
     ledger.override(table, cacheKeys(values, table)),
   );
   const runners = tables.flatMap((table, index) => moved(table, [], ["runners", index]));
-  ledger.leaveRest(
-    tables.some((table) => at(table, "cache", "Type")) ? [] : values.under("runners", "cache", "secretName"),
-    "no cache has a Type",
-  );
   for (const account of runners.filter(({ path }) => path[3] === "service_account")) {
     if (account.value !== chartAccount(values)) continue;
     ledger.remark("to do", account, "uninstalling the chart deletes this ServiceAccount; give jobs one of their own");

@@ -1,24 +1,39 @@
 import type { Path } from "../../../json.ts";
 import { DEFAULT_SETTINGS } from "../../../settings/settings.ts";
-import { derived, type Setting } from "../setting.ts";
+import { at, derived, type Setting, startsWith, under, without } from "../setting.ts";
 import { POD_FIELDS } from "./names.ts";
 import { UNRESOLVED } from "./template.ts";
 import type { ChartValues } from "./values.ts";
 
 const CHART_IMAGE = { registry: "registry.gitlab.com", image: "gitlab-org/gitlab-runner" };
+const FS_GROUP = ["runner_pod_security_context", "fsGroup"];
 const CHART_FS_GROUP = 65533;
 
 /** The spec's fields for the manager pod. */
 export function managerFields(values: ChartValues): Setting[] {
   const fields = Object.entries(POD_FIELDS).flatMap(([key, field]) => values.moved([key], [field]));
-  const [fsGroup, ownsVolumes] = [["podSecurityContext", "fsGroup"], values.under("volumes").length > 0];
-  const keepsGroup = ownsVolumes && !values.release.values.some(({ path }) => `${fsGroup},`.startsWith(`${path},`));
+  // Early charts had one securityContext, the pod's.
+  const oldGroup = at(fields, "runner_security_context", "fsGroup");
+  const group = values.ledger.override(
+    oldGroup ? [{ ...oldGroup, path: FS_GROUP }] : defaultGroup(values),
+    under(fields, ...FS_GROUP),
+  );
   return [
     ...image(values),
-    ...fields.map((field) => (field.path[0] === "runner_pod_labels" ? values.rendered(field) : field)).map(asReference),
-    ...(keepsGroup ? [derived(["runner_pod_security_context", "fsGroup"], CHART_FS_GROUP)] : []),
+    ...without(fields, [...under(fields, ...FS_GROUP), ...(oldGroup ? [oldGroup] : [])])
+      .map((field) => (field.path[0] === "runner_pod_labels" ? values.rendered(field) : field))
+      .map(asReference),
+    ...group,
     ...serviceAccount(values),
   ];
+}
+
+/** The chart's default matters only for volumes, whose files that group owns. A null turns it off. */
+function defaultGroup(values: ChartValues): Setting[] {
+  const isOff = values.release.values.some(
+    ({ path, value }) => value === null && startsWith(["podSecurityContext", "fsGroup"], path),
+  );
+  return values.under("volumes").length > 0 && !isOff ? [derived(FS_GROUP, CHART_FS_GROUP)] : [];
 }
 
 function asReference(field: Setting): Setting {

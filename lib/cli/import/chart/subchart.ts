@@ -39,7 +39,7 @@ function rootOf({ path }: Setting): Path[] {
   const keys = firstIndex < 0 ? path : path.slice(0, firstIndex);
   const depth = keys.findIndex(
     (key, index) =>
-      keys[index - 1] === "gitlab-runner" ||
+      (keys[index - 1] === "gitlab-runner" && isChartKey(key)) ||
       TELLING_KEYS.includes(String(key)) ||
       (key === "runners" && keys.length > index + 1),
   );

@@ -17,7 +17,11 @@ export class ChartValues {
   readonly ledger: Ledger;
 
   constructor(release: Release, ledger: Ledger) {
-    this.all = release.values.filter(({ value }) => value !== null);
+    this.all = release.values.flatMap((one) => {
+      // A bare `emptyDir:` is the one null that says something.
+      if (one.value === null) return one.path.at(-1) === "emptyDir" ? [{ ...one, value: {} }] : [];
+      return [one];
+    });
     this.release = release;
     this.ledger = ledger;
   }
