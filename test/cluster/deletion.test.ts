@@ -1,4 +1,4 @@
-import { test } from "vitest";
+import { beforeAll, test } from "vitest";
 import { managed } from "../support/cluster/scenario-objects.ts";
 import { describeScenario, settled } from "../support/cluster/scenario-suite.ts";
 import { eventually } from "../support/loopback.ts";
@@ -12,8 +12,15 @@ describeScenario("deletion", { args: [] }, (scenario) => {
     const objects = await Promise.all([..."abcdef"].map((name) => stage.create(name, spec)));
     await Promise.all(objects.map((object) => object.ready()));
     await settled(stage);
-    return { stage, objects };
+    return [namespace, { stage, objects }];
   }
+
+  const fleets = {};
+  beforeAll(async () => {
+    Object.assign(fleets, Object.fromEntries(await Promise.all(["doomed", "foreground", "orphans"].map(sixRunners))));
+    // Else the service would remember the tokens that it was given, and need no Secret.
+    await scenario.hooks.restart();
+  });
 
   test("a manager keeps its runner and its rights until its jobs are done", async ({ expect }) => {
     const stage = await scenario.stage("draining");
@@ -55,7 +62,7 @@ describeScenario("deletion", { args: [] }, (scenario) => {
 
   test("deleting the namespace leaves none of six runners in GitLab", async ({ expect }) => {
     const { api } = scenario.cluster;
-    const { stage } = await sixRunners("doomed");
+    const { stage } = fleets.doomed;
     expect(stage.runnerIds()).toHaveLength(6);
     await api.delete("Namespace", "", "doomed");
     await eventually("the namespace to go", async () => !(await api.get("Namespace", "", "doomed")));
@@ -63,7 +70,7 @@ describeScenario("deletion", { args: [] }, (scenario) => {
   });
 
   test("foreground deletion leaves none of six runners in GitLab", async ({ expect }) => {
-    const { stage, objects } = await sixRunners("foreground");
+    const { stage, objects } = fleets.foreground;
     expect(stage.runnerIds()).toHaveLength(6);
     await Promise.all(objects.map((object) => object.delete("Foreground")));
     await Promise.all(objects.map((object) => object.gone()));
@@ -72,7 +79,7 @@ describeScenario("deletion", { args: [] }, (scenario) => {
   });
 
   test("orphan deletion leaves six managers running and their runners registered", async ({ expect }) => {
-    const { stage, objects } = await sixRunners("orphans");
+    const { stage, objects } = fleets.orphans;
     const living = async () =>
       Object.values(await stage.children())
         .filter(({ metadata }) => !metadata.deletionTimestamp)

@@ -14,7 +14,7 @@ export async function startScenario({ args = [], config = {}, startService = sta
     await bindNarrowRole(cluster.api);
     const installed = await installManifests(cluster);
     const flags = [`--config=${cluster.file("config.yaml", config)}`, ...args];
-    const hooks = await startService(cluster, installed, { args: flags });
+    const hooks = await restartable(() => startService(cluster, installed, { args: flags }));
     const metacontroller = await startMetacontroller(cluster);
     const stages = [];
     const stage = async (namespace) => {
@@ -27,6 +27,19 @@ export async function startScenario({ args = [], config = {}, startService = sta
     await cluster.stop();
     throw error;
   }
+}
+
+/** A service that comes back at the same address with nothing in memory. Its output is that of every run. */
+async function restartable(start) {
+  const runs = [await start()];
+  return {
+    url: runs[0].url,
+    output: () => runs.map((run) => run.output()).join(""),
+    async restart() {
+      await runs.at(-1).stop();
+      runs.push(await start());
+    },
+  };
 }
 
 /** Pods of a namespace in `pending` do not start, and those of one in `busy` do not end. */
