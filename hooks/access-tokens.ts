@@ -1,5 +1,3 @@
-import pTimeout from "p-timeout";
-import { REPLY_WITHIN_MS } from "../lib/protocol/limits.ts";
 import { ACCESS_TOKEN_WARNINGS, accessTokenWarnings } from "../lib/registration/access-tokens.ts";
 import type { Situation } from "../lib/registration/situation.ts";
 import { matches } from "../lib/registration/wanted.ts";
@@ -23,7 +21,6 @@ export async function watchAccessToken(
   const isCheckDue =
     managerAvailable && (memo.of(owner.uid).entry(entry).nextCheckAt ?? Number.POSITIVE_INFINITY) <= clock();
   const hasWarned = previous.common.warnings?.some(({ reason }) => ACCESS_TOKEN_WARNINGS.some((one) => one === reason));
-  const reading = !isRegistered || isCheckDue || hasWarned ? accessTokens.refresh(account) : undefined;
-  if (reading) await pTimeout(reading, { milliseconds: REPLY_WITHIN_MS / 4, message: false });
+  if (!isRegistered || isCheckDue || hasWarned) await accessTokens.refresh(account);
   return accessTokenWarnings(accessTokens.facts(account) ?? {}, wanted.inPlace, clock());
 }

@@ -1,9 +1,13 @@
 import { LRUCache } from "lru-cache";
+import pTimeout from "p-timeout";
 import { sha256 } from "../json.ts";
+import { SECOND } from "../time.ts";
 import type { GitLab, ListedRunner, RunnerDetails } from "./client.ts";
 import type { Account } from "./connection.ts";
 
 const PAGES_AT_ONCE = 20;
+/** A listing that hangs must not hold up those behind it. */
+const LONGEST_QUEUEING = SECOND;
 
 /** Equal for callers that present the same credential to the same instance. */
 export function accountKey({ url, accessToken }: Account): string {
@@ -13,6 +17,8 @@ export function accountKey({ url, accessToken }: Account): string {
 interface Round {
   started: boolean;
   runners: Promise<ListedRunner[]>;
+  /** When the next round may start. */
+  makesWay: Promise<unknown>;
 }
 
 /**
@@ -32,17 +38,18 @@ export class Listings {
     const key = `${accountKey(account)} ${sha256(account.ca ?? "")} ${query}`;
     const previous = this.#latest.get(key);
     if (previous?.started === false) return previous.runners;
-    const round: Round = {
-      started: false,
-      runners: Promise.allSettled([previous?.runners])
-        .then(() => {
-          round.started = true;
-          return this.#readAllPages(account, query);
-        })
-        .finally(() => {
-          if (this.#latest.get(key) === round) this.#latest.delete(key);
-        }),
-    };
+    const starting = Promise.resolve(previous?.makesWay);
+    const runners = starting
+      .then(() => {
+        round.started = true;
+        return this.#readAllPages(account, query);
+      })
+      .finally(() => {
+        if (this.#latest.get(key) === round) this.#latest.delete(key);
+      });
+    const ended = Promise.allSettled([runners]);
+    const makesWay = starting.then(() => pTimeout(ended, { milliseconds: LONGEST_QUEUEING, message: false }));
+    const round: Round = { started: false, runners, makesWay };
     this.#latest.set(key, round);
     return round.runners;
   }

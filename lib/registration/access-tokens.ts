@@ -1,13 +1,16 @@
 import { LRUCache } from "lru-cache";
+import pTimeout from "p-timeout";
 import type { GitLab } from "../gitlab/client.ts";
 import type { Account } from "../gitlab/connection.ts";
 import { GitLabFailure } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
 import type { Warning } from "../status/finding.ts";
 import type { WarningReason } from "../status/reasons.ts";
-import { type Clock, DAY, HOUR } from "../time.ts";
+import { type Clock, DAY, HOUR, SECOND } from "../time.ts";
 
 const NOTICE = 14 * DAY;
+/** A warning is not worth a late reply; the next sync shows it. */
+const WORTH_WAITING = 2 * SECOND;
 
 export const ACCESS_TOKEN_WARNINGS: readonly WarningReason[] = [
   "AccessTokenExpiring",
@@ -48,9 +51,10 @@ export class AccessTokens {
   refresh(account: Account): Promise<void> | undefined {
     const reading = this.#readings.memo(accountKey(account));
     if (reading.done === undefined && reading.dueAt <= this.#clock()) {
-      reading.done = this.#read(account, reading).finally(() => {
+      const read = this.#read(account, reading).finally(() => {
         reading.done = undefined;
       });
+      reading.done = pTimeout(read, { milliseconds: WORTH_WAITING, message: false });
     }
     return reading.done;
   }

@@ -9,7 +9,7 @@ import { type Retiring, refKey } from "./record.ts";
 import { type Means, removeRunner } from "./remove.ts";
 import { search } from "./search.ts";
 import { problemOf } from "./setbacks.ts";
-import { claimedRunner, evidenceKey, isStatusIdGone, type Situation } from "./situation.ts";
+import { claimedRunner, evidenceKey, type Situation } from "./situation.ts";
 import { matches } from "./wanted.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 
@@ -54,9 +54,7 @@ export function deregister(situation: Situation, bench: Workbench, isLastTry: bo
     // The guard has no access token, so what it had to abandon may yet be deleted by id.
     for (const [key, fate] of memo.gone) if (fate === "abandoned" && account) memo.gone.delete(key);
     const finalSearch = `final ${evidenceKey(situation)}`;
-    const wasDeleted = isStatusIdGone(situation, memo);
-    const isRecorded =
-      wanted === undefined || (stored ? matches(stored, wanted) : wasDeleted && situation.statusHash === wanted.hash);
+    const isRecorded = wanted === undefined || (stored !== undefined && matches(stored, wanted));
     const hasReason = !isRecorded || owesSearch(situation, memo);
     if (memo.doubts.length > 0 || (account && hasReason && memo.searchedFor !== finalSearch)) {
       await search(situation, bench, "all");

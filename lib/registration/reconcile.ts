@@ -4,7 +4,7 @@ import { REPLY_WITHIN_MS } from "../protocol/limits.ts";
 import { carryOut } from "./carry-out.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import { plan, type Step } from "./plan.ts";
-import { nextCheck } from "./schedule.ts";
+import { firstCheck } from "./schedule.ts";
 import { setbackOf } from "./setbacks.ts";
 import { absorb, type Situation } from "./situation.ts";
 import type { Workbench } from "./workbench.ts";
@@ -12,7 +12,7 @@ import type { Workbench } from "./workbench.ts";
 /** Takes the steps that are due for one entry, for as long as a hook may take, and says where that left it. */
 export async function reconcile(situation: Situation, bench: Workbench): Promise<Outcome> {
   const { memo, clock } = bench;
-  memo.nextCheckAt ??= nextCheck(situation.owner.uid, situation.settings, clock());
+  memo.nextCheckAt ??= firstCheck(situation, clock());
   absorb(situation, memo, clock());
   if (memo.work !== undefined || dueStep(situation, bench, new Set()) !== undefined) {
     await inTurn(bench, () => takeSteps(situation, bench));

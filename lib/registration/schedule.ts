@@ -3,6 +3,7 @@ import type { Settings } from "../settings/settings.ts";
 import { HOUR, pauseAfter, SECOND } from "../time.ts";
 import type { EntryMemo } from "./memo.ts";
 import { type Retiring, type Runner, refKey } from "./record.ts";
+import type { Situation } from "./situation.ts";
 
 /** How long a view of the cluster that may be stale has to hold before we act on it. */
 export function shortWait({ syncPeriod }: Settings): number {
@@ -16,6 +17,12 @@ export function shortWait({ syncPeriod }: Settings): number {
 export function nextCheck(uid: string, { syncPeriod }: Settings, time: number): number {
   const phase = Number.parseInt(sha256(uid).slice(12, 22), 16) % syncPeriod;
   return phase + (Math.floor((time - phase) / syncPeriod) + 1) * syncPeriod;
+}
+
+/** The first request that a new process sees is most often the resync for a check that has just come due. */
+export function firstCheck({ owner, settings, stored }: Situation, now: number): number {
+  const lateness = stored === undefined ? 0 : Math.min(5 * SECOND, settings.syncPeriod / 2);
+  return nextCheck(owner.uid, settings, now - lateness);
 }
 
 export function rotationTime({ obtainedAt, expiresAt }: Runner, { syncPeriod }: Settings): number {

@@ -6,6 +6,7 @@ import { parsePart, withoutNulls } from "../api/runner-set.ts";
 import { findUnknownFields } from "../api/unknown-fields.ts";
 import { InputError, readDocuments } from "../documents.ts";
 import { gitLabUrl } from "../gitlab/url.ts";
+import { isTable } from "../json.ts";
 import { describeFinding, invalid } from "../status/finding.ts";
 
 const DURATION_FORM = "must be a duration such as 90s, 10m or 1h30m";
@@ -62,12 +63,18 @@ const configFile = z
 
 export type ConfigFile = z.output<typeof configFile>;
 
+/** `networkPolicy:` with nothing after it is present, and being present is what turns the policies on. */
+function withBareSection(file: unknown): unknown {
+  if (!isTable(file) || !isTable(file.controllers) || file.controllers.networkPolicy !== null) return file;
+  return { ...file, controllers: { ...file.controllers, networkPolicy: {} } };
+}
+
 /** Throws an InputError with a line for each fault. */
 export function parseConfigFile(text: string, file: string): ConfigFile {
   const [document, second] = readDocuments(text, file);
   if (second !== undefined) throw new InputError(`${second.locate([])}: the file must hold one YAML document`);
   if (document === undefined) return {};
-  const { value, problems } = parsePart(configFile, withoutNulls(document.value), []);
+  const { value, problems } = parsePart(configFile, withoutNulls(withBareSection(document.value)), []);
   const unknown = findUnknownFields(configFile, document.value, []).map(({ path, message }) => invalid(path, message));
   const lines = [...unknown, ...problems].map(
     (fault) => `${document.locate(fault.path ?? [])}: ${describeFinding(fault)}`,

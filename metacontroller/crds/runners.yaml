@@ -2155,7 +2155,6 @@ spec:
                         properties:
                           name:
                             type: string
-                            minLength: 1
                             description: The claim.
                           request:
                             description: One request of the claim.

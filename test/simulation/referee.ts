@@ -119,7 +119,7 @@ export class Referee {
     const made = this.#made.get(runner);
     const logged = (...texts) => this.world.logs.some((line) => texts.every((text) => line.includes(text)));
     const names = `"runnerId":${runner.id},"url":"${made.url}"`;
-    if (this.deletion === "orphan") return logged("orphan deletion");
+    if (this.deletion === "orphan" && logged("orphan deletion")) return true;
     if (made.wasAway && logged(names, "left behind")) return true;
     const cannotUseId = this.user.scope === "create_runner" || made.isOutOfSight;
     const isTokenLost = made.wasSabotaged || made.hasExpired || made.wasReset;

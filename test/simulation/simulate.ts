@@ -118,7 +118,10 @@ export class Run {
     const labels = world.child("ServiceAccount")?.metadata.labels;
     const isBound =
       namespace === BUILD_NAMESPACE ? labels?.[`build.gitlab.k8s.alekc.dev/${namespace}`] : world.child("RoleBinding");
-    if (table && labels && isBound) world.startJob(minutes * MINUTE, namespace);
+    if (!table || !labels || !isBound) return;
+    world.startJob(minutes * MINUTE, namespace);
+    // A manager takes longer to get its first job than a cache to show the manager.
+    world.metacontroller.catchUp(["parent", "Secret", "ConfigMap"]);
   }
 
   #toggle(what) {
@@ -208,8 +211,9 @@ export class Run {
     // One period for what was under way, then a restart must not disturb the rest either.
     await world.pass(syncPeriod);
     world.restart();
+    world.now += 6000;
     const [writes, calls] = [world.metacontroller.writes.length, countCalls()];
-    await world.pass(syncPeriod);
+    await world.pass(syncPeriod - 6000);
     assert.deepEqual(world.metacontroller.writes.slice(writes), [], "promise 4: an unchanged object causes writes");
     const allowed = user.present.filter(({ own }) => !own).length * (user.inPlace ? 2 : 1);
     assert.ok(countCalls() - calls <= allowed, "promise 4: too many GitLab calls at rest");

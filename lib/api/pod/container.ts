@@ -10,7 +10,7 @@ export const resources = titled("Resources", {
   requests: optional(z.record(z.string(), quantity), "What the scheduler sets aside, by resource."),
   limits: optional(z.record(z.string(), quantity), "The most that may be used, by resource."),
   claims: listOf(
-    z.object({ name: requiredText("The claim."), request: text("One request of the claim.") }),
+    z.object({ name: z.string().describe("The claim."), request: text("One request of the claim.") }),
     "Has no effect: the manager pod has no resource claims.",
   ),
 });

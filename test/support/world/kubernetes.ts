@@ -53,7 +53,7 @@ export class Kubernetes {
   }
 
   #tend(pod) {
-    if (!isDeleted(pod)) return;
+    if (!isDeleted(pod) || !pod.metadata.finalizers.includes(KUBELET)) return;
     const isBusy = this.runningJobs().some((job) => job.pod === pod.metadata.name);
     if (!isBusy || Date.parse(pod.metadata.deletionTimestamp) <= this.clock()) this.store.release(pod, KUBELET);
   }

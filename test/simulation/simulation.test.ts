@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { simulate } from "./simulate.ts";
+
+test.for([1, 2, 3])("a hundred histories of seed %i keep the promises", async (seed) => {
+  const { failed, errorInstance, counterexamplePath, numRuns } = await simulate({
+    seed,
+    numRuns: 100,
+    endOnFailure: true,
+  });
+  expect(failed, `${errorInstance}\nreplay: npm run simulate -- --seed ${seed} --path ${counterexamplePath}`).toBe(
+    false,
+  );
+  expect(numRuns).toBe(100);
+});
+
+test.for([
+  ["record", "promise"],
+  ["marker", "promise"],
+  ["memo", "promise"],
+])("without the %s the simulation fails, and the failure replays", async ([without, check]) => {
+  const first = await simulate({ without, seed: 1, numRuns: 300, endOnFailure: true });
+  expect(first.errorInstance?.message).toContain(check);
+  console.log(without, first.numRuns, first.errorInstance.message.split("\n")[0]);
+  const replay = await simulate({ without, seed: 1, path: first.counterexamplePath, numRuns: 1, endOnFailure: true });
+  expect(replay.errorInstance?.message).toBe(first.errorInstance.message);
+});
