@@ -1,0 +1,427 @@
+import { describe, expect, test } from "vitest";
+import { DAY, HOUR, MINUTE, SECOND } from "../../lib/time.ts";
+import { API_TOKEN, CREATE_TOKEN } from "../support/gitlab/gitlab.ts";
+import { base64, fromSecret, managedAuth, ownAuth, secretWith } from "../support/manifests.ts";
+import { World, worldWith } from "../support/world/world.ts";
+
+const managed = (options = {}, token = undefined) => ({ authentication: managedAuth(options, token) });
+const contentOf = (world) => world.store.list().filter(({ kind }) => !kind.endsWith("Runner"));
+
+/** The next request of this operation meets the fault. */
+function failOnce(world, operation, fault, alongside = () => {}) {
+  world.gitlab.fault = (asked) => {
+    if (asked !== operation) return undefined;
+    world.gitlab.fault = () => undefined;
+    alongside();
+    return fault;
+  };
+}
+const LOST = { drop: true, afterCommit: true };
+
+describe("creating", () => {
+  test.for([
+    ["the reply is lost", () => {}],
+    ["the service is killed", (world) => world.restart()],
+  ])("leaves one runner when %s, and none after deletion", async ([, mishap]) => {
+    const world = new World();
+    failOnce(world, "create", LOST, () => mishap(world));
+    world.apply(managed());
+    await world.pass(2 * MINUTE);
+    expect([world.reason, world.runnerIds, world.workingIds]).toEqual(["Reconciled", [1], [1]]);
+    world.store.delete(world.parent);
+    await world.settle();
+    expect(world.runnerIds).toEqual([]);
+  });
+
+  test("leaves nothing when the reply is lost, the service restarts and the object is deleted", async () => {
+    const world = new World();
+    failOnce(world, "create", LOST, () => world.restart());
+    world.apply(managed());
+    await world.step();
+    world.store.delete(world.parent);
+    await world.settle();
+    expect([world.gitlab.count("create"), world.runnerIds]).toEqual([1, []]);
+  });
+
+  test("finds a lost runner although the edit that asked for it was undone during a restart", async () => {
+    const world = await worldWith(managed());
+    failOnce(world, "create", LOST, () => world.restart());
+    world.edit(managed({ tag_list: ["new"] }));
+    await world.step();
+    expect(world.runnerIds).toEqual([1, 2]);
+    world.edit(managed());
+    await world.settle();
+    expect(world.runnerIds).toEqual([1]);
+  });
+
+  test("with create_runner alone, backs off steeply and says that a runner may be left behind", async () => {
+    const world = new World();
+    world.gitlab.fault = (operation) => (operation === "create" ? LOST : undefined);
+    world.apply(managed({}, CREATE_TOKEN));
+    await world.pass(HOUR);
+    expect([world.reason, world.warnings, world.runnerIds.length]).toEqual([
+      "CreateUnconfirmed",
+      ["RunnerLeftBehind"],
+      4,
+    ]);
+  });
+
+  test("makes one runner under a full Secret quota, and points to the Events", async () => {
+    const world = new World();
+    world.store.isSecretQuotaFull = true;
+    world.apply(managed({}, CREATE_TOKEN));
+    await world.pass(HOUR);
+    expect([world.reason, world.runnerIds]).toEqual(["ChildNotApplied", [1]]);
+    expect(world.status.error).toMatch(/Secret gitlab-runner-build .*Events/);
+    world.store.isSecretQuotaFull = false;
+    await world.settle();
+    expect(world.workingIds).toEqual([1]);
+  });
+
+  test("on two replicas at once ends in one runner", async () => {
+    const world = new World();
+    world.deliver = async (path, request) => {
+      const replies = [0, 1].map((index) => Object.assign(world, { serving: index }).call(path, request));
+      return (await Promise.all(replies))[0];
+    };
+    world.apply(managed());
+    await world.step();
+    expect(world.runnerIds).toEqual([1, 2]);
+    world.deliver = (path, request) => Object.assign(world, { serving: 1 }).call(path, request);
+    await world.pass(3 * MINUTE);
+    expect([world.runnerIds, world.workingIds]).toEqual([[1], [1]]);
+  });
+
+  test("never touches a runner that only copies our description, or has a marker above its last line", async () => {
+    const world = new World();
+    const { uid } = world.apply(managed()).metadata;
+    const maintenance_note = `gitlab-runner-hooks/1 uid=${uid} entry=build hash=0\nsomeone else's`;
+    const { token } = world.gitlab.addRunner({
+      description: "ci/build",
+      runner_type: "project_type",
+      scopeId: 7,
+      maintenance_note,
+    });
+    await world.settle();
+    world.store.delete(world.parent);
+    await world.settle();
+    expect([world.runnerIds, world.gitlab.runners.get(1).token]).toEqual([[1], token]);
+  });
+});
+
+describe("what works keeps running", () => {
+  test.for([
+    [
+      "GitLab refuses the options",
+      managed({ maximum_timeout: 60 }),
+      "GitLabRefused",
+      "needs to be at least 10 minutes",
+    ],
+    ["the access token is wrong", managed({ paused: true }, "glpat-standin-wrong"), "AccessTokenRejected", "401"],
+    ["the access token is missing", managed({ paused: true }, fromSecret("gone")), "CredentialMissing", '"gone"'],
+    ["the CA is missing", { caCertificate: { configMapKeyRef: { name: "gone" } } }, "CredentialMissing", '"gone"'],
+    ["a value would fail every job", { executor_config: { pull_policy: ["Always"] } }, "InvalidSpec", "pull_policy[0]"],
+    ["a type is wrong", { concurrent: "many" }, "InvalidSpec", "spec.concurrent"],
+    ["the URL has a query", { gitlab_instance_url: "http://127.0.0.1:1?a" }, "InvalidSpec", "query"],
+    [
+      "the namespace is not allowed",
+      { executor_config: { namespace: "kube-system" } },
+      "NamespaceNotAllowed",
+      "kube-system",
+    ],
+    [
+      "a child would be too large",
+      { ...managed({ paused: true }), pre_build_script: "x".repeat(200_000) },
+      "ChildTooLarge",
+      "256 KiB",
+    ],
+  ])("when %s", async ([, edit, reason, cause]) => {
+    const world = await worldWith(managed());
+    const before = contentOf(world);
+    world.edit(edit);
+    await world.pass(HOUR);
+    expect(world.status.conditions[1]).toMatchObject({
+      type: "Stalled",
+      reason,
+      message: expect.stringContaining(cause),
+    });
+    expect([contentOf(world), world.runnerIds, world.status.runner_id]).toEqual([before, [1], 1]);
+  });
+
+  test("when one entry is bad, while the others take their edits", async () => {
+    const entries = (cpu_limit, image) => [
+      { name: "a", ...managed(), executor_config: { cpu_limit } },
+      { name: "b", authentication: ownAuth(), executor_config: { image } },
+    ];
+    const world = await worldWith({ entries: entries("1", "old") });
+    world.edit({ entries: entries("one", "new") });
+    await world.settle();
+    expect(world.tables.map(({ kubernetes }) => kubernetes.cpu_limit ?? kubernetes.image)).toEqual(["1", "new"]);
+    expect(world.status.error).toContain("spec.entries[0].executor_config.cpu_limit");
+  });
+
+  test("when the only entry is renamed during an outage", async () => {
+    const world = await worldWith({ entries: [{ name: "old", ...managed() }] });
+    world.gitlab.fault = () => ({ status: 502 });
+    world.edit({ entries: [{ name: "new", ...managed() }] });
+    await world.pass(HOUR);
+    expect([world.reason, world.workingIds]).toEqual(["GitLabUnavailable", [1]]);
+    world.gitlab.fault = () => undefined;
+    await world.pass(10 * MINUTE);
+    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
+  });
+
+  test.for([{ status: 500 }, { status: 429 }, { status: 403, text: "<html>blocked</html>" }, { drop: true }])(
+    "when the check meets %o, which is no rejection of the token",
+    async (fault) => {
+      const world = await worldWith(managed());
+      const before = contentOf(world);
+      world.gitlab.fault = (operation) => (operation === "verify" ? fault : undefined);
+      await world.pass(HOUR);
+      expect([contentOf(world), world.workingIds, world.status.ready]).toEqual([before, [1], false]);
+    },
+  );
+
+  test("when the record is of a newer format", async () => {
+    const world = await worldWith(managed());
+    world.store.change(world.child("Secret"), (secret) => ({
+      ...secret,
+      data: { ...secret.data, "registrations.json": base64('{"version":2}') },
+    }));
+    const [before, calls] = [contentOf(world), world.gitlab.calls.length];
+    await world.pass(HOUR);
+    expect([world.reason, contentOf(world), world.gitlab.calls.length]).toEqual(["RecordUnreadable", before, calls]);
+  });
+
+  test("and an edit that needs no GitLab call goes through without the access token", async () => {
+    const world = new World();
+    const secret = world.store.create(secretWith("access", { token: API_TOKEN }));
+    world.apply(managed({}, fromSecret("access")));
+    await world.settle();
+    world.store.delete(secret);
+    world.edit({ limit: 1 });
+    await world.settle();
+    expect([world.reason, world.tables[0].limit]).toEqual(["CredentialMissing", 1]);
+  });
+});
+
+test("Retry-After is honoured", async () => {
+  const world = new World();
+  failOnce(world, "list", { status: 429, headers: { "retry-after": "90" } });
+  world.apply(managed());
+  await world.settle();
+  const calls = world.gitlab.calls.length;
+  await world.pass(89 * SECOND);
+  expect(world.gitlab.calls.length).toBe(calls);
+  await world.pass(2 * SECOND);
+  expect(world.reason).toBe("Reconciled");
+});
+
+describe("two-hour tokens", () => {
+  async function expiring(spec) {
+    const world = new World();
+    world.gitlab.tokenLifetime = 2 * HOUR;
+    world.apply(spec);
+    await world.pass(80 * MINUTE - SECOND);
+    expect(world.gitlab.issuedTokens).toHaveLength(1);
+    return world;
+  }
+
+  test("are reset after 80 minutes, keeping the runner and the pod", async () => {
+    const world = await expiring(managed());
+    expect(world.status.token_expires_at).toBe("2027-01-04T11:00:00Z");
+    await world.pass(2 * SECOND);
+    expect([world.runnerIds, world.workingIds, world.kubernetes.podsStarted]).toEqual([[1], [1], 1]);
+    expect(world.status.token_expires_at).toBe("2027-01-04T12:20:00Z");
+    expect(Object.keys(world.tables[0])).not.toContain("token_expires_at");
+  });
+
+  test("replace the runner where the scope forbids a reset", async () => {
+    const world = await expiring(managed({}, CREATE_TOKEN));
+    await world.pass(3 * MINUTE);
+    expect([world.runnerIds, world.workingIds, world.warnings]).toEqual([[2], [2], []]);
+  });
+
+  test("are kept alive under a bad spec", async () => {
+    const world = await expiring(managed());
+    world.edit({ concurrent: 0 });
+    await world.pass(DAY);
+    expect([world.reason, world.workingIds]).toEqual(["InvalidSpec", [1]]);
+  });
+
+  test("survive a reset whose reply is lost", async () => {
+    const world = await expiring(managed());
+    failOnce(world, "reset", LOST);
+    await world.pass(5 * SECOND);
+    expect(world.workingIds).toEqual([1]);
+  });
+});
+
+describe("healing", () => {
+  const resetToken = (world) => world.gitlab.issueToken(world.gitlab.runners.get(1));
+  const deleteRunner = (world) => world.gitlab.runners.delete(1);
+  const deleteSecret = (world) => world.store.delete(world.child("Secret"));
+
+  test.for([
+    ["a token reset in GitLab", API_TOKEN, resetToken, [1], []],
+    ["a token reset in GitLab", CREATE_TOKEN, resetToken, [1, 2], ["RunnerLeftBehind"]],
+    ["a runner deleted in GitLab", API_TOKEN, deleteRunner, [2], []],
+    ["a Secret deleted by hand", API_TOKEN, deleteSecret, [2], []],
+    ["a Secret deleted by hand", CREATE_TOKEN, deleteSecret, [2], []],
+  ])("%s, with %s", async ([, token, harm, ids, warnings]) => {
+    const world = await worldWith(managed({}, token));
+    harm(world);
+    await world.pass(15 * MINUTE);
+    expect([world.reason, world.runnerIds, world.workingIds, world.warnings]).toEqual([
+      "Reconciled",
+      ids,
+      ids.slice(-1),
+      warnings,
+    ]);
+  });
+
+  test("waits out a cache that shows the status but not yet the Secret", async () => {
+    const world = new World();
+    world.apply(managed());
+    await world.step();
+    world.restart();
+    await world.step({ stale: ["Secret"] });
+    expect([world.reason, world.status.runner_id]).toEqual(["RecordMissing", 1]);
+    await world.pass(MINUTE);
+    expect([world.reason, world.gitlab.issuedTokens.length]).toEqual(["Reconciled", 1]);
+  });
+
+  test("slows down when it keeps being needed", async () => {
+    const world = await worldWith(managed());
+    world.gitlab.fault = (operation) =>
+      operation === "verify" ? { status: 403, text: '{"message":"403 Forbidden"}' } : undefined;
+    await world.pass(6 * HOUR);
+    expect(world.gitlab.count("reset")).toBeGreaterThan(3);
+    expect(world.gitlab.count("reset")).toBeLessThan(12);
+  });
+});
+
+describe.for([API_TOKEN, CREATE_TOKEN])("with %s in a Secret", (token) => {
+  test.for([
+    ["namespace", (world) => Object.assign(world.store, { isTerminating: true })],
+    ["foreground", (world) => world.store.delete(world.parent, { finalizer: "foregroundDeletion" })],
+  ])("%s deletion leaves no runner, though the Secret goes first and the service restarts", async ([, remove]) => {
+    const world = new World();
+    world.store.create(secretWith("access", { token }));
+    world.apply(managed({}, fromSecret("access")));
+    await world.settle();
+    world.restart();
+    remove(world);
+    world.kubernetes.step();
+    world.metacontroller.catchUp();
+    await world.metacontroller.syncGuard();
+    expect([world.child("Secret"), world.runnerIds]).toEqual([undefined, []]);
+    await world.settle();
+    expect(world.parent).toBeUndefined();
+  });
+});
+
+test("a restart neither skips a check nor brings one forward", async () => {
+  const world = await worldWith(managed());
+  world.now = world.metacontroller.resyncs.get(world.parent.metadata.uid);
+  for (const wait of [0, MINUTE]) {
+    world.now += wait;
+    world.restart();
+    await world.settle();
+    expect(world.gitlab.count("verify")).toBe(1);
+  }
+});
+
+test("a manager that does not run is not ready, with the Deployment's reason, and its runner is not verified", async () => {
+  const world = new World();
+  world.kubernetes.podsCanRun = false;
+  world.apply(managed());
+  await world.pass(HOUR);
+  expect([world.reason, world.gitlab.count("verify")]).toEqual(["ManagerUnavailable", 0]);
+  expect(world.status.error).toContain("MinimumReplicasUnavailable");
+});
+
+test("an access token's end is told two weeks ahead, at one call a day, and a new token clears the warning", async () => {
+  const world = new World();
+  world.gitlab.accessTokens.get(API_TOKEN).expires_at = "2027-01-20";
+  world.apply({ entries: ["a", "b"].map((name) => ({ name, ...managed() })) });
+  await world.pass(DAY + HOUR);
+  expect([world.warnings, world.gitlab.count("accessToken")]).toEqual([[], 2]);
+  await world.pass(DAY - 2 * HOUR);
+  world.restart();
+  await world.settle();
+  expect([world.status.ready, world.warnings]).toEqual([true, ["AccessTokenExpiring", "AccessTokenExpiring"]]);
+  world.edit({ entries: ["a", "b"].map((name) => ({ name, ...managed({}, CREATE_TOKEN) })) });
+  await world.settle();
+  expect(world.warnings).toEqual([]);
+});
+
+describe("update_strategy InPlace", () => {
+  const inPlace = (options, token = undefined) => ({
+    authentication: { ...managedAuth(options, token), update_strategy: "InPlace" },
+  });
+
+  test("keeps the id and token, and undoes a field that is removed", async () => {
+    const world = await worldWith(inPlace({ tag_list: ["a"], maximum_timeout: 900, paused: true }));
+    const hash = world.status.registration_hash;
+    world.edit(inPlace({ tag_list: ["b"], description: "new" }));
+    await world.settle();
+    expect(world.gitlab.runners.get(1)).toMatchObject({
+      tag_list: ["b"],
+      description: "new",
+      paused: false,
+      maximum_timeout: null,
+    });
+    expect([world.reason, world.gitlab.issuedTokens.length]).toEqual(["Reconciled", 1]);
+    expect(world.status.registration_hash).not.toBe(hash);
+  });
+
+  test("undoes drift, and sees none in how GitLab spells tags", async () => {
+    const world = await worldWith(inPlace({ tag_list: ["b, a", "a"] }));
+    await world.pass(HOUR);
+    expect(world.gitlab.count("update")).toBe(0);
+    world.gitlab.runners.get(1).paused = true;
+    const calls = world.gitlab.calls.length;
+    await world.pass(10 * MINUTE);
+    expect([world.gitlab.runners.get(1).paused, world.gitlab.calls.length - calls]).toEqual([false, 2]);
+  });
+
+  test("still replaces the runner for another scope", async () => {
+    const world = await worldWith(inPlace({}));
+    world.edit(inPlace({ project_id: 8 }));
+    await world.pass(3 * MINUTE);
+    expect(world.runnerIds).toEqual([2]);
+  });
+
+  test("says so when the token's scope forbids it", async () => {
+    const world = await worldWith(inPlace({}, CREATE_TOKEN));
+    expect(world.warnings).toEqual(["InPlaceUnavailable"]);
+    world.edit(inPlace({ paused: true }, CREATE_TOKEN));
+    await world.pass(HOUR);
+    expect([world.reason, world.workingIds]).toEqual(["UpdateForbidden", [1]]);
+  });
+});
+
+describe("at the stated sizes", () => {
+  test("100 entries share one listing and become ready", async () => {
+    const world = await worldWith({
+      entries: Array.from({ length: 100 }, (_, index) => ({ name: `e${index}`, ...managed() })),
+    });
+    expect([world.reason, new Set(world.workingIds).size, world.gitlab.calls.length]).toEqual(["Reconciled", 100, 102]);
+  });
+
+  test.for([
+    [true, 2],
+    [false, 42],
+  ])("a lost create is found among 2,000 runners (in contact: %s)", async ([contacted, listCalls]) => {
+    const world = new World();
+    for (let count = 0; count < 2000; count += 1)
+      world.gitlab.addRunner({ runner_type: "project_type", scopeId: 7, contacted });
+    failOnce(world, "create", LOST, () => world.restart());
+    world.apply(managed());
+    await world.settle();
+    await world.settle();
+    expect([world.workingIds, world.runnerIds.length]).toEqual([[2001], 2001]);
+    expect(world.gitlab.count("list")).toBeLessThanOrEqual(listCalls);
+  });
+});

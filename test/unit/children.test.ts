@@ -1,0 +1,202 @@
+import { expect, test } from "vitest";
+import { DNS_SUBDOMAIN } from "../../lib/api/owner.ts";
+import { canonicalQuantity, parseQuantity } from "../../lib/api/quantity.ts";
+import { systemId } from "../../lib/children/names.ts";
+import { managedAuth, ownAuth, recordIn } from "../support/manifests.ts";
+import { rendered } from "../support/offline.ts";
+import { makeCertificate } from "../support/scratch.ts";
+
+const MANAGERS = {
+  "app.kubernetes.io/name": "gitlab-runner",
+  "app.kubernetes.io/instance": "gitlab-runner-build",
+  "app.kubernetes.io/component": "manager",
+};
+
+test("every runner_ field reaches the pod", () => {
+  const affinity = {
+    podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: "zone", labelSelector: {} }] },
+  };
+  const spread = { maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule" };
+  const { pod, child, problems } = rendered({
+    runner_replicas: 2,
+    runner_drain_seconds: 0,
+    runner_image: "runner:1",
+    runner_image_pull_policy: "Always",
+    runner_image_pull_secrets: [{ name: "pull" }],
+    runner_resources: { limits: { cpu: "0.5" } },
+    runner_env: [{ name: "NODE", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } }],
+    runner_security_context: { readOnlyRootFilesystem: false },
+    runner_pod_security_context: { fsGroup: 5, runAsUser: 999 },
+    runner_service_account: { annotations: { role: "cache" } },
+    runner_pod_labels: { team: "" },
+    runner_pod_annotations: { note: "a" },
+    runner_volumes: [{ name: "big", emptyDir: { sizeLimit: "1024Mi" } }],
+    runner_volume_mounts: [{ name: "big", mountPath: "/tmp", readOnly: false }],
+    runner_node_selector: { pool: "ci" },
+    runner_tolerations: [{ operator: "Exists", value: "" }],
+    runner_affinity: affinity,
+    runner_topology_spread_constraints: [spread],
+    runner_priority_class_name: "high",
+  });
+  expect([problems, pod.metadata]).toEqual([[], { labels: { team: "", ...MANAGERS }, annotations: { note: "a" } }]);
+  expect(pod.spec).toMatchObject({
+    terminationGracePeriodSeconds: 0,
+    imagePullSecrets: [{ name: "pull" }],
+    securityContext: { fsGroup: 5, runAsUser: 999, runAsNonRoot: true },
+    nodeSelector: { pool: "ci" },
+    affinity,
+    topologySpreadConstraints: [{ ...spread, labelSelector: { matchLabels: MANAGERS } }],
+    priorityClassName: "high",
+  });
+  const [container] = pod.spec.containers;
+  expect(container).toMatchObject({
+    image: "runner:1",
+    imagePullPolicy: "Always",
+    securityContext: { readOnlyRootFilesystem: false, allowPrivilegeEscalation: false },
+  });
+  expect([container.resources, container.env[1], pod.spec.tolerations]).toEqual([
+    { limits: { cpu: "500m" } },
+    { name: "NODE", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "spec.nodeName" } } },
+    [{ operator: "Exists" }],
+  ]);
+  expect(container.volumeMounts.filter(({ mountPath }) => mountPath === "/tmp")).toEqual([
+    { name: "big", mountPath: "/tmp" },
+  ]);
+  expect(pod.spec.volumes.at(-1)).toEqual({ name: "big", emptyDir: { sizeLimit: "1Gi" } });
+  expect(child("ServiceAccount").metadata.annotations).toEqual({ role: "cache" });
+  expect([child("Deployment").spec.replicas, child("PodDisruptionBudget").spec]).toEqual([
+    2,
+    { maxUnavailable: 1, selector: { matchLabels: MANAGERS } },
+  ]);
+  expect(Object.keys(child("ConfigMap").data)).toEqual(["config.toml"]);
+});
+
+test("the pod is the same whatever the settings, token, CA and replicas, and never mounts the record", async () => {
+  const { pod } = rendered({});
+  const edits = {
+    authentication: managedAuth(),
+    concurrent: 9,
+    runner_replicas: 3,
+    caCertificate: { value: (await makeCertificate()).cert },
+  };
+  expect(rendered(edits).pod).toEqual(pod);
+  expect(pod.spec.volumes[0].projected.sources[0].secret.items).toEqual([{ key: "config.toml", path: "config.toml" }]);
+  expect(JSON.stringify(pod)).not.toContain("subPath");
+});
+
+test("asking for root or privilege drops the defaults that would forbid it", () => {
+  const { spec } = rendered({ runner_security_context: { runAsUser: 0, privileged: true } }).pod;
+  expect([spec.securityContext.runAsNonRoot, spec.containers[0].securityContext.allowPrivilegeEscalation]).toEqual([
+    undefined,
+    undefined,
+  ]);
+});
+
+test.for([
+  [{ runner_env: [{ name: "A" }, { name: "A" }] }, "runner_env[1].name: is given twice"],
+  [{ runner_env: [{ name: "LISTEN_ADDRESS", value: ":1" }] }, "runner_env[0].name: would move the port"],
+  [{ runner_volumes: [{ name: "a" }] }, "runner_volumes[0]: give exactly one source"],
+  [
+    { runner_volume_mounts: [{ name: "runner-config", mountPath: "/a" }] },
+    "runner_volume_mounts[0].name: must name one of",
+  ],
+  [
+    { runner_resources: { requests: { memory: "1Gi" }, limits: { memory: "1G" } } },
+    "runner_resources.requests.memory: must not be above",
+  ],
+  [{ runner_pod_labels: { a: "two words" } }, "runner_pod_labels.a: its value"],
+  [
+    { runner_tolerations: [{ key: "a", tolerationSeconds: 1 }] },
+    "runner_tolerations[0].tolerationSeconds: needs the effect",
+  ],
+])("%j, which the API server would refuse unseen, is told in status", ([spec, message]) => {
+  expect(rendered(spec).problems).toEqual([expect.stringContaining(`spec.${message}`)]);
+});
+
+test("an existing ServiceAccount is bound at home, and status says where the user must bind it", () => {
+  const settings = { buildNamespaces: [{ name: "*", from: ["*"] }] };
+  const { child, pod, warnings } = rendered(
+    { runner_service_account: { name: "mine" }, executor_config: { namespace: "builds" } },
+    { settings },
+  );
+  expect([child("ServiceAccount"), pod.spec.serviceAccountName, child("RoleBinding").subjects[0].name]).toEqual([
+    undefined,
+    "mine",
+    "mine",
+  ]);
+  expect(warnings).toEqual([expect.stringMatching(/^BindingNeeded .*mine.*gitlab-runner-hooks-executor in builds/)]);
+});
+
+test("the administrator's image, tolerations and NetworkPolicy apply where the spec is silent", () => {
+  const selector = { matchLabels: { role: "monitoring" } };
+  const settings = {
+    defaultRunnerImage: "mirror/runner",
+    notReadyTolerationSeconds: 0,
+    unreachableTolerationSeconds: 60,
+    metricsNamespaces: [selector],
+  };
+  const own = { key: "node.kubernetes.io/unreachable", operator: "Exists" };
+  const { pod, child } = rendered({ runner_tolerations: [own] }, { settings });
+  expect(pod.spec.containers[0].image).toBe("mirror/runner");
+  expect(pod.spec.tolerations).toEqual([
+    own,
+    { key: "node.kubernetes.io/not-ready", operator: "Exists", effect: "NoExecute", tolerationSeconds: 0 },
+  ]);
+  expect(child("NetworkPolicy").spec.ingress).toEqual([
+    { from: [{ namespaceSelector: selector }], ports: [{ protocol: "TCP", port: 9090 }] },
+  ]);
+  expect(rendered({}, { settings: { metricsNamespaces: [] } }).child("NetworkPolicy").spec).toEqual({
+    podSelector: { matchLabels: MANAGERS },
+    policyTypes: ["Ingress"],
+  });
+  expect(rendered({}).child("NetworkPolicy")).toBeUndefined();
+});
+
+test("names of 253 characters give valid children that differ when only their ends do", () => {
+  const childrenOf = (last) => rendered({}, { metadata: { name: `${"a.".repeat(126)}${last}` } }).children;
+  const [first, second] = [childrenOf("x"), childrenOf("y")];
+  expect(first).toHaveLength(5);
+  for (const [index, { metadata }] of first.entries()) {
+    expect(metadata.name).toMatch(DNS_SUBDOMAIN);
+    expect(metadata.name).not.toBe(second[index].metadata.name);
+    for (const value of Object.values(metadata.labels)) expect(value).toMatch(/^\w[\w.-]{0,61}\w$/);
+  }
+});
+
+test("a 220 KB CA bundle fits, outside the record, and a 270 KB one is refused", async () => {
+  const { cert } = await makeCertificate();
+  const withBundle = (bytes) =>
+    rendered({ authentication: managedAuth(), caCertificate: { value: cert.repeat(Math.ceil(bytes / cert.length)) } });
+  const { child } = withBundle(220 * 1024);
+  expect([child("ConfigMap").data["ca.crt"].length >= 220 * 1024, recordIn(child("Secret")).authorities]).toEqual([
+    true,
+    [],
+  ]);
+  expect(withBundle(270 * 1024).problems).toEqual([expect.stringMatching(/^ChildTooLarge the ConfigMap/)]);
+});
+
+test("entries may be named after anything", () => {
+  const names = ["a b", "a.b", "a/b", "__proto__", "constructor", "日本"];
+  expect(
+    rendered({ entries: names.map((name) => ({ name, authentication: ownAuth() })) }).config.runners.map(
+      ({ name }) => name,
+    ),
+  ).toEqual(names);
+});
+
+test("the system id is the one that the Go operator gave this uid", () => {
+  expect(systemId({ uid: "a65072c7-b270-4bc8-bd6d-b593987072d3" })).toBe("r_6ae6227a4e4b");
+});
+
+test.for([
+  ["0.5", "500m"],
+  ["1000m", "1"],
+  ["1.5Gi", "1536Mi"],
+  ["1000", "1k"],
+  ["1e3", "1e3"],
+  ["0.1m", "1m"],
+  ["0.0", "0"],
+  [2, "2"],
+])("the quantity %j is stored as %j", ([given, stored]) =>
+  expect(canonicalQuantity(parseQuantity(given), "milli")).toBe(stored),
+);

@@ -1,0 +1,390 @@
+import fc from "fast-check";
+import { parse } from "smol-toml";
+import { describe, expect, test } from "vitest";
+import { kindSchema } from "../../lib/api/publish/json-schema.ts";
+import { configDocument, readStoredConfig } from "../../lib/config/runner-config.ts";
+import runnerKeys from "../../lib/config/runner-keys.json" with { type: "json" };
+import { writeToml } from "../../lib/config/toml.ts";
+import { holdsToken } from "../support/invariants.ts";
+import { fromSecret, managedAuth, OWN_TOKEN, ownAuth, secretWith, unbase64 } from "../support/manifests.ts";
+import { rendered } from "../support/offline.ts";
+
+const FIELDS = kindSchema("Runner").properties.spec.properties;
+
+function tomlType(schema) {
+  const scalar = { string: "string", integer: "int", boolean: "bool" };
+  if (schema.items) return `${tomlType(schema.items)}[]`;
+  if (schema.additionalProperties) return `map<${scalar[schema.additionalProperties.type]}>`;
+  return scalar[schema.type] ?? "table";
+}
+
+function pathsOf(schema, prefix) {
+  return Object.entries((schema.items ?? schema).properties ?? {}).flatMap(([key, field]) => [
+    [`${prefix}.${key}`, tomlType(field)],
+    ...pathsOf(field, `${prefix}.${key}`),
+  ]);
+}
+
+/** A value for every field: the zero value where that is one that counts. */
+function filled(schema, key = "") {
+  const special = {
+    pull_policy: ["never"],
+    allowed_pull_policies: ["never"],
+    namespace: "ci",
+    namespace_overwrite_allowed: undefined,
+    cleanup_resources_timeout: "5m",
+    node_tolerations: { "a.b/c=d": "NoSchedule" },
+    mount_propagation: "None",
+    ip: "127.0.0.1",
+    patch: "a: b",
+    patch_path: undefined,
+    patch_type: "merge",
+  };
+  if (key in special) return special[key];
+  if (schema.items) return [filled(schema.items)];
+  if (schema.additionalProperties) return { "a.b/c": filled(schema.additionalProperties) };
+  if (schema.properties)
+    return Object.fromEntries(Object.entries(schema.properties).map(([name, field]) => [name, filled(field, name)]));
+  return schema.enum?.[0] ?? { string: "1", integer: 0, boolean: false }[schema.type];
+}
+
+describe("the executor", () => {
+  test("has 378 paths, of which gitlab-runner reads 377 under the same name and type", () => {
+    const paths = pathsOf(FIELDS.executor_config, "runners.kubernetes");
+    const differing = paths
+      .filter(([path, type]) => runnerKeys[path] !== type)
+      .map(([path]) => `${path.split(".")[2]} ${runnerKeys[path]}`);
+    expect(paths).toHaveLength(378);
+    expect(differing).toEqual([
+      "pull_policy string|string[]",
+      "terminationGracePeriodSeconds undefined",
+      "cleanup_resources_timeout duration",
+    ]);
+  });
+
+  test.for(["exec", "http_get", "tcp_socket"])(
+    "reaches config.toml whole, false and 0 included (lifecycle by %s)",
+    (action) => {
+      const config = JSON.parse(JSON.stringify(filled(FIELDS.executor_config)));
+      for (const [type, [volume]] of Object.entries(config.volumes)) volume.name = type.replace("_", "-");
+      for (const [moment, handler] of Object.entries(config.container_lifecycle))
+        config.container_lifecycle[moment] = { [action]: handler[action] };
+      const { table, problems } = rendered({ executor_config: config });
+      const { terminationGracePeriodSeconds: _dropped, ...expected } = config;
+      expect(problems).toEqual([]);
+      expect(table.kubernetes).toEqual({
+        ...expected,
+        pod_labels: { ...config.pod_labels, "gitlab.k8s.alekc.dev/runner": "build" },
+      });
+    },
+  );
+
+  test.for([
+    [
+      { pull_policy: ["IfNotPresent"] },
+      "pull_policy[0]: must be one of always, if-not-present, never; write if-not-present",
+    ],
+    [{ allowed_pull_policies: ["always"] }, "allowed_pull_policies: needs a pull_policy that it allows"],
+    [{ memory_limit: "1GB" }, "memory_limit: must be a Kubernetes quantity"],
+    [{ helper_cpu_request: "2", helper_cpu_limit: "1500m" }, "helper_cpu_request: must not be above helper_cpu_limit"],
+    [{ pod_labels_overwrite_allowed: "(?=a)" }, "pod_labels_overwrite_allowed: must be an RE2"],
+    [{ node_tolerations: { "a=b": "noschedule" } }, 'node_tolerations["a=b"]: must be one of NoSchedule'],
+    [{ dns_policy: "none" }, "dns_policy: none needs dns_config.nameservers"],
+    [{ host_aliases: [{ ip: "db" }] }, "host_aliases[0].ip: must be an IP address"],
+    [{ services: [{ name: "db", alias: "ok, Not_OK" }] }, "services[0].alias: must be host names"],
+    [
+      { volumes: { secret: [{ name: "a", mount_path: "/a" }], empty_dir: [{ name: "a", mount_path: "/b" }] } },
+      "volumes.empty_dir[0].name: is the name of another",
+    ],
+    [{ pod_spec: [{ patch: "a: [" }] }, "pod_spec[0].patch: must be YAML or JSON"],
+    [{ pod_spec: [{ patch: "a: b", patch_path: "/p" }] }, "pod_spec[0]: give patch or patch_path"],
+    [
+      { container_lifecycle: { pre_stop: { exec: {}, tcp_socket: {} } } },
+      "container_lifecycle.pre_stop: give exactly one",
+    ],
+    [{ cleanup_resources_timeout: "9999999h" }, "cleanup_resources_timeout: must be a duration"],
+    [{ cert_file: "/c" }, "cert_file: needs key_file and ca_file"],
+  ])("%j would fail jobs and is refused", ([executor_config, message]) => {
+    expect(rendered({ executor_config }).problems).toEqual([
+      expect.stringContaining(`InvalidSpec spec.executor_config.${message}`),
+    ]);
+  });
+});
+
+test.for([
+  [
+    { executor_config: { terminationGracePeriodSeconds: 0 } },
+    "NoEffect spec.executor_config.terminationGracePeriodSeconds",
+  ],
+  [{ executor_config: { dns_policy: "ClusterFirst" } }, "write cluster-first"],
+  [{ executor_config: { allowed_users: ["root"] } }, "allowed_users[0]: is skipped"],
+  [{ executor_config: { pod_labels: { "job.runner.gitlab.com/a": "b" } } }, "is dropped"],
+  [{ environment: ["A=1", "B"] }, "spec.environment[1]: is dropped"],
+  [{ limit: 5 }, "spec.limit: is above concurrent (1)"],
+  [{ authentication: managedAuth({ maximum_timeout: 7200 }) }, "DrainShorterThanJobs"],
+  [
+    {
+      executor_config: { pod_spec: [{ patch: "a: b" }] },
+      feature_flags: { FF_USE_ADVANCED_POD_SPEC_CONFIGURATION: false },
+    },
+    "pod_spec: is ignored",
+  ],
+])("%j runs, with a warning", ([spec, message]) => {
+  const { problems, warnings } = rendered(spec);
+  expect([problems, warnings]).toEqual([[], [expect.stringContaining(message)]]);
+});
+
+test("nothing is invented, and what Go stores for a field left out is left out", () => {
+  const { config } = rendered({
+    limit: 0,
+    request_concurrency: 0,
+    sentry_dsn: "",
+    executor_config: { runtime_class_name: "", namespace: "" },
+  });
+  const kubernetes = { namespace: "ci", pod_labels: { "gitlab.k8s.alekc.dev/runner": "build" } };
+  expect(config).toEqual({
+    listen_address: ":9090",
+    concurrent: 1,
+    runners: [{ name: "build", url: "https://gitlab.com", token: OWN_TOKEN, executor: "kubernetes", kubernetes }],
+  });
+});
+
+test("the plain fields reach their places, and pod_spec turns its flag on", () => {
+  const globals = {
+    concurrent: 4,
+    check_interval: 5,
+    log_level: "debug",
+    log_format: "json",
+    sentry_dsn: "https://k@sentry.example/1",
+  };
+  const scripts = ["pre_get_sources", "post_get_sources", "pre_build", "post_build"].map((when) => [
+    `${when}_script`,
+    `echo '${when}'\n"""\n`,
+  ]);
+  const own = {
+    limit: 2,
+    request_concurrency: 2,
+    output_limit: 0,
+    clone_url: "http://git",
+    builds_dir: "/b",
+    cache_dir: "/c",
+    shell: "bash",
+    environment: ["A="],
+    ...Object.fromEntries(scripts),
+  };
+  const { config, table } = rendered({
+    ...globals,
+    ...own,
+    feature_flags: { FF_A: false },
+    executor_config: { pod_spec: [{ patch: "a: b" }] },
+  });
+  expect(config).toMatchObject(globals);
+  expect(table).toMatchObject({ ...own, feature_flags: { FF_A: false, FF_USE_ADVANCED_POD_SPEC_CONFIGURATION: true } });
+});
+
+describe("text from a spec", () => {
+  test("comes back the same from another parser and adds no key, or is refused", () => {
+    const piece = fc.constantFrom(
+      '"',
+      "'",
+      '"""',
+      "'''",
+      "\\",
+      "\n",
+      "\r\n",
+      "\t",
+      "]]",
+      "[[runners]]",
+      "token = 1",
+      "#",
+      ".",
+      "é",
+      "😀",
+      "a",
+      " ",
+      "\u2028",
+    );
+    const text = fc.string({ unit: piece, minLength: 1 });
+    const property = fc.property(text, text, text, (name, key, value) => {
+      const entry = {
+        name,
+        authentication: ownAuth(),
+        pre_build_script: value,
+        executor_config: { pod_annotations: { [key]: value } },
+      };
+      const { config, child } = rendered({ entries: [entry] });
+      expect(config.runners).toHaveLength(1);
+      expect(Object.keys(config.runners[0])).toEqual([
+        "name",
+        "url",
+        "token",
+        "executor",
+        "pre_build_script",
+        "kubernetes",
+      ]);
+      expect(config.runners[0]).toMatchObject({
+        name,
+        pre_build_script: value,
+        kubernetes: { pod_annotations: { [key]: value } },
+      });
+      const stored = unbase64(child("Secret").data["config.toml"]);
+      expect(writeToml(configDocument(readStoredConfig(stored)))).toBe(stored);
+    });
+    fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+
+  test.for([
+    [{ pre_build_script: "\u001b[1m\u001b[0m" }, "spec.pre_build_script: holds a control character"],
+    [{ environment: ["A=\ud800"] }, "spec.environment[0]: holds half of a Unicode surrogate pair"],
+    [
+      { executor_config: { node_selector: { toISOString: "a" } } },
+      "node_selector.toISOString: this key cannot be written",
+    ],
+    [{ authentication: ownAuth("glrt-$HOME") }, "CredentialInvalid spec.authentication.token"],
+    [{ authentication: managedAuth({}, "a\r\nX-Header: b") }, "CredentialInvalid spec.authentication.access_token"],
+    [{ gitlab_instance_url: "https://a:b@gitlab.example" }, "must not contain credentials"],
+    [{ gitlab_instance_url: "https://$HOST" }, "must not contain $"],
+    [
+      { caCertificate: { value: "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----" } },
+      "CredentialInvalid spec.caCertificate",
+    ],
+    [
+      { authentication: managedAuth({ maintenance_note: "x".repeat(1000) }) },
+      "maintenance_note: is 99 characters too long",
+    ],
+  ])("%j is refused with its path", ([spec, message]) => {
+    expect(rendered(spec).problems).toEqual([expect.stringContaining(message)]);
+  });
+});
+
+describe("cache", () => {
+  test.for(["s3", "gcs", "azure"])("every %s field is written as gitlab-runner spells and types it", (type) => {
+    const sample = (schema) => (schema.title === "TokenSource" ? fromSecret("keys") : filled(schema));
+    const store = Object.fromEntries(
+      Object.entries(FIELDS.cache.properties[type].properties).map(([key, field]) => [key, sample(field)]),
+    );
+    const related = [secretWith("keys", { token: "line-standin-1\nline 2\n" })];
+    const { table, masked } = rendered(
+      { cache: { type, path: "p", shared: false, max_uploaded_archive_size: 0, [type]: store } },
+      { related },
+    );
+    const typesOf = (values, prefix) =>
+      Object.entries(values).map(([key, value]) => [
+        `${prefix}.${key}`,
+        { number: "int", boolean: "bool", object: "table" }[typeof value] ?? "string",
+      ]);
+    const written = Object.fromEntries([
+      ...typesOf(table.cache, "runners.cache"),
+      ...typesOf(table.cache[type], `runners.cache.${type}`),
+    ]);
+    const known = Object.entries(runnerKeys).filter(([path]) =>
+      new RegExp(`^runners.cache.([A-Z]|${type})`).test(path),
+    );
+    expect(written).toEqual(Object.fromEntries(known));
+    expect(Object.values(table.cache[type])).toContain("line-standin-1\nline 2");
+    expect(holdsToken(masked)).toBe(false);
+  });
+
+  test("keys imply access-key, without which gitlab-runner would ignore them, and no keys imply nothing", () => {
+    const s3 = (fields) => rendered({ cache: { type: "s3", s3: { bucket_name: "b", ...fields } } }).table.cache.s3;
+    expect(s3({})).toEqual({ BucketName: "b" });
+    expect(s3({ access_key: { value: "a" }, secret_key: { value: "s" } }).AuthenticationType).toBe("access-key");
+  });
+});
+
+describe("extra_config", () => {
+  test("merges by table, in any letter case, and a field wins", () => {
+    const { table, config, warnings } = rendered({
+      limit: 1,
+      executor_config: { node_selector: { a: "field" } },
+      extra_config:
+        '\uFEFFLimit = 9\r\nUnhealthy_Interval = "5m"\r\n[kubernetes]\r\npull_policy = "never"\r\nnode_selector = { b = "extra" }',
+      global_extra_config: "concurrent = 3\nshutdown_timeout = 60",
+    });
+    expect(table).toMatchObject({
+      limit: 1,
+      unhealthy_interval: "5m",
+      kubernetes: { pull_policy: "never", node_selector: { a: "field", b: "extra" } },
+    });
+    expect(config).toMatchObject({ concurrent: 3, shutdown_timeout: 60 });
+    expect(warnings).toEqual(["NoEffect spec.extra_config.limit: a field sets this too, and wins"]);
+  });
+
+  test.for([
+    ["[cache.s3]\nbucket_name", "cache.s3.bucket_name", "did you mean cache.s3.BucketName?"],
+    ["privileged", "privileged", "did you mean kubernetes.privileged?"],
+    ["[kubernetes]\noutput_limit", "kubernetes.output_limit", "did you mean output_limit?"],
+    ["concurrent", "concurrent", "did you mean concurrent in global_extra_config?"],
+    ["from_the_future_x", "from_the_future_x", "does not read this key"],
+  ])("passes the unknown %j on, masked and with a warning", ([start, path, hint]) => {
+    const { table, masked, warnings } = rendered({ extra_config: `${start} = "a-standin-secret"` });
+    expect(path.split(".").reduce((value, key) => value[key], table)).toBe("a-standin-secret");
+    expect(warnings).toEqual([expect.stringContaining(hint)]);
+    expect([warnings[0].split(":")[0], holdsToken(masked)]).toEqual([`UnknownKey spec.extra_config.${path}`, false]);
+  });
+
+  test.for([
+    ...["TOKEN", '"to\u212Aen"', "Url", "executor", "token_expires_at", "token_obtained_at", "listen_address"].map(
+      (key) => `${key} = "a"`,
+    ),
+    ...[
+      'Namespace = "a"',
+      "namespace_per_job = true",
+      '"name\u017Fpace" = "a"',
+      'namespace_overwrite_allowed = ""',
+    ].map((line) => `[Kubernetes]\n${line}`),
+    ...[
+      "[[runners]]",
+      'limit = "2"',
+      "limit = 1.5",
+      'prepare_timeout = "soon"',
+      "limit = 1\nLIMIT = 2",
+      "cache = 1",
+      "a = 1e-7",
+      "a = 9223372036854775807",
+    ],
+    ...[
+      'kubernetes.pull_policy = "Always"',
+      "[[kubernetes.volumes.nfs]]",
+      'labels.a = "b"',
+      'shell = "zsh"',
+      'a = [{ b = 1 }, "c"]',
+      "glrt-standin-x y",
+    ],
+  ])("%j is an error", (extra_config) => {
+    const { problems, children } = rendered({ extra_config });
+    expect([problems[0], children, holdsToken(problems.join())]).toEqual([
+      expect.stringMatching(/^InvalidSpec spec\.extra_config/),
+      [],
+      false,
+    ]);
+  });
+
+  test.for(['Listen_Address = ":1"', "[[RUNNERS]]", "concurrent = 0", 'log_level = ""'])(
+    "%j is an error at the top level",
+    (global_extra_config) => {
+      expect(rendered({ global_extra_config }).problems).toEqual([
+        expect.stringMatching(/^InvalidSpec spec\.global_extra_config/),
+      ]);
+    },
+  );
+});
+
+test("the ConfigMap's copy keeps names and settings and masks every value that may be secret", () => {
+  const secret = "a-standin-secret";
+  const { masked } = rendered({
+    sentry_dsn: secret,
+    environment: [`KEY=${secret}`, secret],
+    clone_url: `https://user:${secret}@git.example`,
+    executor_config: {
+      image: "alpine",
+      bearer_token: secret,
+      services: [{ name: "db", environment: [`PASSWORD=${secret}`] }],
+    },
+  });
+  expect(holdsToken(masked)).toBe(false);
+  expect(parse(masked).runners[0]).toMatchObject({
+    environment: ["KEY=[MASKED]", "[MASKED]"],
+    kubernetes: { image: "alpine" },
+  });
+});
