@@ -254,6 +254,33 @@ test.each([
   expect(imported(values).spec).toMatchObject(expected);
 });
 
+test("configOverride alone counts, and its tokens are looked up among the variables", () => {
+  const runner = (token) => `[[runners]]\nurl = "{{ .Values.gitlabUrl }}"\ntoken = "${token}"\n`;
+  const { spec, secret, stderr } = imported({
+    concurrent: 9,
+    extraEnvFrom: { SECOND: { secretKeyRef: { name: "s", key: "k" } } },
+    runners: { configOverride: ["$CI_SERVER_TOKEN", "$SECOND", "glrt-own"].map(runner).join("") },
+  });
+  expect(spec.gitlab_instance_url).toBe(URL);
+  expect(spec.concurrent).toBeUndefined();
+  expect(spec.entries[1].authentication.token).toEqual(ref("s", "k"));
+  expect(secret.stringData).toEqual({ "token-1": "glrt-given", "token-3": "glrt-own" });
+  expect(stderr).toContain("concurrent: the chart ignores it beside runners.configOverride");
+});
+
+test.each([
+  [{ runnerToken: "old" }, "a stopping chart pod would delete the runner"],
+  [config('environment = ["NPM_TOKEN=abc"]'), "seems to hold a credential"],
+  [config('[[runners.kubernetes.pod_spec]]\npatch = "hostname: a"'), "these patches were ignored; now they apply"],
+  [config("token_expires_at = 2030-01-01T00:00:00Z"), "will not be rotated"],
+  [
+    { rbac: { create: true }, fullnameOverride: "a", ...kubernetes('service_account = "a"') },
+    "deletes this ServiceAccount",
+  ],
+])("%j leaves something to do: %s", (values, message) => {
+  expect(imported(values).stderr).toMatch(new RegExp(`^to do: .*${message}`, "m"));
+});
+
 test.each([
   ["{{.Release.Namespace}}-{{ $.Release.Name }}", "ci-r"],
   ['{{ default "d" .Values.absent }}', "d"],
@@ -277,6 +304,7 @@ test.each([
     { runnerToken: "", runnerRegistrationToken: "VALUE" },
     /runnerRegistrationToken: is a legacy.*to do: put .* Secret in-token/s,
   ],
+  ["a registration token in the wrong place", { runnerToken: "GR1348941VALUE" }, /runnerToken: is a legacy/],
   ["a variable for a token", { runnerToken: "$VALUE" }, /runnerToken: is a placeholder or a variable/],
   [
     "a URL with a password",

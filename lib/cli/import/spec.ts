@@ -11,7 +11,8 @@ import { type Identity, secretName } from "./manifests.ts";
 import { at, derived, moved, SecretKey, type Setting, stepsBelow, textAt, under, without } from "./setting.ts";
 
 /** Leaving the URL out would send the token to gitlab.com. This name never resolves. */
-export const UNKNOWN_URL = "https://gitlab.invalid/";
+const UNKNOWN_URL = "https://gitlab.invalid/";
+const REGISTRATION_PREFIX = "GR1348941";
 const POD_SPEC_FLAG = "FF_USE_ADVANCED_POD_SPEC_CONFIGURATION";
 
 /** The fields of the object, before the hook's checks have seen them. */
@@ -80,8 +81,11 @@ function tokenOf(table: Setting[], key: string, identity: Identity, ledger: Ledg
   const given = at(table, "token");
   const isText = typeof given?.value === "string" && TOKEN_FORM.test(given.value.trim());
   const isStandIn = /^(<.*>|ENC\[.*|\{\{.*)$/.test(String(given?.value));
-  if (given && !templateFault(given) && (given.value instanceof SecretKey || (isText && !isStandIn))) return given;
-  ledger.leave(under(table, "token"), "is a placeholder or a variable, not a token");
+  const isLegacy = String(given?.value).startsWith(REGISTRATION_PREFIX);
+  if (given && !isLegacy && !templateFault(given) && (given.value instanceof SecretKey || (isText && !isStandIn)))
+    return given;
+  const fault = isLegacy ? "is a legacy registration token" : "is a placeholder or a variable, not a token";
+  ledger.leave(under(table, "token"), fault);
   const name = secretName(identity, "token");
   ledger.remark("to do", undefined, `put a runner's authentication token in the Secret ${name} under the key ${key}`);
   return derived(["token"], new SecretKey(name, key));

@@ -8,7 +8,7 @@ import { GLOBAL_KEYS } from "./names.ts";
 import { cacheKeys, certificates, chartToken, secretsVolume } from "./secrets.ts";
 import { UNRESOLVED } from "./template.ts";
 import { ChartValues } from "./values.ts";
-import { readVariables } from "./variables.ts";
+import { expanded, readVariables } from "./variables.ts";
 
 /** What a runner is made of: the keys of its config.toml, and the spec's fields for all else. */
 export interface Installation {
@@ -18,6 +18,7 @@ export interface Installation {
 
 const CHART_CONCURRENT = 10;
 const CHART_JOB_IMAGE = "alpine";
+const REPLACED = "the chart ignores it beside runners.configOverride";
 const UNQUOTED_GAP = /^([ \t]*[\w."-]+[ \t]*=[ \t]*)[^"'#\n]*(UNRESOLVED-HELM-|\$\{).*$/gm;
 
 /** Works out what the chart and its entry point would make of the values. */
@@ -28,7 +29,7 @@ export function readChart(release: Release, ledger: Ledger): Installation {
   const template = override ?? values.at("runners", "config");
   const written = template ? readTemplate(template, values) : defaultTemplate(values);
   const ownGlobals = written.filter(({ path }) => path[0] !== "runners");
-  if (override) ledger.leave(values.under("runners", "config"), "configOverride replaces it");
+  if (override) ledger.leave([...values.under("runners", "config"), ...globals(values)], REPLACED);
   else ledger.leave(ownGlobals, "never had an effect: the chart takes only [[runners]] from this text");
 
   // The entry point registers with these, and the template only fills what they leave open.
@@ -39,9 +40,9 @@ export function readChart(release: Release, ledger: Ledger): Installation {
     variables.table,
     chartToken(values),
   ].reduce((earlier, later) => ledger.override(earlier, later));
-  const tables = runnerTables(written, registered, ledger).map((table) =>
-    ledger.override(table, cacheKeys(values, table)),
-  );
+  const tables = (override ? verbatimTables : runnerTables)(written, registered, ledger)
+    .map((table) => table.map((setting) => expanded(setting, variables.fields, registered)))
+    .map((table) => ledger.override(table, cacheKeys(values, table)));
   const runners = tables.flatMap((table, index) => moved(table, [], ["runners", index]));
   for (const account of runners.filter(({ path }) => path[3] === "service_account")) {
     if (account.value !== chartAccount(values)) continue;
@@ -49,7 +50,7 @@ export function readChart(release: Release, ledger: Ledger): Installation {
   }
   const ca = certificates(values, runners);
   return {
-    config: [...ledger.override(globals(values), override ? ownGlobals : []), ...without(runners, ca.replaced)],
+    config: [...(override ? ownGlobals : globals(values)), ...without(runners, ca.replaced)],
     fields: [...ca.fields, ...managerFields(values), ...variables.fields, ...secretsVolume(values, tables)],
   };
 }
@@ -78,11 +79,24 @@ function readTemplate(template: Setting, values: ChartValues): Setting[] {
   return canonicalKeys(values.ledger.readWithin(template, table), values.ledger);
 }
 
-/** The chart has one token. Among several runners it goes to the first that has none, and each keeps its URL. */
-function runnerTables(written: Setting[], registered: Setting[], ledger: Ledger): Setting[][] {
-  const tables = stepsBelow(written, "runners").map((index) =>
+function splitRunners(written: Setting[]): Setting[][] {
+  return stepsBelow(written, "runners").map((index) =>
     moved(written, ["runners", index], []).filter(({ path }) => path.length > 0),
   );
+}
+
+/** With `configOverride` the chart registers nothing. */
+function verbatimTables(written: Setting[], registered: Setting[], ledger: Ledger): Setting[][] {
+  ledger.leaveRest(
+    registered.filter(({ path }) => !["url", "token"].includes(String(path[0]))),
+    REPLACED,
+  );
+  return splitRunners(written);
+}
+
+/** The chart has one token. Among several runners it goes to the first that has none, and each keeps its URL. */
+function runnerTables(written: Setting[], registered: Setting[], ledger: Ledger): Setting[][] {
+  const tables = splitRunners(written);
   if (tables.length < 2) return [ledger.override(tables[0] ?? [], registered)];
   const heir = tables.find((table) => !at(table, "token"));
   if (heir === undefined) ledger.leave(under(registered, "token"), "every runner has a token of its own");

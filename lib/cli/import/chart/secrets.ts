@@ -23,6 +23,10 @@ export function chartToken(values: ChartValues): Setting[] {
   const tokens = [values.at("runnerToken"), isModern ? registration : undefined].flatMap((one) => one ?? []);
   const secret = values.at("runners", "secret");
   if (tokens[0] || registration) {
+    if (tokens[0] && !/^(glrt-|\W)/.test(String(tokens[0].value))) {
+      const risk = "is no glrt- token, so a stopping chart pod would delete the runner; see docs/import.md";
+      if (values.at("unregisterRunners")?.value !== false) ledger.remark("to do", tokens[0], risk);
+    }
     ledger.leave(tokens.slice(1), "runnerToken takes precedence");
     ledger.leave(secret ? [secret] : [], "the chart makes this Secret, so uninstalling it deletes the Secret");
     return tokens.slice(0, 1).map((token) => ({ ...token, path: ["token"] }));

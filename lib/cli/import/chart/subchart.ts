@@ -30,7 +30,7 @@ function findRoot(values: Setting[], wanted: string | undefined): Path {
   }
   if (values.some(({ path }) => isChartKey(path[0]))) return [];
   throw new InputError(
-    "holds no values of the gitlab-runner chart; if a HelmRelease or Application takes them from elsewhere, import that",
+    "holds no values of the gitlab-runner chart; if they are in valueFiles or valuesFrom, import those",
   );
 }
 

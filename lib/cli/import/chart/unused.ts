@@ -25,6 +25,8 @@ const UNUSED: Record<string, string> = {
   "keep these files in a ConfigMap of your own and mount it with runner_volumes": "configMaps",
   "apply these objects yourself; uninstalling the chart deletes them": "extraObjects",
   "names a file in the chart's pod; import that file instead": "runners.configPath",
+  "no runner takes it; with runners.configOverride only that text counts":
+    "gitlabUrl runnerToken runnerRegistrationToken runners.secret",
   "no cache of type s3, gcs or azure uses it": "runners.cache.secretName",
   "counts only where runners.config names it": "runners.jobNamespace",
   "is for the enclosing chart": "global install enabled",

@@ -50,6 +50,23 @@ export function readVariables(values: ChartValues): { table: Setting[]; fields: 
   return read;
 }
 
+/** gitlab-runner fills in a `url` or `token` of the form `$NAME` from its environment. */
+export function expanded(setting: Setting, fields: Setting[], registered: Setting[]): Setting {
+  const name = /^\$\{?(\w+)\}?$/.exec(String(setting.value))?.[1];
+  if (name === undefined || !["url", "token"].includes(setting.path.join())) return setting;
+  const index = fields.find(({ path, value }) => path[2] === "name" && value === name)?.path[1];
+  const variable = index === undefined ? [] : moved(fields, ["runner_env", index], []);
+  const [own] = under(registered, RENAMED.get(name) ?? name);
+  const value = own?.value ?? secretKeyOf(variable) ?? under(variable, "value")[0]?.value;
+  if (value === undefined) return setting;
+  return derived(setting.path, value instanceof Credential ? value.text : value, own ? [setting, own] : [setting]);
+}
+
+function secretKeyOf(content: Setting[]): SecretKey | undefined {
+  const [name, key] = ["name", "key"].map((field) => textAt(content, "valueFrom", "secretKeyRef", field));
+  return name && key ? new SecretKey(name, key) : undefined;
+}
+
 function listVariables(values: ChartValues): Variable[] {
   const listed = stepsBelow(values.all, "envVars").flatMap((index) => {
     const item = moved(values.all, ["envVars", index], []);
@@ -79,8 +96,8 @@ function tableKey(name: string): string[] | undefined {
 }
 
 function tableSetting(key: string[], content: Setting[], all: Setting[], { ledger }: ChartValues): Setting[] {
-  const [name, secretKey] = ["name", "key"].map((field) => textAt(content, "valueFrom", "secretKeyRef", field));
-  if (name && secretKey) return [derived(key, new SecretKey(name, secretKey), all)];
+  const reference = secretKeyOf(content);
+  if (reference) return [derived(key, reference, all)];
   const [given] = under(content, "value");
   if (given?.path.length !== 1) return ledger.leave(all, "only registration read this, and its value is not here");
   const isList = findKey(["runners", ...key.slice(0, -1)].join("."), key.at(-1) ?? "")?.type.endsWith("[]");
