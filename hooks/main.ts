@@ -1,7 +1,17 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { z } from "zod";
-import { loadConfigFile, parsedBy, type SettingsFlags, withSettingsOptions } from "../lib/cli/options.ts";
+import type { AdoptFlags } from "../lib/cli/adopt/adopt.ts";
+import type { ImportFlags } from "../lib/cli/import/import.ts";
+import {
+  loadConfigFile,
+  namespaceName,
+  objectName,
+  parsedBy,
+  type SettingsFlags,
+  withSettingsOptions,
+} from "../lib/cli/options.ts";
+import type { RenderFlags } from "../lib/cli/render/render.ts";
 import { InputError } from "../lib/documents.ts";
 import { duration, logFormat, logLevel, period, port } from "../lib/settings/config-file.ts";
 import { resolveServer, resolveSettings } from "../lib/settings/resolve.ts";
@@ -28,6 +38,44 @@ withSettingsOptions(program.command("serve").description("answer Metacontroller'
     const { serve } = await import("./serve.ts");
     await serve(resolveSettings(flags, file), resolveServer(flags, file, process.env), flags.tokenFile);
   });
+
+withSettingsOptions(program.command("render").description("print the children that manifests would get, offline"))
+  .argument("<file...>", "manifests, or - for standard input")
+  .addOption(new Option("--toml", "print only config.toml").conflicts("payload"))
+  .option("--payload", "print the request to send to /sync with curl")
+  .option("--show-tokens", "do not mask credentials")
+  .option("-n, --namespace <name>", "for objects that name none", parsedBy(namespaceName), "default")
+  .action(async (files: string[], flags: RenderFlags) =>
+    (await import("../lib/cli/render/render.ts")).render(files, flags),
+  );
+
+program
+  .command("import")
+  .description("turn Helm values, a HelmRelease, an Application or a config.toml into a Runner or MultiRunner")
+  .argument("<file>", "the file, or - for standard input")
+  .option("--name <name>", "the object's name (default: from the file)", parsedBy(objectName))
+  .option("-n, --namespace <name>", "the object's namespace (default: from the file)", parsedBy(namespaceName))
+  .action(async (file: string, flags: ImportFlags) =>
+    (await import("../lib/cli/import/import.ts")).importFile(file, flags),
+  );
+
+withSettingsOptions(
+  program.command("adopt").description("take over the Go operator's objects, or restored ones, through kubectl"),
+)
+  .argument("[object...]", "NAME, runner/NAME or multirunner/NAME (default: all in the namespace)")
+  .option("--apply", "carry the plan out; without it nothing is changed")
+  .option("-n, --namespace <name>", "the namespace (default: kubectl's)", parsedBy(namespaceName))
+  .addOption(new Option("-A, --all-namespaces", "every namespace").conflicts("namespace"))
+  .option("--context <name>", "the kubeconfig context")
+  .option("--kubeconfig <file>", "the kubeconfig file")
+  .option(
+    "--wait <duration>",
+    "how long to wait for new managers to run and old ones to drain (default: 2m)",
+    parsedBy(duration),
+  )
+  .action(async (objects: string[], flags: AdoptFlags) =>
+    (await import("../lib/cli/adopt/adopt.ts")).adopt(objects, flags),
+  );
 
 try {
   await program.parseAsync();
