@@ -14,13 +14,12 @@ test.for([1, 2, 3])("a hundred histories of seed %i keep the promises", async (s
 });
 
 test.for([
-  ["record", "promise"],
-  ["marker", "promise"],
-  ["memo", "promise"],
+  ["record", "promise 4: the writes never end"],
+  ["marker", "promise 1: an entry has more than one runner"],
+  ["memo", "promise 1: a runner outlives its object"],
 ])("without the %s the simulation fails, and the failure replays", async ([without, check]) => {
   const first = await simulate({ without, seed: 1, numRuns: 300, endOnFailure: true });
   expect(first.errorInstance?.message).toContain(check);
-  console.log(without, first.numRuns, first.errorInstance.message.split("\n")[0]);
   const replay = await simulate({ without, seed: 1, path: first.counterexamplePath, numRuns: 1, endOnFailure: true });
   expect(replay.errorInstance?.message).toBe(first.errorInstance.message);
 });
