@@ -27,6 +27,8 @@ export async function watch({ api }, kind, events, { namesOnly }) {
       const searchParams = { watch: true, resourceVersion };
       const options = { searchParams, throwHttpErrors: true, decompress: false, signal: stopping.signal };
       const stream = http.stream(resourcePath(kind, NAMESPACE), options);
+      // The abort reaches every stream ever opened, also those that nobody reads any more.
+      stream.on("error", () => {});
       await once(stream, "response", { signal: AbortSignal.timeout(30_000) });
       return stream;
     });
