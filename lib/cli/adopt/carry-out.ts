@@ -49,5 +49,8 @@ export function withoutContent(message: string, secret: ClusterObject): string {
     const tokens = [...plain.matchAll(/token"?\s*[:=]\s*"([^"]+)"/g)].map(([, token = ""]) => token);
     return [encoded, plain, ...tokens];
   });
-  return contents.filter(Boolean).reduce((text, content) => text.replaceAll(content, "[masked]"), message);
+  return contents
+    .filter(Boolean)
+    .toSorted((left, right) => right.length - left.length)
+    .reduce((text, content) => text.replaceAll(content, "[masked]"), message);
 }

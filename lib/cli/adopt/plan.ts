@@ -1,5 +1,6 @@
 import { childName } from "../../children/names.ts";
 import { prepare, readRequest } from "../../desired/prepare.ts";
+import { uniqueBy } from "../../json.ts";
 import { isBeingDeleted } from "../../protocol/objects.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { describeFinding, type Problem } from "../../status/finding.ts";
@@ -54,8 +55,8 @@ export function planAdoption(target: Target, { objects, bindings }: Survey, circ
 /** What the hook would object to once these steps are taken. */
 function problemsAfter(steps: Step[], { parent }: Target, { draft, objects, settings, now }: Scene): Problem[] {
   const written = steps.flatMap(({ action }) => (action.kind === "replace" ? [action.object] : []));
-  const gone = new Set([...written, ...oldManager(objects, "Deployment", draft.owner)].map(titleOf));
-  const related = [...objects.filter((object) => !gone.has(titleOf(object))), ...written];
+  const gone = oldManager(objects, "Deployment", draft.owner).map(titleOf);
+  const related = uniqueBy([...written, ...objects], titleOf).filter((object) => !gone.includes(titleOf(object)));
   const prepared = prepare(readRequest({ parent, children: [], related }, settings), now);
   const conflicts = prepared.obstacles.map((problem) => ({
     ...problem,

@@ -2,7 +2,8 @@ import { CA_KEY, CONFIG_KEY, childMetadata, childName, RECORD_KEY } from "../../
 import { buildSecret } from "../../children/secret.ts";
 import { joinCertificates } from "../../desired/credentials.ts";
 import type { RequestView } from "../../desired/situations.ts";
-import { isBeingDeleted, observedObject, readKey } from "../../protocol/objects.ts";
+import { isTable } from "../../json.ts";
+import { controllerUid, isBeingDeleted, observedObject, readKey } from "../../protocol/objects.ts";
 import { claimed, isChild, otherController, ownedBy, reclaimedChildren } from "./claim.ts";
 import { oldManager, TOKEN_KEY_PREFIX, tokenKeysOf } from "./go-operator.ts";
 import type { ClusterObject } from "./kubectl.ts";
@@ -39,15 +40,34 @@ export function takeOver(scene: Scene): Plan {
   const claims = children.map(
     (object): Step => ({ sentence: `make the ${titleOf(object)} a child`, action: { kind: "replace", object } }),
   );
-  const removals = oldManager(objects, "Deployment", owner)
-    .filter((object) => !isBeingDeleted(object))
+  return { steps: [...steps, ...claims, ...freeDeploymentName(scene)], notes };
+}
+
+/**
+ * The ReplicaSet gets a new controller and is not just orphaned: any Deployment with the same selector, such as that
+ * of a MultiRunner of the same name, would adopt it and stop its pod with 30 s of grace.
+ */
+function freeDeploymentName({ draft: { owner }, objects }: Scene): Step[] {
+  const [object] = oldManager(objects, "Deployment", owner);
+  if (object === undefined || isBeingDeleted(object)) return [];
+  const spec = isTable(object.spec) ? object.spec : {};
+  const pause: Step = {
+    sentence: `pause the old ${titleOf(object)}, so that it starts nothing new`,
+    action: { kind: "replace", object: { ...object, spec: { ...spec, paused: true } } },
+  };
+  const moves = oldManager(objects, "ReplicaSet", owner)
+    .filter((replicaSet) => controllerUid(replicaSet) !== owner.uid && !isBeingDeleted(replicaSet))
     .map(
-      (object): Step => ({
-        sentence: `delete the old ${titleOf(object)}, whose selector cannot change, and leave its pod running`,
-        action: { kind: "delete", object, keepDependents: true },
+      (replicaSet): Step => ({
+        sentence: `make the ${owner.kind} the owner of the old ${titleOf(replicaSet)}`,
+        action: { kind: "replace", object: ownedBy(replicaSet, owner) },
       }),
     );
-  return { steps: [...steps, ...claims, ...removals], notes };
+  const removal: Step = {
+    sentence: `delete the old ${titleOf(object)}, whose selector cannot change, and leave its pod running`,
+    action: { kind: "delete", object, keepDependents: true },
+  };
+  return [...(spec.paused ? [] : [pause]), ...moves, removal];
 }
 
 function takeSecret(scene: Scene): Plan {
