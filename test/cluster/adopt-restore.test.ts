@@ -40,7 +40,7 @@ describe.skipIf(lack)(`adopting after a restore${lack ? ` (${lack})` : ""}`, () 
     const { api, kubectl, kubeconfig } = at.cluster;
     await api.create({ kind: "Namespace", metadata: { name: namespace } });
     await create(namespace);
-    const { status } = await reaches(namespace, (one) => one?.ready);
+    const { status, metadata: original } = await reaches(namespace, (one) => one?.ready);
     const { token } = at.gitlab.runners.get(status.runner_id);
     const [pod] = await api.list("Pod", namespace);
     const ours = ["-n", namespace, "-l", "app.kubernetes.io/managed-by=gitlab-runner-hooks"];
@@ -64,9 +64,7 @@ describe.skipIf(lack)(`adopting after a restore${lack ? ` (${lack})` : ""}`, () 
     expect((await reaches(namespace, (one) => one.ready)).status.runner_id).toBe(status.runner_id);
     const secret = await api.get("Secret", namespace, CHILD);
     expect(configIn(secret).runners[0].token).toBe(token);
-    expect(JSON.stringify(await objectsIn(at.cluster, namespace))).not.toContain(
-      backup?.items[0].metadata.labels["controller-uid"] ?? "kubectl.kubernetes.io/",
-    );
+    expect(JSON.stringify(await objectsIn(at.cluster, namespace))).not.toContain(original.uid);
     expect(recordIn(secret).uid).toBe(metadata.uid);
     if (!backup) expect((await api.list("Pod", namespace)).map((one) => one.metadata.uid)).toEqual([pod.metadata.uid]);
     expect(await adopt()).toMatchObject({ code: 0, stdout: `Runner ${namespace}/ci: nothing to do\n` });
