@@ -1,16 +1,31 @@
+import { PROFILE_TYPES } from "../api/executor/security.ts";
 import { DNS_LABEL, DNS_SUBDOMAIN, type Owner } from "../api/owner.ts";
 import { exceeds } from "../api/quantity.ts";
 import type { ManagerSpec } from "../api/spec.ts";
+import {
+  checkAnnotations,
+  checkLabels,
+  checkSelection,
+  MOUNT_PROPAGATIONS,
+  privilegeFault,
+  TAINT_EFFECTS,
+} from "../config/check-kubernetes.ts";
 import { choiceFault, type Report } from "../config/report.ts";
 import { CONFIG_VOLUME, SCRATCH_MOUNTS } from "./manager-pod.ts";
 import { CONFIG_DIRECTORY, managerLabels } from "./names.ts";
 
-const LABEL_VALUE = /^([a-z0-9]([\w.-]{0,61}[a-z0-9])?)?$/i;
-const KEY_FORM = "must be a name of at most 63 letters, digits, _, . and -, after an optional domain and /";
-
 /** Finds what the API server would refuse in the manager's Deployment, a refusal that the hook never sees. */
 export function checkManager(owner: Owner, spec: ManagerSpec, report: Report): void {
-  for (const check of [checkEnv, checkVolumes, checkResources, checkTolerations, checkMetadata]) check(spec, report);
+  for (const check of [
+    checkEnv,
+    checkVolumes,
+    checkResources,
+    checkTolerations,
+    checkMetadata,
+    checkPlacement,
+    checkSecurity,
+  ])
+    check(spec, report);
   for (const key of Object.keys(managerLabels(owner))) {
     if (spec.runner_pod_labels?.[key] !== undefined) {
       report.ignored(["runner_pod_labels", key], "is overridden, since the Deployment selects its pods by it");
@@ -47,11 +62,15 @@ function checkVolumes({ runner_volumes = [], runner_volume_mounts = [] }: Manage
       within.fails(["name"], "is taken by another volume");
     if (Object.keys(sources).length !== 1) within.fails([], "give exactly one source, such as secret or emptyDir");
   }
-  for (const [index, { name, mountPath }] of runner_volume_mounts.entries()) {
+  for (const [index, { name, mountPath, subPath, mountPropagation, readOnly }] of runner_volume_mounts.entries()) {
     const within = report.within(["runner_volume_mounts", index]);
     if (!runner_volumes.some((volume) => volume.name === name))
       within.fails(["name"], "must name one of runner_volumes");
     if (isRepeat(runner_volume_mounts, index, "mountPath")) within.fails(["mountPath"], "is given twice");
+    within.fails(["mountPropagation"], choiceFault(mountPropagation, MOUNT_PROPAGATIONS));
+    if (/^\/|(^|\/)\.\.(\/|$)/.test(subPath ?? "")) within.fails(["subPath"], "must be a relative path without ..");
+    if (readOnly && mountPath === "/tmp")
+      within.fails(["readOnly"], "would fail every job, whose log is buffered in /tmp");
     if (`${mountPath}/`.startsWith(`${CONFIG_DIRECTORY}/`)) {
       within.fails(["mountPath"], `must be outside ${CONFIG_DIRECTORY}, which is a read-only mount`);
     }
@@ -72,7 +91,7 @@ function checkResources(
 function checkTolerations({ runner_tolerations = [] }: ManagerSpec, report: Report): void {
   for (const [index, { key, operator, value, effect, tolerationSeconds }] of runner_tolerations.entries()) {
     const within = report.within(["runner_tolerations", index]);
-    within.fails(["effect"], choiceFault(effect, ["NoSchedule", "PreferNoSchedule", "NoExecute"]));
+    within.fails(["effect"], choiceFault(effect, TAINT_EFFECTS));
     within.fails(["operator"], choiceFault(operator, ["Equal", "Exists", "Lt", "Gt"]));
     if (operator === "Exists" ? value : !key) within.fails([], "give a key, or the operator Exists without a value");
     if (tolerationSeconds !== undefined && effect !== "NoExecute")
@@ -81,24 +100,38 @@ function checkTolerations({ runner_tolerations = [] }: ManagerSpec, report: Repo
 }
 
 function checkMetadata(spec: ManagerSpec, report: Report): void {
-  const maps = [
-    { path: ["runner_pod_labels"], map: spec.runner_pod_labels, holdsLabels: true },
-    { path: ["runner_node_selector"], map: spec.runner_node_selector, holdsLabels: true },
-    { path: ["runner_pod_annotations"], map: spec.runner_pod_annotations },
-    { path: ["runner_service_account", "annotations"], map: spec.runner_service_account?.annotations },
-  ];
-  for (const { path, map = {}, holdsLabels } of maps) {
-    for (const [key, value] of Object.entries(map)) {
-      if (!isQualifiedName(holdsLabels ? key : key.toLowerCase())) report.fails([...path, key], KEY_FORM);
-      if (holdsLabels && !LABEL_VALUE.test(value)) {
-        report.fails([...path, key], "its value must be at most 63 letters, digits, _, . and -");
-      }
+  checkLabels(spec.runner_pod_labels, report.within(["runner_pod_labels"]));
+  checkAnnotations(spec.runner_pod_annotations, report.within(["runner_pod_annotations"]));
+  checkAnnotations(spec.runner_service_account?.annotations, report.within(["runner_service_account", "annotations"]));
+}
+
+function checkPlacement(spec: ManagerSpec, report: Report): void {
+  checkLabels(spec.runner_node_selector, report.within(["runner_node_selector"]));
+  checkSelection(spec.runner_affinity, report.within(["runner_affinity"]));
+  for (const [index, constraint] of (spec.runner_topology_spread_constraints ?? []).entries()) {
+    const within = report.within(["runner_topology_spread_constraints", index]);
+    checkSelection(constraint, within);
+    for (const key of ["nodeAffinityPolicy", "nodeTaintsPolicy"] as const) {
+      within.fails([key], choiceFault(constraint[key], ["Honor", "Ignore"]));
+    }
+    if (constraint.minDomains !== undefined && constraint.whenUnsatisfiable !== "DoNotSchedule") {
+      within.fails(["minDomains"], "needs whenUnsatisfiable: DoNotSchedule");
     }
   }
 }
 
-function isQualifiedName(key: string): boolean {
-  const slash = key.indexOf("/");
-  const name = key.slice(slash + 1);
-  return name !== "" && LABEL_VALUE.test(name) && (slash < 0 || DNS_SUBDOMAIN.test(key.slice(0, slash)));
+function checkSecurity(spec: ManagerSpec, report: Report): void {
+  const { runner_security_context: own, runner_pod_security_context: pod } = spec;
+  for (const key of ["runner_security_context", "runner_pod_security_context"] as const) {
+    for (const profile of ["seccompProfile", "appArmorProfile"] as const) {
+      report.fails([key, profile, "type"], choiceFault(spec[key]?.[profile]?.type, PROFILE_TYPES));
+    }
+  }
+  const fault = privilegeFault({
+    privileged: own?.privileged,
+    mayEscalate: own?.allowPrivilegeEscalation,
+    user: own?.runAsUser ?? pod?.runAsUser,
+    nonRoot: own?.runAsNonRoot ?? pod?.runAsNonRoot,
+  });
+  report.fails([own ? "runner_security_context" : "runner_pod_security_context"], fault);
 }

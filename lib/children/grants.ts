@@ -34,13 +34,28 @@ export interface GrantChange {
   settings: Settings;
   now: number;
   drainMilliseconds: number;
+  /** The ServiceAccount that every manager pod that is not stopping runs as, if they agree. */
+  runningAs: string | undefined;
 }
 
 /** A right that an edit drops stays for the jobs that still use it, unless its namespace was withdrawn. */
-export function nextGrants({ needed, stored, home, settings, now, drainMilliseconds }: GrantChange): Grant[] {
+export function nextGrants({
+  needed,
+  stored,
+  home,
+  settings,
+  now,
+  drainMilliseconds,
+  runningAs,
+}: GrantChange): Grant[] {
+  const account = needed[0]?.serviceAccount;
+  // A pod under an earlier account starts to drain only once its successor runs, which may be never.
+  const isStillUsed = (grant: Grant): boolean => grant.serviceAccount !== account && runningAs !== account;
   const lingering = stored
-    .map((grant) => ({ ...grant, until: grant.until ?? kubernetesTime(now + drainMilliseconds) }))
-    .filter(({ until }) => Date.parse(until) > now);
+    .map((grant) =>
+      grant.until || isStillUsed(grant) ? grant : { ...grant, until: kubernetesTime(now + drainMilliseconds) },
+    )
+    .filter(({ until }) => until === undefined || Date.parse(until) > now);
   return uniqueBy([...needed, ...lingering], (grant) => `${grant.namespace} ${grant.role} ${grant.serviceAccount}`)
     .filter(({ namespace }) => mayBuildIn(settings, namespace, home))
     .map((grant) => ({

@@ -1,6 +1,6 @@
 import { CACHE_TYPES, type Cache } from "../api/cache.ts";
 import { type TokenSource, tokenSource } from "../api/credentials.ts";
-import { type Path, type Table, withoutUndefined } from "../json.ts";
+import { isTable, type Path, type Table, withoutUndefined } from "../json.ts";
 import type { Report } from "./report.ts";
 
 /** Gives the text of a credential, or undefined after reporting why there is none. */
@@ -33,10 +33,15 @@ export function cacheTable(cache: Cache, read: ReadCredential, report: Report): 
       report.fails(["s3", "authentication_type"], "access-key needs access_key and secret_key");
     }
     if (s3?.authentication_type === "iam" && hasKeys) report.ignored(["s3", "access_key"], "is not used with iam");
-    // Without this, gitlab-runner ignores the keys unless a server address is set.
-    if (hasKeys) store.AuthenticationType ??= "access-key";
   }
   return { ...respell({ type, ...general }, (value) => value), [type]: store };
+}
+
+/** Without a server address, gitlab-runner ignores S3 keys unless it is told to use them. */
+export function withKeyAuthentication(entry: Table): Table {
+  const { cache } = entry;
+  if (!isTable(cache) || !isTable(cache.s3) || !cache.s3.AccessKey || !cache.s3.SecretKey) return entry;
+  return { ...entry, cache: { ...cache, s3: { AuthenticationType: "access-key", ...cache.s3 } } };
 }
 
 function respell(fields: Table, resolve: (value: unknown, field: string) => unknown): Table {

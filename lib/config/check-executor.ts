@@ -1,12 +1,13 @@
 import { isIP } from "node:net";
-import { RE2JS } from "re2js";
 import type { ExecutorConfig } from "../api/executor/executor.ts";
 import { RESOURCE_STEMS, resourceFields } from "../api/executor/resources.ts";
 import { DNS_LABEL, DNS_SUBDOMAIN } from "../api/owner.ts";
 import { exceeds, parseQuantity, QUANTITY_FORM } from "../api/quantity.ts";
 import { InputError, readDocuments } from "../documents.ts";
 import { isTable, type Table } from "../json.ts";
-import { DURATION_FORM, isGoDuration } from "./duration.ts";
+import { isRe2 } from "./check-extra.ts";
+import { checkJobPod } from "./check-job-pod.ts";
+import { MOUNT_PROPAGATIONS } from "./check-kubernetes.ts";
 import { choiceFault, type Report } from "./report.ts";
 
 const PULL_POLICIES = ["always", "if-not-present", "never"];
@@ -15,7 +16,7 @@ const PATCH_TYPES = ["strategic", "merge", "json"];
 
 /** Finds what gitlab-runner would load without a word and then fail jobs on, or ignore. */
 export function checkExecutor(config: ExecutorConfig, report: Report): void {
-  const checks = [checkQuantities, checkPatterns, checkImages, checkNetwork, checkVolumes, checkPatches, checkPod];
+  const checks = [checkQuantities, checkPatterns, checkImages, checkNetwork, checkVolumes, checkPatches, checkJobPod];
   for (const check of [...checks, checkIgnored]) check(config, report);
 }
 
@@ -40,11 +41,7 @@ function checkQuantities(config: Table, report: Report): void {
 function checkPatterns(config: Table, report: Report): void {
   for (const [key, value] of Object.entries(config)) {
     if (!key.endsWith("_overwrite_allowed") || typeof value !== "string") continue;
-    try {
-      RE2JS.compile(value);
-    } catch {
-      report.fails([key], "must be an RE2 regular expression, such as .* to allow anything");
-    }
+    if (!isRe2(value)) report.fails([key], "must be an RE2 regular expression, such as .* to allow anything");
   }
 }
 
@@ -73,6 +70,9 @@ function checkNetwork(config: ExecutorConfig, report: Report): void {
   if (config.dns_policy === "none" && !config.dns_config?.nameservers?.length) {
     report.fails(["dns_policy"], "none needs dns_config.nameservers");
   }
+  for (const [index, address] of (config.dns_config?.nameservers ?? []).entries()) {
+    if (isIP(address) === 0) report.fails(["dns_config", "nameservers", index], "must be an IP address");
+  }
   for (const [index, { ip }] of (config.host_aliases ?? []).entries()) {
     if (isIP(ip ?? "") === 0) report.fails(["host_aliases", index, "ip"], "must be an IP address");
   }
@@ -82,6 +82,7 @@ function checkNetwork(config: ExecutorConfig, report: Report): void {
 
 function checkVolumes({ volumes = {} }: ExecutorConfig, report: Report): void {
   const names = new Set<string>();
+  const mountPaths = new Set<string | undefined>();
   for (const [type, list] of Object.entries(volumes)) {
     for (const [index, volume] of list.entries()) {
       const within = report.within(["volumes", type, index]);
@@ -93,11 +94,11 @@ function checkVolumes({ volumes = {} }: ExecutorConfig, report: Report): void {
       } else if (names.has(name) && !isClaim) within.fails(["name"], "is the name of another volume too");
       names.add(name);
       if (!volume.mount_path) within.fails(["mount_path"], "is required");
+      else if (mountPaths.has(volume.mount_path))
+        within.fails(["mount_path"], "is where another volume is mounted too");
+      mountPaths.add(volume.mount_path);
       if ("mount_propagation" in volume) {
-        within.fails(
-          ["mount_propagation"],
-          choiceFault(volume.mount_propagation, ["None", "HostToContainer", "Bidirectional"]),
-        );
+        within.fails(["mount_propagation"], choiceFault(volume.mount_propagation, MOUNT_PROPAGATIONS));
       }
       if ("size_limit" in volume && volume.size_limit && !parseQuantity(volume.size_limit)) {
         within.ignored(["size_limit"], QUANTITY_FORM);
@@ -131,21 +132,6 @@ function readPatch(patch: string): unknown {
   } catch (error) {
     if (error instanceof InputError) return undefined;
     throw error;
-  }
-}
-
-function checkPod(config: ExecutorConfig, report: Report): void {
-  if (config.namespace && !DNS_LABEL.test(config.namespace)) report.fails(["namespace"], "must be a namespace name");
-  for (const [taint, effect] of Object.entries(config.node_tolerations ?? {})) {
-    report.fails(["node_tolerations", taint], choiceFault(effect, ["NoSchedule", "PreferNoSchedule", "NoExecute"]));
-  }
-  for (const [moment, handler] of Object.entries(config.container_lifecycle ?? {})) {
-    if (Object.keys(handler).length !== 1) {
-      report.fails(["container_lifecycle", moment], "give exactly one of exec, http_get and tcp_socket");
-    }
-  }
-  if (config.cleanup_resources_timeout && !isGoDuration(config.cleanup_resources_timeout)) {
-    report.fails(["cleanup_resources_timeout"], `must be ${DURATION_FORM}`);
   }
 }
 

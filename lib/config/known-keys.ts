@@ -27,6 +27,8 @@ export function findKey(parent: string, name: string): KnownKey | undefined {
 
 /** The path of the key that was probably meant: the same name in another table, or a like name in this one. */
 export function suggestKey(parent: string, name: string): string | undefined {
+  const renamed = /^(pre|post)_clone_script$/.exec(name);
+  if (renamed) return `runners.${renamed[1]}_get_sources_script`;
   const siblings = KEYS.filter((key) => key.path === join(parent, key.name)).map((key) => key.name);
   const respelt = nearest(name, siblings);
   const byCloseness = KEYS.toSorted(

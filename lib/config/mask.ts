@@ -25,5 +25,5 @@ function maskVariable(variable: string): string {
 }
 
 function maskUrlCredentials(text: string): string {
-  return text.replace(/:\/\/[^\s/@]+@/g, `://${MASK}@`);
+  return text.replace(/:\/\/(?=[^\s/]*[:@])\S{1,2048}@/g, `://${MASK}@`);
 }

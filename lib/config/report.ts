@@ -18,7 +18,7 @@ export function reportInto(findings: Findings, base: Path): Report {
 }
 
 /** An empty value counts as left out. */
-export function choiceFault(value: string | undefined, choices: string[]): string | undefined {
+export function choiceFault(value: string | undefined, choices: readonly string[]): string | undefined {
   if (!value || choices.includes(value)) return undefined;
   const meant = nearest(value, choices);
   return `must be one of ${choices.join(", ")}${meant ? `; write ${meant}` : ""}`;

@@ -1,20 +1,19 @@
-import { z } from "zod";
 import { executorConfig } from "../api/executor/executor.ts";
 import type { Owner } from "../api/owner.ts";
 import { parsePart } from "../api/runner-set.ts";
-import { type EntrySpec, entrySpec, type ManagerSpec, managerSpec } from "../api/spec.ts";
+import type { EntrySpec, ManagerSpec } from "../api/spec.ts";
 import { CA_PATH, jobPodLabels, METRICS_PORT } from "../children/names.ts";
 import { isTable, type Path, type Table, withoutUndefined } from "../json.ts";
 import { type Findings, invalid } from "../status/finding.ts";
-import { cacheTable, type ReadCredential } from "./cache-table.ts";
+import { cacheTable, type ReadCredential, withKeyAuthentication } from "./cache-table.ts";
 import { checkEnvironment, checkExecutor } from "./check-executor.ts";
+import { loadableEntry, loadableGlobals } from "./check-extra.ts";
 import { mergeExtraConfig, readExtraConfig } from "./extra-config.ts";
 import { findKey } from "./known-keys.ts";
 import { reportInto } from "./report.ts";
 import { findUnwritable, survivesWriting } from "./toml.ts";
 
 const POD_SPEC_FLAG = "FF_USE_ADVANCED_POD_SPEC_CONFIGURATION";
-const MOST_LABELS = 16;
 
 export interface EntryContext {
   owner: Owner;
@@ -24,24 +23,6 @@ export interface EntryContext {
   hasCa: boolean;
   readCredential: ReadCredential;
 }
-
-// What gitlab-runner refuses to load, or dies of, although the types are right.
-const labels = z
-  .record(
-    z.string().regex(/^\w[\w.-]{2,64}$/),
-    z.string().regex(/^[\w.-]{1,256}$/, "must be 1 to 256 letters, digits, _, . and -"),
-    "a label's name must be 3 to 65 letters, digits, _, . and -",
-  )
-  .refine(
-    (given) => Object.keys(given).length <= MOST_LABELS,
-    `at most ${MOST_LABELS} here: gitlab-runner takes 32 in all`,
-  )
-  .optional();
-const loadableGlobals = z.object({
-  labels,
-  ...managerSpec.pick({ concurrent: true, log_level: true, log_format: true }).shape,
-});
-const loadableEntry = z.object({ labels, ...entrySpec.pick({ shell: true, environment: true }).shape });
 
 /** The top level of config.toml, without its runners. */
 export function globalTable(spec: ManagerSpec, findings: Findings): Table {
@@ -94,7 +75,7 @@ export function entryTable(spec: EntrySpec, context: EntryContext, findings: Fin
     },
   };
   const table = withExtraConfig(withoutEmpty(typed, "runners"), extra_config, [...path, "extra_config"], findings);
-  return verified(withPodSpecFlag(table, path, findings), path, findings);
+  return verified(withPodSpecFlag(withKeyAuthentication(table), path, findings), path, findings);
 }
 
 function withExtraConfig(typed: Table, text: string | undefined, path: Path, findings: Findings): Table {
@@ -104,6 +85,11 @@ function withExtraConfig(typed: Table, text: string | undefined, path: Path, fin
   const entry = parsePart(loadableEntry, extra, path);
   findings.problems.push(...entry.problems);
   checkEnvironment(entry.value?.environment, reportInto(findings, path));
+  if (entry.value?.kubernetes?.autoscaler) {
+    const message =
+      "needs rights over Deployments and PriorityClasses; bind the manager's ServiceAccount to them yourself";
+    findings.warnings.push({ reason: "BindingNeeded", path: [...path, "kubernetes", "autoscaler"], message });
+  }
   if (isTable(extra.kubernetes) && isTable(merged.kubernetes)) {
     // The merged table is what jobs meet, so it gets the checks that the fields got.
     const { pull_policy = [], cleanup_resources_timeout: _checked, ...rest } = merged.kubernetes;

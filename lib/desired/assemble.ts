@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ManagerSpec } from "../api/spec.ts";
 import { buildConfigMap } from "../children/config-map.ts";
 import { buildDeployment } from "../children/deployment.ts";
 import { buildDisruptionBudget } from "../children/disruption-budget.ts";
@@ -42,6 +44,8 @@ export interface Assembly {
   config: string | undefined;
   /** The entries whose table is the stored one, and not what the spec asks for. */
   outdated: string[];
+  /** It follows from the draft, the Secret and the CA alone: nothing is kept as observed, and nothing lingers. */
+  isSteady?: boolean;
 }
 
 /** The children for a draft and the runners that its entries have. What cannot be rendered is kept as stored. */
@@ -58,11 +62,14 @@ export function assemble(parts: Parts): Assembly {
   }
 
   const { spec } = manager;
+  const running = readDeployment(observed.deployment);
+  const needed = neededGrants(owner, spec, config.runners);
   const grants = nextGrants({
-    needed: neededGrants(owner, spec, config.runners),
+    needed,
+    runningAs: running.runningAs,
     stored: observed.record.grants,
     home: owner.namespace,
-    drainMilliseconds: Math.max(drainSeconds(spec), readDeployment(observed.deployment).drainSeconds ?? 0) * SECOND,
+    drainMilliseconds: Math.max(drainSeconds(spec), running.drainSeconds ?? 0) * SECOND,
     settings,
     now,
   });
@@ -76,13 +83,24 @@ export function assemble(parts: Parts): Assembly {
       ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
       replicas: spec.runner_replicas,
     }),
-    buildServiceAccount(owner, grants, spec.runner_service_account?.annotations),
+    buildServiceAccount(owner, grants, accountAnnotations(spec, observed)),
     ...buildRoleBindings(owner, grants),
     buildDeployment(owner, spec, settings),
     buildDisruptionBudget(owner, spec.runner_replicas),
     buildNetworkPolicy(owner, settings),
   ];
-  return { children: children.filter((child) => child !== undefined), record, config: text, outdated };
+  const isSteady = grants.every((grant) => needed.some((one) => isDeepStrictEqual(one, grant)));
+  return { children: children.filter((child) => child !== undefined), record, config: text, outdated, isSteady };
+}
+
+/** An account that only lingers keeps its annotations, which the draining manager's cloud identity may hang on. */
+function accountAnnotations(
+  { runner_service_account: wanted }: ManagerSpec,
+  { children }: Observed,
+): Record<string, string> | undefined {
+  if (!wanted?.name) return wanted?.annotations;
+  const account = children.find(({ kind }) => kind === "ServiceAccount");
+  return account && keepChild(account).metadata.annotations;
 }
 
 export function keptAssembly(observed: Observed): Assembly {

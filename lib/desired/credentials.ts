@@ -40,6 +40,13 @@ export class CredentialReader {
     return this.#invalid(path, "is no token: it must be one word of ASCII without $, which gitlab-runner would expand");
   }
 
+  /** Nothing else would reveal this mix-up, since a bring-your-own token is never shown to GitLab. */
+  runnerToken(source: TokenSource, path: Path): string | undefined {
+    const token = this.token(source, path);
+    if (!token?.startsWith("glpat-")) return token;
+    return this.#invalid(path, "is an access token, not a runner's; give it as access_token, with create_options");
+  }
+
   /** Certificates only, so that a private key kept beside them never reaches the ConfigMap. */
   certificates({ value, secretKeyRef, configMapKeyRef }: CaSource, path: Path): string | undefined {
     const reference = secretKeyRef ?? configMapKeyRef;

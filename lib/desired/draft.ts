@@ -1,9 +1,7 @@
 import type { Owner } from "../api/owner.ts";
 import { type Entry, type Part, parsePart, type RunnerSet } from "../api/runner-set.ts";
-import { DEFAULT_GITLAB_URL, type EntrySpec, entrySpec, type ManagerSpec, managerSpec } from "../api/spec.ts";
+import { DEFAULT_GITLAB_URL, entrySpec, type ManagerSpec, managerSpec } from "../api/spec.ts";
 import { checkManager } from "../children/check-manager.ts";
-import { drainSeconds } from "../children/manager-pod.ts";
-import { clusterRoleName } from "../children/names.ts";
 import { reportInto } from "../config/report.ts";
 import { entryTable, globalTable } from "../config/tables.ts";
 import type { Account, Instance } from "../gitlab/connection.ts";
@@ -11,8 +9,9 @@ import { gitLabUrl } from "../gitlab/url.ts";
 import type { Path, Table } from "../json.ts";
 import type { ObservedObject } from "../protocol/objects.ts";
 import { checkWanted, type Wanted, wantedRunner } from "../registration/wanted.ts";
-import { mayBuildIn, mayCall, type Settings } from "../settings/settings.ts";
+import { mayCall, type Settings } from "../settings/settings.ts";
 import type { Findings } from "../status/finding.ts";
+import { checkSessionServer, checkSurroundings } from "./check-surroundings.ts";
 import { CredentialReader } from "./credentials.ts";
 
 const connectionSpec = managerSpec.pick({ gitlab_instance_url: true, caCertificate: true });
@@ -40,7 +39,7 @@ export interface Draft extends Findings {
 interface Surroundings {
   owner: Owner;
   instance: Instance | undefined;
-  spec: ManagerSpec | undefined;
+  manager: Draft["manager"];
   related: ObservedObject[];
   settings: Settings;
 }
@@ -52,17 +51,18 @@ export function draftOf(set: RunnerSet, allRelated: ObservedObject[], settings: 
   const instance = instanceOf(set.manager, related, settings, findings);
   const spec = set.manager.value;
   if (spec) checkManager(owner, spec, reportInto(findings, ["spec"]));
-  const globals = spec && globalTable(spec, findings);
+  const manager = spec && { spec, globals: globalTable(spec, findings) };
+  if (manager) checkSessionServer(manager.globals, settings, findings);
   const isSound = findings.problems.length === 0;
 
   const entries = set.entries.map((entry) => {
     const own: Findings = { problems: [...entry.problems], warnings: [] };
-    const drafted = draftEntry(entry, { owner, instance, spec, related, settings }, own);
+    const drafted = draftEntry(entry, { owner, instance, manager, related, settings }, own);
     findings.problems.push(...own.problems);
     findings.warnings.push(...own.warnings);
     return drafted;
   });
-  const draft = { owner, instance, entries, manager: spec && globals && { spec, globals }, ...findings };
+  const draft = { owner, instance, entries, manager, ...findings };
   return isSound ? draft : heldDraft(draft);
 }
 
@@ -107,7 +107,7 @@ function draftEntry({ name, path, raw, value }: Entry, around: Surroundings, fin
   }
 
   const reader = new CredentialReader(related, findings);
-  const ownToken = authentication?.token && reader.token(authentication.token, [...authenticationPath, "token"]);
+  const ownToken = authentication?.token && reader.runnerToken(authentication.token, [...authenticationPath, "token"]);
   if (value) checkSurroundings(value, path, around, findings);
   const readCredential = reader.text.bind(reader);
   const context = { owner, name, path, url: instance?.url ?? "", hasCa: instance?.ca !== undefined, readCredential };
@@ -119,40 +119,4 @@ function draftEntry({ name, path, raw, value }: Entry, around: Surroundings, fin
     authentication?.access_token && reader.token(authentication.access_token, [...authenticationPath, "access_token"]);
   const account = instance && accessToken !== undefined ? { ...instance, accessToken } : undefined;
   return { name, path, table: isRenderable ? table : undefined, ownToken, wanted, account };
-}
-
-/** Checks an entry against the settings that it does not own. */
-function checkSurroundings(
-  entry: EntrySpec,
-  path: Path,
-  { owner, spec, settings }: Surroundings,
-  findings: Findings,
-): void {
-  const namespace = entry.executor_config?.namespace || owner.namespace;
-  const namespacePath = [...path, "executor_config", "namespace"];
-  const account = spec?.runner_service_account?.name;
-  if (!mayBuildIn(settings, namespace, owner.namespace)) {
-    const message = `Runners of ${owner.namespace} may not run jobs in ${JSON.stringify(namespace)}; ask for it to be added to --allowed-build-namespaces`;
-    findings.problems.push({ reason: "NamespaceNotAllowed", path: namespacePath, message });
-  } else if (account && namespace !== owner.namespace) {
-    const roles = [
-      clusterRoleName("executor"),
-      ...(entry.executor_config?.pod_disruption_budget ? [clusterRoleName("pdb")] : []),
-    ];
-    const message = `bind the ServiceAccount ${account} to the ClusterRole ${roles.join(" and ")} in ${namespace} yourself`;
-    findings.warnings.push({ reason: "BindingNeeded", path: namespacePath, message });
-  }
-  if (spec && (entry.authentication.create_options?.maximum_timeout ?? 0) > drainSeconds(spec)) {
-    findings.warnings.push({
-      reason: "DrainShorterThanJobs",
-      path: [...path, "authentication", "create_options", "maximum_timeout"],
-      message: `is above the drain time of ${drainSeconds(spec)} s, so replacing the manager can cut a job short; raise runner_drain_seconds`,
-    });
-  }
-  if (spec && !spec.global_extra_config && (entry.limit ?? 0) > (spec.concurrent ?? 1)) {
-    reportInto(findings, path).ignored(
-      ["limit"],
-      `is above concurrent (${spec.concurrent ?? 1}), which bounds all jobs; raise that`,
-    );
-  }
 }

@@ -41,16 +41,11 @@ export class Preparer {
     if (earlier?.projected?.stored === stored) return checkObstacles(view, earlier.projected.projection);
 
     const prepared = prepare(view, now);
-    const { projection, draft } = prepared;
-    // Kept children repeat the request, and a lingering grant depends on the clock.
-    const isReusable =
-      draft.manager !== undefined &&
-      projection.assembly.config !== undefined &&
-      projection.assembly.record.grants.every(({ until }) => until === undefined);
+    const { projection } = prepared;
     const size = BYTES_PER_OBJECT + 4 * (text.length + view.observed.config.length);
     this.#remembered.set(
       uid,
-      { input, draft: view.draft, ...(isReusable && { projected: { stored, projection } }) },
+      { input, draft: view.draft, ...(projection.assembly.isSteady && { projected: { stored, projection } }) },
       { size },
     );
     return prepared;

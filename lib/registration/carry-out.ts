@@ -164,17 +164,24 @@ async function check({ runner, against }: Of<"check">, situation: Situation, ben
   memo.trouble = { token: runner.token, state: wasSuspect ? "rejected" : "suspect", wasRejected: true, since: clock() };
 }
 
+/** Says whether it sent an update. A refused one is noted for status and tried again a day later. */
 async function correctDrift(
   { id, url }: Runner,
-  against: NonNullable<Of<"check">["against"]>,
+  { wanted, account }: NonNullable<Of<"check">["against"]>,
   bench: Workbench,
 ): Promise<boolean> {
-  const { wanted, account } = against;
-  const actual = await unless(DENIALS, bench.gitlab.readRunner(account, id));
-  if (actual === undefined || !hasDrifted(actual, wanted)) return false;
-  if (!(await unless(DENIALS, bench.gitlab.updateRunner(account, id, updateBody(wanted))))) return false;
-  bench.log.info({ runnerId: id, url }, "changes made in GitLab undone");
-  return true;
+  const { gitlab, memo, log, clock } = bench;
+  const actual = await unless(DENIALS, gitlab.readRunner(account, id));
+  if (actual === undefined) return false;
+  const credential = accountKey(account);
+  if (!hasDrifted(actual, wanted)) memo.driftRefusal = undefined;
+  else if (memo.driftRefusal?.credential !== credential || memo.driftRefusal.retryAt <= clock()) {
+    const updated = await unless(DENIALS, gitlab.updateRunner(account, id, updateBody(wanted)));
+    memo.driftRefusal = updated ? undefined : { credential, retryAt: clock() + DAY };
+    if (updated) log.info({ runnerId: id, url }, "changes made in GitLab undone");
+    return true;
+  }
+  return false;
 }
 
 async function retire({ runner }: Of<"delete">, situation: Situation, bench: Workbench): Promise<void> {

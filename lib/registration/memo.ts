@@ -69,6 +69,7 @@ export class EntryMemo {
   readonly gone = new Map<string, Fate>();
   trouble: TokenTrouble | undefined;
   healings = 0;
+  driftRefusal: { credential: string; retryAt: number } | undefined;
   nextCheckAt: number | undefined;
   missingSince: number | undefined;
   /** The evidence that the last finished search answered. */

@@ -1,6 +1,6 @@
 import type { LeftBehind } from "../api/status.ts";
 import { uniqueBy } from "../json.ts";
-import type { Findings, Problem } from "../status/finding.ts";
+import type { Findings, Problem, Warning } from "../status/finding.ts";
 import type { EntryMemo } from "./memo.ts";
 import { owesSearch, plan, type Step } from "./plan.ts";
 import { isSameRunner, type Retiring, type Runner, type RunnerRef, refKey } from "./record.ts";
@@ -54,11 +54,7 @@ export function outcomeOf(situation: Situation, memo: EntryMemo, now: number): O
     awaitsRecord,
     statusIdIsGone: isStatusIdGone(situation, memo),
     problems: problemsOf(steps, memo, { runner, isSettled, awaited: awaitsRecord ? claimed : undefined }),
-    warnings: steps.flatMap(({ action, setback }) =>
-      action.kind === "delete" && setback
-        ? [{ reason: "RetirementDelayed", message: `old runner ${action.runner.id}: ${setback.problem.message}` }]
-        : [],
-    ),
+    warnings: warningsOf(steps, situation, memo),
     lookupPending:
       isUnfinished ||
       !retiring.every(isStored) ||
@@ -82,6 +78,18 @@ export function unrecordedRunners(situation: Situation, memo: EntryMemo): Retiri
     ),
     ...memo.strays.map(({ id, url }) => ({ entry, id, url })),
   ];
+}
+
+function warningsOf(steps: Step[], { wanted }: Situation, { driftRefusal }: EntryMemo): Warning[] {
+  const delays = steps.flatMap(({ action, setback }): Warning[] =>
+    action.kind === "delete" && setback
+      ? [{ reason: "RetirementDelayed", message: `old runner ${action.runner.id}: ${setback.problem.message}` }]
+      : [],
+  );
+  if (!wanted?.inPlace || driftRefusal === undefined) return delays;
+  const message =
+    "the runner was changed in GitLab, which refuses to let that be undone; check the access token's scope and role";
+  return [...delays, { reason: "InPlaceUnavailable", message }];
 }
 
 interface Standing {

@@ -4,10 +4,12 @@ import { DNS_LABEL } from "../api/owner.ts";
 import { labelSelector } from "../api/pod/scheduling.ts";
 import { parsePart, withoutNulls } from "../api/runner-set.ts";
 import { findUnknownFields } from "../api/unknown-fields.ts";
+import { checkLabels, checkSelection } from "../config/check-kubernetes.ts";
+import { reportInto } from "../config/report.ts";
 import { InputError, readDocuments } from "../documents.ts";
 import { gitLabUrl } from "../gitlab/url.ts";
 import { isTable } from "../json.ts";
-import { describeFinding, invalid } from "../status/finding.ts";
+import { describeFinding, type Findings, invalid, type Problem } from "../status/finding.ts";
 
 const DURATION_FORM = "must be a duration such as 90s, 10m or 1h30m";
 
@@ -63,10 +65,25 @@ const configFile = z
 
 export type ConfigFile = z.output<typeof configFile>;
 
-/** `networkPolicy:` with nothing after it is present, and being present is what turns the policies on. */
-function withBareSection(file: unknown): unknown {
-  if (!isTable(file) || !isTable(file.controllers) || file.controllers.networkPolicy !== null) return file;
-  return { ...file, controllers: { ...file.controllers, networkPolicy: {} } };
+/**
+ * A key with nothing after it counts as left out, except in `networkPolicy`: its presence turns the policies on,
+ * and a selector that lost a key would select every namespace.
+ */
+function withoutBlanks(file: unknown): unknown {
+  const clean = withoutNulls(file);
+  const section = isTable(file) && isTable(file.controllers) ? file.controllers.networkPolicy : undefined;
+  if (section === undefined || !isTable(clean) || !isTable(clean.controllers)) return clean;
+  return { ...clean, controllers: { ...clean.controllers, networkPolicy: section ?? {} } };
+}
+
+function selectorFaults(file: ConfigFile | undefined): Problem[] {
+  const findings: Findings = { problems: [], warnings: [] };
+  for (const [index, selector] of (file?.controllers?.networkPolicy?.additionalNamespaceSelectors ?? []).entries()) {
+    const report = reportInto(findings, ["controllers", "networkPolicy", "additionalNamespaceSelectors", index]);
+    checkLabels(selector.matchLabels, report.within(["matchLabels"]));
+    checkSelection(selector, report);
+  }
+  return findings.problems;
 }
 
 /** Throws an InputError with a line for each fault. */
@@ -74,9 +91,9 @@ export function parseConfigFile(text: string, file: string): ConfigFile {
   const [document, second] = readDocuments(text, file);
   if (second !== undefined) throw new InputError(`${second.locate([])}: the file must hold one YAML document`);
   if (document === undefined) return {};
-  const { value, problems } = parsePart(configFile, withoutNulls(withBareSection(document.value)), []);
+  const { value, problems } = parsePart(configFile, withoutBlanks(document.value), []);
   const unknown = findUnknownFields(configFile, document.value, []).map(({ path, message }) => invalid(path, message));
-  const lines = [...unknown, ...problems].map(
+  const lines = [...unknown, ...problems, ...selectorFaults(value)].map(
     (fault) => `${document.locate(fault.path ?? [])}: ${describeFinding(fault)}`,
   );
   if (value === undefined || lines.length > 0) throw new InputError(lines.join("\n"));

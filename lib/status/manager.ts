@@ -9,7 +9,11 @@ const deployment = z.object({
     .object({
       replicas: z.int().default(1),
       template: z
-        .object({ spec: z.object({ terminationGracePeriodSeconds: z.int().optional() }).prefault({}) })
+        .object({
+          spec: z
+            .object({ terminationGracePeriodSeconds: z.int().optional(), serviceAccountName: z.string().optional() })
+            .prefault({}),
+        })
         .prefault({}),
     })
     .prefault({}),
@@ -36,7 +40,9 @@ const deployment = z.object({
 export interface ManagerState {
   replicas: number;
   available: number;
-  drainSeconds: number | undefined;
+  drainSeconds?: number | undefined;
+  /** The pods' ServiceAccount, once no pod of an earlier template takes jobs. */
+  runningAs?: string | undefined;
   /** Why the Deployment, as it is stored, is not fully rolled out and available. */
   problem: Problem | undefined;
 }
@@ -49,14 +55,19 @@ export const PROGRESSING: Problem = {
 
 export function readDeployment(observed: ObservedObject | undefined): ManagerState {
   const parsed = observed && deployment.safeParse(observed).data;
-  if (parsed === undefined) return { replicas: 0, available: 0, drainSeconds: undefined, problem: PROGRESSING };
+  if (parsed === undefined) return { replicas: 0, available: 0, problem: PROGRESSING };
   const { spec, status } = parsed;
   return {
     replicas: status.replicas,
     available: status.availableReplicas,
     drainSeconds: spec.template.spec.terminationGracePeriodSeconds,
+    runningAs: isRolledOut(parsed) ? spec.template.spec.serviceAccountName : undefined,
     problem: problemOf(parsed),
   };
+}
+
+function isRolledOut({ metadata, status }: z.output<typeof deployment>): boolean {
+  return status.observedGeneration >= metadata.generation && status.replicas <= status.updatedReplicas;
 }
 
 function problemOf({ metadata, spec, status }: z.output<typeof deployment>): Problem | undefined {

@@ -35,6 +35,7 @@ export const WARNING_REASONS = [
   "UnknownKey",
   "DrainShorterThanJobs",
   "BindingNeeded",
+  "JobsShareAccount",
   "AccessTokenExpiring",
   "AccessTokenInvalid",
   "InPlaceUnavailable",

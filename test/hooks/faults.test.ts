@@ -386,6 +386,20 @@ describe("update_strategy InPlace", () => {
     expect([world.gitlab.runners.get(1).paused, world.gitlab.calls.length - calls]).toEqual([false, 2]);
   });
 
+  test("warns of drift that GitLab will not let it undo, within two calls a period", async () => {
+    const world = await worldWith(inPlace({}));
+    world.gitlab.runners.get(1).paused = true;
+    world.gitlab.fault = (operation) =>
+      operation === "update" ? { status: 403, text: '{"message":"No access"}' } : undefined;
+    const calls = world.gitlab.calls.length;
+    await world.pass(HOUR);
+    expect([world.warnings, world.gitlab.calls.length - calls, world.gitlab.count("verify")]).toEqual([
+      ["InPlaceUnavailable"],
+      12,
+      5,
+    ]);
+  });
+
   test("still replaces the runner for another scope", async () => {
     const world = await worldWith(inPlace({}));
     world.edit(inPlace({ project_id: 8 }));

@@ -209,6 +209,16 @@ describe("rights that an edit drops", () => {
     expect([world.reason, asked(world)]).toEqual(["NamespaceNotAllowed", undefined]);
   });
 
+  test("stay whole for as long as the pod that uses them has no successor", async () => {
+    const annotations = { "iam.example/role": "cache" };
+    const world = await worldWith({ authentication: ownAuth(), runner_service_account: { annotations } });
+    world.kubernetes.podsCanRun = false;
+    world.edit({ runner_service_account: { name: "mistyped" } });
+    await world.pass(3 * HOUR);
+    expect(world.child("ServiceAccount").metadata.annotations).toMatchObject(annotations);
+    expect(world.child("RoleBinding").subjects).toHaveLength(2);
+  });
+
   test("include our ServiceAccount, when an existing one takes its place", async () => {
     const world = await worldWith({ authentication: ownAuth() });
     const subjects = () => world.child("RoleBinding").subjects.map(({ name }) => name);

@@ -156,7 +156,7 @@ export class Run {
     const { world, story, referee } = this;
     referee.deletion = story.deletion;
     const isUnguarded = !world.child("Secret")?.metadata.finalizers?.length;
-    if (isUnguarded && ["namespace", "foreground"].includes(story.deletion)) referee.mark("lostItsSecret");
+    if (isUnguarded) referee.mark("lostItsSecret");
     if (story.deletion === "namespace") world.store.isTerminating = true;
     else world.store.delete(world.parent, { finalizer: FINALIZERS[story.deletion] });
     if (story.deletion !== "background" && story.death.length % 2 === 0) world.kubernetes.step();

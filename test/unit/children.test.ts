@@ -104,6 +104,29 @@ test.for([
     { runner_resources: { requests: { memory: "1Gi" }, limits: { memory: "1G" } } },
     "runner_resources.requests.memory: must not be above",
   ],
+  [
+    { runner_security_context: { seccompProfile: { type: "runtime/default" } } },
+    "runner_security_context.seccompProfile.type: must be one of",
+  ],
+  [
+    { runner_security_context: { runAsUser: 0 }, runner_pod_security_context: { runAsNonRoot: true } },
+    "runner_security_context: a container that must not be root",
+  ],
+  [
+    {
+      runner_volumes: [{ name: "a", emptyDir: {} }],
+      runner_volume_mounts: [{ name: "a", mountPath: "/a", subPath: "../a" }],
+    },
+    "runner_volume_mounts[0].subPath",
+  ],
+  [
+    {
+      runner_topology_spread_constraints: [
+        { maxSkew: 1, topologyKey: "a", whenUnsatisfiable: "ScheduleAnyway", minDomains: 2 },
+      ],
+    },
+    "runner_topology_spread_constraints[0].minDomains",
+  ],
   [{ runner_pod_labels: { a: "two words" } }, "runner_pod_labels.a: its value"],
   [
     { runner_tolerations: [{ key: "a", tolerationSeconds: 1 }] },

@@ -11,6 +11,10 @@ import { rendered } from "../support/offline.ts";
 
 const FIELDS = kindSchema("Runner").properties.spec.properties;
 
+const [REQUIRED, PREFERRED] = ["required", "preferred"].map(
+  (how) => `${how}_during_scheduling_ignored_during_execution`,
+);
+
 function tomlType(schema) {
   const scalar = { string: "string", integer: "int", boolean: "bool" };
   if (schema.items) return `${tomlType(schema.items)}[]`;
@@ -36,6 +40,10 @@ function filled(schema, key = "") {
     node_tolerations: { "a.b/c=d": "NoSchedule" },
     mount_propagation: "None",
     ip: "127.0.0.1",
+    nameservers: ["127.0.0.1"],
+    operator: "In",
+    weight: 1,
+    port: 80,
     patch: "a: b",
     patch_path: undefined,
     patch_type: "merge",
@@ -66,7 +74,8 @@ describe("the executor", () => {
     "reaches config.toml whole, false and 0 included (lifecycle by %s)",
     (action) => {
       const config = JSON.parse(JSON.stringify(filled(FIELDS.executor_config)));
-      for (const [type, [volume]] of Object.entries(config.volumes)) volume.name = type.replace("_", "-");
+      for (const [type, [volume]] of Object.entries(config.volumes))
+        Object.assign(volume, { name: type.replace("_", "-"), mount_path: `/${type}` });
       for (const [moment, handler] of Object.entries(config.container_lifecycle))
         config.container_lifecycle[moment] = { [action]: handler[action] };
       const { table, problems } = rendered({ executor_config: config });
@@ -103,6 +112,33 @@ describe("the executor", () => {
       "container_lifecycle.pre_stop: give exactly one",
     ],
     [{ cleanup_resources_timeout: "9999999h" }, "cleanup_resources_timeout: must be a duration"],
+    [{ node_selector: { "a b": "c" } }, 'node_selector["a b"]: must be a name'],
+    [{ dns_config: { nameservers: ["dns.example"] } }, "dns_config.nameservers[0]: must be an IP address"],
+    [
+      { volumes: { pvc: ["a", "b"].map((name) => ({ name, mount_path: "/a" })) } },
+      "volumes.pvc[1].mount_path: is where another",
+    ],
+    [{ container_lifecycle: { pre_stop: { http_get: {} } } }, "container_lifecycle.pre_stop: needs a port"],
+    [
+      { privileged: true, build_container_security_context: { allow_privilege_escalation: false } },
+      "build_container_security_context: a privileged",
+    ],
+    [{ helper_container_security_context: { run_as_user: -1 } }, "helper_container_security_context: a user id"],
+    [{ affinity: { pod_affinity: { [REQUIRED]: [{}] } } }, "affinity.pod_affinity: each term needs a topology_key"],
+    [
+      { affinity: { node_affinity: { [PREFERRED]: [{ weight: 500 }] } } },
+      `affinity.node_affinity.${PREFERRED}[0].weight: must be from 1`,
+    ],
+    [
+      {
+        affinity: {
+          node_affinity: {
+            [REQUIRED]: { node_selector_terms: [{ match_expressions: [{ key: "a", operator: "in" }] }] },
+          },
+        },
+      },
+      `affinity.node_affinity.${REQUIRED}.node_selector_terms[0].match_expressions[0].operator: must be one of In`,
+    ],
     [{ cert_file: "/c" }, "cert_file: needs key_file and ca_file"],
   ])("%j would fail jobs and is refused", ([executor_config, message]) => {
     expect(rendered({ executor_config }).problems).toEqual([
@@ -120,6 +156,15 @@ test.for([
   [{ executor_config: { allowed_users: ["root"] } }, "allowed_users[0]: is skipped"],
   [{ executor_config: { pod_labels: { "job.runner.gitlab.com/a": "b" } } }, "is dropped"],
   [{ environment: ["A=1", "B"] }, "spec.environment[1]: is dropped"],
+  [{ limit: 5, global_extra_config: "concurrent = 4" }, "is above concurrent (4)"],
+  [{ runner_service_account: { name: "default" } }, "JobsShareAccount"],
+  [
+    {
+      extra_config:
+        '[[kubernetes.autoscaler.policy]]\nperiods = ["* * 9-17 * * mon-fri *", "* 8 * * *"]\ntimezone = "Europe/Paris"',
+    },
+    "BindingNeeded",
+  ],
   [{ limit: 5 }, "spec.limit: is above concurrent (1)"],
   [{ authentication: managedAuth({ maximum_timeout: 7200 }) }, "DrainShorterThanJobs"],
   [
@@ -243,6 +288,10 @@ describe("text from a spec", () => {
     [{ authentication: ownAuth("glrt-$HOME") }, "CredentialInvalid spec.authentication.token"],
     [{ authentication: managedAuth({}, "a\r\nX-Header: b") }, "CredentialInvalid spec.authentication.access_token"],
     [{ gitlab_instance_url: "https://a:b@gitlab.example" }, "must not contain credentials"],
+    [{ authentication: ownAuth("glpat-mixed-up") }, "is an access token"],
+    [{ gitlab_instance_url: "https://a%24b.example" }, "must not contain $"],
+    [{ gitlab_instance_url: "https://git.example/ci/ci" }, "under /ci"],
+    [{ gitlab_instance_url: `https://git.example${"/".repeat(3000)}a` }, "at most 2048"],
     [{ gitlab_instance_url: "https://$HOST" }, "must not contain $"],
     [
       { caCertificate: { value: "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----" } },
@@ -312,6 +361,7 @@ describe("extra_config", () => {
 
   test.for([
     ["[cache.s3]\nbucket_name", "cache.s3.bucket_name", "did you mean cache.s3.BucketName?"],
+    ["pre_clone_script", "pre_clone_script", "did you mean pre_get_sources_script?"],
     ["privileged", "privileged", "did you mean kubernetes.privileged?"],
     ["[kubernetes]\noutput_limit", "kubernetes.output_limit", "did you mean output_limit?"],
     ["concurrent", "concurrent", "did you mean concurrent in global_extra_config?"],
@@ -351,6 +401,10 @@ describe("extra_config", () => {
       'a = [{ b = 1 }, "c"]',
       "glrt-standin-x y",
     ],
+    ...['periods = ["weekdays"]', 'timezone = "Mars"', 'jobs_running_for_project = "("'].map(
+      (line) => `[[monitoring.job_queuing_durations]]\n${line}`,
+    ),
+    'cache.Type = "S3x"',
   ])("%j is an error", (extra_config) => {
     const { problems, children } = rendered({ extra_config });
     expect([problems[0], children, holdsToken(problems.join())]).toEqual([
@@ -360,14 +414,17 @@ describe("extra_config", () => {
     ]);
   });
 
-  test.for(['Listen_Address = ":1"', "[[RUNNERS]]", "concurrent = 0", 'log_level = ""'])(
-    "%j is an error at the top level",
-    (global_extra_config) => {
-      expect(rendered({ global_extra_config }).problems).toEqual([
-        expect.stringMatching(/^InvalidSpec spec\.global_extra_config/),
-      ]);
-    },
-  );
+  test.for([
+    'Listen_Address = ":1"',
+    "[[RUNNERS]]",
+    "concurrent = 0",
+    'session_server.listen_address = ":9090"',
+    'log_level = ""',
+  ])("%j is an error at the top level", (global_extra_config) => {
+    expect(rendered({ global_extra_config }).problems).toEqual([
+      expect.stringMatching(/^InvalidSpec spec\.global_extra_config/),
+    ]);
+  });
 });
 
 test("the ConfigMap's copy keeps names and settings and masks every value that may be secret", () => {
@@ -375,7 +432,7 @@ test("the ConfigMap's copy keeps names and settings and masks every value that m
   const { masked } = rendered({
     sentry_dsn: secret,
     environment: [`KEY=${secret}`, secret],
-    clone_url: `https://user:${secret}@git.example`,
+    clone_url: `https://user:p@ss/${secret}@git.example`,
     executor_config: {
       image: "alpine",
       bearer_token: secret,

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { gitLabUrl } from "../../lib/gitlab/url.ts";
 import { markedHash, writeMarker } from "../../lib/registration/marker.ts";
@@ -99,3 +100,12 @@ test.for(["https://Git.example/lab", "https://git.example:443/lab//", " https://
     expect(gitLabUrl.parse(url)).toBe("https://git.example/lab");
   },
 );
+
+test("a URL is refused or brought to a spelling that stays, since the record's is parsed again on every sync", () => {
+  const unit = fc.constantFrom("/", "/ci", "ci", "a", ".", "..", "%24", "%2e", "\\", ":1", "é", "\u00a0", " ");
+  const property = fc.property(fc.string({ unit }), (rest) => {
+    const url = gitLabUrl.safeParse(`https://git.example${rest}`).data;
+    return url === undefined || (gitLabUrl.parse(url) === url && !/\$|%C2%A0/.test(url));
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
+});

@@ -9,6 +9,8 @@ const documented = parseConfigFile(
   "docs",
 );
 
+const SELECTORS = "controllers:\n  networkPolicy:\n    additionalNamespaceSelectors:\n";
+
 test("an empty file changes nothing, and everything is on one loopback port", () => {
   const file = parseConfigFile("# nothing yet\n", "c.yaml");
   const address = { host: "127.0.0.1", port: 8080 };
@@ -66,6 +68,11 @@ test.for(["controllers:\n  networkPolicy: {}\n", "controllers:\n  networkPolicy:
 test.for([
   ["server:\n  metrics:\n    prot: 1\n", "c.yaml:3: server.metrics.prot: unknown field; did you mean port?"],
   ["controllers:\n  runner:\n\n    syncPeriod: 10\n", "c.yaml:4: controllers.runner.syncPeriod: must be a duration"],
+  [
+    `${SELECTORS}      - matchLabels:\n          team:\n`,
+    "c.yaml:5: controllers.networkPolicy.additionalNamespaceSelectors[0].matchLabels.team",
+  ],
+  [`${SELECTORS}      - matchExpressions: [{ key: a, operator: in }]\n`, "operator: must be one of In"],
   ["logLevel: info\nlogLevel: debug\n", "c.yaml:2: not valid YAML"],
   ["logLevel: info\n---\nlogLevel: debug\n", "the file must hold one YAML document"],
   ["buildNamespaces:\n  - name: builds\n", "c.yaml:2: buildNamespaces[0].from: is required"],

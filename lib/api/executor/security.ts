@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { flag, integer, listOf, optional, text, textList, titled, withRules } from "../fields.ts";
 
+export const PROFILE_TYPES = ["RuntimeDefault", "Localhost", "Unconfined"] as const;
+
 const profile = withRules(
   titled("JobSecurityProfile", {
-    type: z.enum(["RuntimeDefault", "Localhost", "Unconfined"]).describe("Where the profile comes from."),
+    type: z.enum(PROFILE_TYPES).describe("Where the profile comes from."),
     localhost_profile: text("The profile on the node, for `Localhost`."),
   }),
   [

@@ -44,7 +44,7 @@ export class Kubernetes {
     const unavailable = { status: "False", reason: "MinimumReplicasUnavailable", message: "too few pods run" };
     const status = {
       observedGeneration: deployment.metadata.generation,
-      replicas,
+      replicas: replicas + (wanted < replicas ? pods.length - kept.length : 0),
       updatedReplicas: replicas,
       availableReplicas: wanted,
       conditions: [{ type: "Available", ...(wanted < replicas ? unavailable : { status: "True" }) }],

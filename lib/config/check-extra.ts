@@ -1,0 +1,77 @@
+import { CronPattern } from "croner";
+import { RE2JS } from "re2js";
+import { z } from "zod";
+import { CACHE_TYPES } from "../api/cache.ts";
+import { entrySpec, managerSpec } from "../api/spec.ts";
+import { METRICS_PORT } from "../children/names.ts";
+
+// What gitlab-runner refuses to load, or dies of, although the types are right. One such value in one entry
+// would stop every entry's reloads.
+
+/** gitlab-runner takes 32 labels, an entry's and the top level's together. */
+const MOST_LABELS = 16;
+
+function succeeds(attempt: () => unknown): boolean {
+  try {
+    attempt();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function isRe2(pattern: string): boolean {
+  return succeeds(() => RE2JS.compile(pattern));
+}
+
+/** Seconds come first only when all seven fields are given; a sixth is the year. */
+function isPeriod(period: string): boolean {
+  const fields = period.trim().split(/\s+/);
+  const whole = fields.length === 5 || fields.length === 6 ? ["0", ...fields] : fields;
+  return succeeds(() => new CronPattern(whole.join(" ")));
+}
+
+function isTimeZone(timeZone: string): boolean {
+  return (
+    ["", "Local"].includes(timeZone) ||
+    (/^[A-Z]/.test(timeZone) && succeeds(() => new Intl.DateTimeFormat("en", { timeZone })))
+  );
+}
+
+const labels = z
+  .record(
+    z.string().regex(/^\w[\w.-]{2,64}$/),
+    z.string().regex(/^[\w.-]{1,256}$/, "must be 1 to 256 letters, digits, _, . and -"),
+    "a label's name must be 3 to 65 letters, digits, _, . and -",
+  )
+  .refine((given) => Object.keys(given).length <= MOST_LABELS, `at most ${MOST_LABELS} labels can be given here`);
+
+const schedule = z.object({
+  periods: z.array(z.string().refine(isPeriod, "must be a cron expression such as * * 9-17 * * mon-fri *")),
+  timezone: z.string().refine(isTimeZone, "must be a time zone such as UTC or Europe/Paris"),
+  jobs_running_for_project: z.string().refine(isRe2, "must be an RE2 regular expression"),
+});
+const schedules = z.array(schedule.partial());
+
+const sessionAddress = z
+  .string()
+  .regex(/^$|:\d{1,5}$/, "must be host:port, such as :8093")
+  .refine((address) => !address.endsWith(`:${METRICS_PORT}`), `port ${METRICS_PORT} serves the metrics`);
+
+export const loadableGlobals = z
+  .object({
+    ...managerSpec.pick({ concurrent: true, log_level: true, log_format: true }).shape,
+    labels,
+    session_server: z.object({ listen_address: sessionAddress }).partial(),
+  })
+  .partial();
+
+export const loadableEntry = z
+  .object({
+    ...entrySpec.pick({ shell: true, environment: true }).shape,
+    labels,
+    cache: z.object({ Type: z.enum([...CACHE_TYPES, "s3v2", "gcsv2", ""]) }).partial(),
+    monitoring: z.object({ job_queuing_durations: schedules }).partial(),
+    kubernetes: z.object({ autoscaler: z.object({ policy: schedules }).partial() }).partial(),
+  })
+  .partial();
