@@ -14,12 +14,11 @@ export async function watchAccessToken(
   previous: PreviousStatus,
   context: Context,
 ): Promise<Warning[]> {
-  const { owner, entry, account, wanted, stored, held, managerAvailable } = situation;
+  const { owner, entry, account, wanted, stored, held } = situation;
   const { accessTokens, memo, clock } = context;
   if (account === undefined || wanted === undefined || (held && stored === undefined)) return [];
   const isRegistered = stored !== undefined && matches(stored, wanted);
-  const isCheckDue =
-    managerAvailable && (memo.of(owner.uid).entry(entry).nextCheckAt ?? Number.POSITIVE_INFINITY) <= clock();
+  const isCheckDue = (memo.of(owner.uid).entry(entry).nextCheckAt ?? Number.POSITIVE_INFINITY) <= clock();
   const hasWarned = previous.common.warnings?.some(({ reason }) => ACCESS_TOKEN_WARNINGS.some((one) => one === reason));
   if (!isRegistered || isCheckDue || hasWarned) await accessTokens.refresh(account);
   return accessTokenWarnings(accessTokens.facts(account) ?? {}, wanted.inPlace, clock());

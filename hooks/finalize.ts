@@ -3,7 +3,7 @@ import { drainOf, isOrphaned } from "../lib/desired/drain.ts";
 import { readRequest } from "../lib/desired/prepare.ts";
 import { type RequestView, situationsOf } from "../lib/desired/situations.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
-import { DEREGISTRATION_PATIENCE, deregister } from "../lib/registration/deregister.ts";
+import { deregister } from "../lib/registration/deregister.ts";
 import type { Situation } from "../lib/registration/situation.ts";
 import { deriveStatus, type Report } from "../lib/status/derive.ts";
 import type { Problem } from "../lib/status/finding.ts";
@@ -38,14 +38,14 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
 
   const drain = drainOf(view, clock());
   const since = previous.common.deregistration_started_at;
-  const isLastTry = clock() >= Math.min(since ? Date.parse(since) : clock(), drain.endsAt) + DEREGISTRATION_PATIENCE;
+  const waitingSince = Math.min(since ? Date.parse(since) : clock(), drain.endsAt);
   const isExpiring = ({ stored, retiring }: Situation): boolean =>
     [stored, ...retiring].some(
       (runner) => runner?.expiresAt !== undefined && Date.parse(runner.expiresAt) - clock() < EXPIRY_MARGIN,
     );
   const due = situationsOf(view, memo.of(owner.uid).entries.keys()).filter((one) => drain.isOver || isExpiring(one));
   const attempts = due.map(async (situation) => {
-    const problems = await deregister(situation, workbenchFor(context, owner, situation.entry), isLastTry);
+    const problems = await deregister(situation, workbenchFor(context, owner, situation.entry), waitingSince);
     return problems.map((problem) => aboutEntry(problem, situation.entry, view));
   });
   const problems = (await Promise.all(attempts)).flat();

@@ -1,7 +1,7 @@
 import { RECORD_KEY } from "../lib/children/names.ts";
 import { type DecoratorReply, type DecoratorRequest, resyncAt } from "../lib/protocol/messages.ts";
 import { controllerUid, readKey } from "../lib/protocol/objects.ts";
-import { DEREGISTRATION_PATIENCE, removeAll } from "../lib/registration/deregister.ts";
+import { removeAll } from "../lib/registration/deregister.ts";
 import { retired } from "../lib/registration/outcome.ts";
 import { readRecord } from "../lib/registration/record.ts";
 import type { Means } from "../lib/registration/remove.ts";
@@ -31,11 +31,13 @@ export async function guardFinalize({ object: secret }: DecoratorRequest, contex
   if (controllerUid(secret) !== uid) return RELEASED;
 
   const recorded = [...runners.map(retired), ...retiring];
-  const isLastTry = context.clock() >= deletionTimestamp + DEREGISTRATION_PATIENCE;
   const means = (url: string): Means => ({ ca: authorities.find((one) => one.url === url)?.pem, account: undefined });
   const attempts = [...new Set(recorded.map(({ entry }) => entry))].map((entry) => {
     const bench = workbenchFor(context, { kind: "Secret", namespace, name, uid }, entry);
-    return removeAll({ runners: () => recorded.filter((runner) => runner.entry === entry), means, isLastTry }, bench);
+    return removeAll(
+      { runners: () => recorded.filter((runner) => runner.entry === entry), means, since: deletionTimestamp },
+      bench,
+    );
   });
   if ((await Promise.all(attempts)).flat().length === 0) return RELEASED;
   return { attachments: [], finalized: false, ...resyncAt(RETRY_AFTER, 0) };

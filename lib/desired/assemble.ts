@@ -14,7 +14,7 @@ import { maskConfig } from "../config/mask.ts";
 import { configDocument, type RunnerConfig, type RunnerTable, readStoredConfig } from "../config/runner-config.ts";
 import { writeToml } from "../config/toml.ts";
 import type { Child } from "../protocol/objects.ts";
-import { type Outcome, retired } from "../registration/outcome.ts";
+import type { Outcome } from "../registration/outcome.ts";
 import type { RegistrationRecord } from "../registration/record.ts";
 import { matches } from "../registration/wanted.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -22,10 +22,8 @@ import { readDeployment } from "../status/manager.ts";
 import { SECOND } from "../time.ts";
 import { joinCertificates } from "./credentials.ts";
 import type { Draft, EntryDraft } from "./draft.ts";
+import { nextRecord } from "./next-record.ts";
 import type { Observed } from "./observed.ts";
-
-/** A larger CA is left out of the record, where it would take the Secret past its size cap. */
-const LARGEST_RECORDED_CA = 16 * 1024;
 
 export type Registration = Pick<Outcome, "entry" | "runner" | "retiring">;
 
@@ -55,7 +53,7 @@ export function assemble(parts: Parts): Assembly {
   const { config, outdated } = configOf(parts);
   if (config === undefined) return keptAssembly(observed);
   const text = writeToml(configDocument(config));
-  const registered = recordOf(parts, config.runners);
+  const registered = nextRecord(parts, config.runners);
   if (manager === undefined) {
     const others = observed.children.filter((child) => child !== observed.secret).map(keepChild);
     return { children: [buildSecret(owner, text, registered), ...others], record: registered, config: text, outdated };
@@ -132,23 +130,4 @@ function freshTable(
 ): RunnerTable | undefined {
   const token = wanted === undefined ? ownToken : runner && matches(runner, wanted) ? runner.token : undefined;
   return table === undefined || token === undefined ? undefined : { name, url: String(table.url), token, ...table };
-}
-
-/** A runner is recorded as current exactly while its token is in its entry's table, so the two cannot disagree. */
-function recordOf({ draft, observed, registrations }: Parts, tables: RunnerTable[]): RegistrationRecord {
-  const ownTokens = new Set(draft.entries.filter(({ table }) => table !== undefined).map(({ ownToken }) => ownToken));
-  const tokens = new Map(tables.map(({ name, token }) => [name, token]));
-  const current = registrations.flatMap(({ runner }) => runner ?? []);
-  const runners = current.filter(({ entry, token }) => tokens.get(entry) === token && !ownTokens.has(token));
-  const replaced = current.filter((runner) => !runners.includes(runner)).map(retired);
-  // A token that the user has copied into a bring-your-own entry is theirs from then on.
-  const retiring = [...registrations.flatMap((one) => one.retiring), ...replaced].filter(
-    ({ token }) => token === undefined || !ownTokens.has(token),
-  );
-  const authorities = [...new Set([...runners, ...retiring].map(({ url }) => url))].flatMap((url) => {
-    const earlier = observed.record.authorities.find((authority) => authority.url === url)?.pem;
-    const pem = url === draft.instance?.url ? draft.instance.ca : earlier;
-    return pem !== undefined && pem.length <= LARGEST_RECORDED_CA ? [{ url, pem }] : [];
-  });
-  return { ...observed.record, runners, retiring, authorities };
 }

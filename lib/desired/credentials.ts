@@ -1,4 +1,5 @@
 import { X509Certificate } from "node:crypto";
+import { rootCertificates } from "node:tls";
 import { LRUCache } from "lru-cache";
 import type { CaSource, TokenSource } from "../api/credentials.ts";
 import { TOKEN_FORM } from "../gitlab/client.ts";
@@ -91,4 +92,10 @@ function parseBundle(text: string): string {
 export function joinCertificates(...pems: (string | undefined)[]): string | undefined {
   const certificates = pems.flatMap((pem) => pem?.match(PEM_CERTIFICATE) ?? []);
   return [...new Set(certificates)].map((certificate) => `${certificate}\n`).join("") || undefined;
+}
+
+export function withoutSystemRoots(pem: string): string | undefined {
+  const unwrapped = (certificate: string): string => certificate.replace(/\s/g, "");
+  const roots = new Set(rootCertificates.map(unwrapped));
+  return joinCertificates(...(pem.match(PEM_CERTIFICATE) ?? []).filter((one) => !roots.has(unwrapped(one))));
 }

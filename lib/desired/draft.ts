@@ -27,10 +27,15 @@ export interface EntryDraft {
   account: Account | undefined;
 }
 
+export interface SpecInstance extends Instance {
+  /** The spec names a CA that cannot be had, so the stored one serves meanwhile. */
+  lacksCa: boolean;
+}
+
 /** All that the spec and the objects it names decide, before anything is asked of GitLab. */
 export interface Draft extends Findings {
   owner: Owner;
-  instance: Instance | undefined;
+  instance: SpecInstance | undefined;
   /** Undefined when what the entries share is at fault; everything stored is then kept. */
   manager: { spec: ManagerSpec; globals: Table } | undefined;
   entries: EntryDraft[];
@@ -76,22 +81,23 @@ function instanceOf(
   related: ObservedObject[],
   settings: Settings,
   findings: Findings,
-): Instance | undefined {
+): SpecInstance | undefined {
   const spec = manager.value ?? connectionSpec.safeParse(manager.raw).data;
   if (spec === undefined) return undefined;
-  const problemsBefore = findings.problems.length;
   const {
     value: url,
     path,
     problems,
   } = parsePart(gitLabUrl, spec.gitlab_instance_url || DEFAULT_GITLAB_URL, ["spec", "gitlab_instance_url"]);
   findings.problems.push(...problems);
-  if (url !== undefined && !mayCall(settings, url)) {
+  const isAllowed = url !== undefined && mayCall(settings, url);
+  if (url !== undefined && !isAllowed) {
     const message = "is not among the allowed GitLab URLs; ask for it to be added to --allowed-gitlab-urls";
     findings.problems.push({ reason: "GitLabUrlNotAllowed", path, message });
   }
+  const problemsBefore = findings.problems.length;
   const ca = new CredentialReader(related, findings).certificates(spec.caCertificate ?? {}, ["spec", "caCertificate"]);
-  return url !== undefined && findings.problems.length === problemsBefore ? { url, ca } : undefined;
+  return isAllowed ? { url, ca, lacksCa: findings.problems.length > problemsBefore } : undefined;
 }
 
 function draftEntry({ name, path, raw, value }: Entry, around: Surroundings, findings: Findings): EntryDraft {
@@ -117,6 +123,7 @@ function draftEntry({ name, path, raw, value }: Entry, around: Surroundings, fin
   // Read last: a registered runner needs no access token, so the lack of one holds up no other edit.
   const accessToken =
     authentication?.access_token && reader.token(authentication.access_token, [...authenticationPath, "access_token"]);
-  const account = instance && accessToken !== undefined ? { ...instance, accessToken } : undefined;
+  const account =
+    instance && accessToken !== undefined ? { url: instance.url, ca: instance.ca, accessToken } : undefined;
   return { name, path, table: isRenderable ? table : undefined, ownToken, wanted, account };
 }

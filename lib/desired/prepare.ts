@@ -36,14 +36,24 @@ export function prepare(view: RequestView, now: number): Prepared {
   const registrations = projectedRegistrations(draft, observed);
   const assembly = assemble({ draft, observed, registrations, settings, now });
   const tooLarge = draft.manager === undefined ? [] : sizeProblems(assembly);
-  if (tooLarge.length > 0)
-    return prepare({ ...view, draft: heldDraft({ ...draft, problems: [...draft.problems, ...tooLarge] }) }, now);
-  return checkObstacles(view, { registrations, assembly });
+  return tooLarge.length > 0
+    ? prepareHeld(view, tooLarge, now)
+    : checkObstacles(view, { registrations, assembly }, now);
 }
 
-export function checkObstacles(view: RequestView, projection: Prepared["projection"]): Prepared {
+function prepareHeld(view: RequestView, problems: Problem[], now: number): Prepared {
+  return prepare(
+    { ...view, draft: heldDraft({ ...view.draft, problems: [...view.draft.problems, ...problems] }) },
+    now,
+  );
+}
+
+export function checkObstacles(view: RequestView, projection: Prepared["projection"], now: number): Prepared {
   const { draft, observed } = view;
   const obstacles = conflictProblems(projection.assembly.children, observed, draft.owner);
+  // Runners that are already ours still need their tokens renewed, so then only the edit is held back.
+  if (obstacles.length > 0 && draft.manager && observed.record.runners.length > 0)
+    return prepareHeld(view, obstacles, now);
   if (observed.recordProblem) obstacles.push(observed.recordProblem);
   if (isBeingDeleted(observed.secret)) {
     obstacles.push({

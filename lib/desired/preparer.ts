@@ -38,7 +38,7 @@ export class Preparer {
     const earlier = found?.input === input ? found : undefined;
     const view = readRequest(request, this.#settings, earlier?.draft);
     const stored = sha256(JSON.stringify([view.observed.secret?.data, view.observed.ca]));
-    if (earlier?.projected?.stored === stored) return checkObstacles(view, earlier.projected.projection);
+    if (earlier?.projected?.stored === stored) return checkObstacles(view, earlier.projected.projection, now);
 
     const prepared = prepare(view, now);
     const { projection } = prepared;

@@ -1,8 +1,9 @@
+import type { Account } from "../gitlab/connection.ts";
 import type { Situation } from "../registration/situation.ts";
 import type { Settings } from "../settings/settings.ts";
 import { readDeployment } from "../status/manager.ts";
 import type { PreviousStatus } from "../status/previous.ts";
-import type { Draft } from "./draft.ts";
+import type { Draft, EntryDraft } from "./draft.ts";
 import type { Observed } from "./observed.ts";
 import { entryNames } from "./preflight.ts";
 
@@ -22,14 +23,20 @@ export function situationsOf(
   const { record, secret } = observed;
   // A call made for a generation that status never answered may have been cut off by a restart.
   const skippedGeneration = owner.generation > previous.generation + 1;
+  const caFor = (url: string): string | undefined =>
+    url === instance?.url && !instance.lacksCa
+      ? instance.ca
+      : (record.authorities.find((one) => one.url === url)?.pem ?? observed.ca);
+  const accountOf = ({ account }: Partial<EntryDraft> = {}): Account | undefined =>
+    account && { ...account, ca: caFor(account.url) };
   const shared = {
     owner,
     settings,
     managerAvailable: readDeployment(observed.deployment).available > 0,
     isConfigured: (token: string) =>
       observed.config.includes(JSON.stringify(token)) || draft.entries.some(({ ownToken }) => ownToken === token),
-    caFor: (url: string) =>
-      url === instance?.url ? instance.ca : (record.authorities.find((one) => one.url === url)?.pem ?? observed.ca),
+    caFor,
+    released: record.released,
   };
   return [...new Set([...entryNames(draft, observed), ...remembered])].map((entry) => {
     const drafted = draft.entries.find(({ name }) => name === entry);
@@ -39,7 +46,7 @@ export function situationsOf(
       ...shared,
       entry,
       wanted: drafted?.wanted,
-      account: drafted?.account,
+      account: accountOf(drafted),
       held: drafted === undefined ? draft.manager === undefined : drafted.table === undefined,
       stored,
       retiring: record.retiring.filter((runner) => runner.entry === entry),
@@ -47,7 +54,7 @@ export function situationsOf(
       statusId: mirrored?.id,
       statusHash: mirrored?.hash,
       lookupPending: skippedGeneration || previous.pendingLookups.includes(entry),
-      accountAt: (url) => [drafted, ...draft.entries].find((one) => one?.account?.url === url)?.account,
+      accountAt: (url) => accountOf([drafted, ...draft.entries].find((one) => one?.account?.url === url)),
     };
   });
 }

@@ -24,12 +24,16 @@ export function failureOfSilence({ code }: HttpSilence): GitLabFailure {
 export function failureOfAnswer({ status, headers, text }: HttpAnswer, secrets: string[], now: number): GitLabFailure {
   if (status === 408 || status === 429 || status >= 500) {
     const retryAt = retryTime(String(headers["retry-after"] ?? ""), now);
-    return new GitLabFailure("unavailable", `HTTP ${status}`, { maybeApplied: status >= 500, retryAt });
+    return new GitLabFailure("unavailable", `HTTP ${status}`, {
+      maybeApplied: status >= 500,
+      isRateLimit: status === 429,
+      retryAt,
+    });
   }
-  if (status < 400) return new GitLabFailure("refused", `HTTP ${status}, a redirect, which is never followed`);
+  if (status < 400) return new GitLabFailure("intercepted", `HTTP ${status}, a redirect, which is never followed`);
   const reason = reasonIn(text, secrets);
   // A firewall's 403 page must not pass for GitLab rejecting a token.
-  if (reason === undefined) return new GitLabFailure("refused", `HTTP ${status}, not from GitLab's API`);
+  if (reason === undefined) return new GitLabFailure("intercepted", `HTTP ${status}, not from GitLab's API`);
   return new GitLabFailure(KINDS_BY_STATUS[status] ?? "refused", `HTTP ${status}: ${reason}`);
 }
 

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { z } from "zod";
-import { parseJson, type Table } from "../json.ts";
+import { parseJson, sha256, type Table } from "../json.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
 import type { Clock } from "../time.ts";
 import { failureOfAnswer, failureOfSilence } from "./answers.ts";
@@ -48,6 +48,8 @@ export function connect({ transport, clock, settings, onCall }: ConnectionOption
     memoMethod: () => new HostGate(clock, settings.concurrentSyncs),
   });
 
+  const rateLimited = new LRUCache<string, number>({ max: 1000 });
+
   const send: Connection = async (to, { operation, method, path, body, reply }) => {
     const headers: HttpCall["headers"] = "accessToken" in to ? { "private-token": to.accessToken } : {};
     const startedAt = clock();
@@ -66,6 +68,16 @@ export function connect({ transport, clock, settings, onCall }: ConnectionOption
   return async (to, call) => {
     // Checked here too because the URLs in a record come from a Secret, which its namespace can edit.
     if (!mayCall(settings, to.url)) throw new GitLabFailure("notAllowed", "the URL is not among the allowed ones");
-    return gates.memo(new URL(to.url).host).run(() => send(to, call));
+    const { host } = new URL(to.url);
+    const caller = `${host} ${"accessToken" in to ? sha256(to.accessToken) : ""}`;
+    const retryAt = rateLimited.get(caller) ?? 0;
+    if (clock() < retryAt) throw new GitLabFailure("unavailable", "HTTP 429", { retryAt, heldBack: true });
+    try {
+      return await gates.memo(host).run(() => send(to, call));
+    } catch (error) {
+      if (error instanceof GitLabFailure && error.circumstances.isRateLimit)
+        rateLimited.set(caller, error.circumstances.retryAt);
+      throw error;
+    }
   };
 }

@@ -8,16 +8,20 @@ export type FailureKind =
   | "unauthorized"
   | "forbidden"
   | "notFound"
-  /** Any other no, including one that did not come from GitLab's API. */
-  | "refused";
+  /** Any other no from GitLab. */
+  | "refused"
+  /** A redirect, or a no from something in front of GitLab. It says nothing about any token or runner. */
+  | "intercepted";
 
 interface Circumstances {
   /** GitLab may have acted before the answer was lost. */
   maybeApplied?: boolean;
-  /** The host is paused until then. */
+  /** No call should be made before then. */
   retryAt?: number;
   /** The call was held back, so this is no news about the call itself. */
   heldBack?: boolean;
+  /** A 429, which GitLab counts by user. */
+  isRateLimit?: boolean;
 }
 
 /** A failed GitLab call. It holds neither the request nor the reply, so it is safe to log and to show. */

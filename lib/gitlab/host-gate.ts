@@ -57,15 +57,17 @@ export class HostGate {
   }
 
   #failed({ message, circumstances }: GitLabFailure, outageAtStart: Outage | undefined): GitLabFailure {
+    const { retryAt = 0, isRateLimit } = circumstances;
     // Calls that were in flight together count as one failure.
     const failures = (outageAtStart?.failures ?? 0) + 1;
     const until = Math.max(
       this.#clock() + pauseAfter(failures, BACKOFF),
-      circumstances.retryAt ?? 0,
+      // One user's rate limit must not stop the others for long.
+      Math.min(retryAt, isRateLimit ? this.#clock() + BACKOFF.most : retryAt),
       this.#outage?.until ?? 0,
     );
     this.#outage = { failures, cause: message, until };
-    return new GitLabFailure("unavailable", message, { ...circumstances, retryAt: until });
+    return new GitLabFailure("unavailable", message, { ...circumstances, retryAt: Math.max(until, retryAt) });
   }
 
   #heldBack(): GitLabFailure {

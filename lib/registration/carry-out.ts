@@ -117,7 +117,13 @@ async function update(
 ): Promise<void> {
   const updated = await unless(["notFound"], bench.gitlab.updateRunner(account, runner.id, updateBody(wanted)));
   if (updated === undefined) {
-    bench.memo.trouble = { token: runner.token, state: "irreparable", wasRejected: true, since: bench.clock() };
+    bench.memo.trouble = {
+      token: runner.token,
+      state: "irreparable",
+      credential: accountKey(account),
+      wasRejected: true,
+      since: bench.clock(),
+    };
     return;
   }
   bench.log.info({ runnerId: runner.id, url: runner.url }, "runner updated in place");
@@ -139,7 +145,13 @@ async function reset({ runner, account }: Of<"reset">, situation: Situation, ben
       );
     }
     if (!(error instanceof GitLabFailure) || (error.kind !== "forbidden" && error.kind !== "notFound")) throw error;
-    memo.trouble = { token: runner.token, state: "irreparable", wasRejected, since: clock() };
+    memo.trouble = {
+      token: runner.token,
+      state: "irreparable",
+      credential: accountKey(account),
+      wasRejected,
+      since: clock(),
+    };
     if (wasRejected && error.kind === "forbidden") {
       reportLeftBehind(bench, runner, "its token is rejected and the access token may not reset it");
     }

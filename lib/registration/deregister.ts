@@ -1,7 +1,7 @@
 import { GitLabFailure } from "../gitlab/failure.ts";
 import { uniqueBy } from "../json.ts";
 import type { Problem } from "../status/finding.ts";
-import { MINUTE } from "../time.ts";
+import { DAY, MINUTE, SECOND } from "../time.ts";
 import { retired, unrecordedRunners } from "./outcome.ts";
 import { owesSearch } from "./plan.ts";
 import { inTurn } from "./reconcile.ts";
@@ -14,19 +14,21 @@ import { matches } from "./wanted.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 
 /** How long a deletion waits for a GitLab that does not answer. */
-export const DEREGISTRATION_PATIENCE = 15 * MINUTE;
+const PATIENCE = 15 * MINUTE;
+/** The time may have run out while the service, and not GitLab, was away. */
+const LEAST_TRYING = 30 * SECOND;
 
 export interface Removal {
   /** Evaluated once the entry's earlier work has ended. */
   runners: () => Retiring[];
   means: (url: string) => Means;
-  /** Report what cannot be deleted now, instead of asking for another try. */
-  isLastTry: boolean;
+  /** Since when the deletion has been waiting for this. */
+  since: number;
   before?: () => Promise<void>;
 }
 
 /** Deletes runners of one entry. Returns what stands in the way, or nothing when there is no more to do. */
-export async function removeAll({ runners, means, isLastTry, before }: Removal, bench: Workbench): Promise<Problem[]> {
+export async function removeAll({ runners, means, since, before }: Removal, bench: Workbench): Promise<Problem[]> {
   const remaining = (): Retiring[] =>
     uniqueBy(runners(), refKey).filter((runner) => !bench.memo.gone.has(refKey(runner)));
   const problems: Problem[] = [];
@@ -35,19 +37,24 @@ export async function removeAll({ runners, means, isLastTry, before }: Removal, 
       if (!(error instanceof GitLabFailure)) throw error;
       problems.push(problemOf(error, action));
     });
+  let isSearched = before === undefined;
   const ended = await inTurn(bench, async () => {
     await attempt(before?.(), "audit");
+    isSearched = problems.length === 0;
     await Promise.all(remaining().map((runner) => attempt(removeRunner(runner, means(runner.url), bench), "delete")));
   });
   if (ended && problems.length === 0 && remaining().length === 0) return [];
   const problem = problems[0] ?? { reason: "Deregistering", message: "waiting for GitLab's answer" };
-  if (!isLastTry) return [problem];
-  for (const runner of remaining().length > 0 ? remaining() : [{}]) reportLeftBehind(bench, runner, problem.message);
+  const now = bench.clock();
+  bench.memo.removalFailingSince ??= now;
+  const hasTried = now - bench.memo.removalFailingSince >= LEAST_TRYING;
+  if (now - since < (hasTried ? PATIENCE : DAY)) return [problem];
+  for (const runner of [...remaining(), ...(isSearched ? [] : [{}])]) reportLeftBehind(bench, runner, problem.message);
   return [];
 }
 
 /** Deletes every runner that the entry has or may have. */
-export function deregister(situation: Situation, bench: Workbench, isLastTry: boolean): Promise<Problem[]> {
+export function deregister(situation: Situation, bench: Workbench, since: number): Promise<Problem[]> {
   const { memo } = bench;
   const { stored, retiring, wanted, account, caFor, accountAt } = situation;
   const before = async (): Promise<void> => {
@@ -68,8 +75,5 @@ export function deregister(situation: Situation, bench: Workbench, isLastTry: bo
     ...retiring,
     ...unrecordedRunners(situation, memo),
   ];
-  return removeAll(
-    { runners, before, isLastTry, means: (url) => ({ ca: caFor(url), account: accountAt(url) }) },
-    bench,
-  );
+  return removeAll({ runners, before, since, means: (url) => ({ ca: caFor(url), account: accountAt(url) }) }, bench);
 }

@@ -51,6 +51,8 @@ export interface TokenTrouble {
   /** `suspect` after one rejection, `rejected` after a second, `irreparable` once a reset has been refused. */
   state: "suspect" | "rejected" | "irreparable";
   wasRejected: boolean;
+  /** `accountKey` of the access token that could not repair it. */
+  credential?: string;
   since: number;
 }
 
@@ -69,6 +71,7 @@ export class EntryMemo {
   readonly gone = new Map<string, Fate>();
   trouble: TokenTrouble | undefined;
   healings = 0;
+  removalFailingSince: number | undefined;
   driftRefusal: { credential: string; retryAt: number } | undefined;
   nextCheckAt: number | undefined;
   missingSince: number | undefined;

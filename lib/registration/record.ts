@@ -41,6 +41,8 @@ const record = z.object({
   uid: z.string(),
   runners: z.array(runner),
   retiring: z.array(retiring),
+  /** Runners whose token the user has copied into a bring-your-own entry. They are the user's, marker or not. */
+  released: z.array(z.object({ id: z.int(), url: gitLabUrl })).default([]),
   grants: z.array(grant),
   /** For the Secret guard, which sees nothing but the Secret. */
   authorities: z.array(z.object({ url: z.string(), pem: z.string() })),
@@ -66,7 +68,7 @@ export function isSameRunner(left: RunnerRef, right: RunnerRef | undefined): boo
 }
 
 export function emptyRecord(uid: string): RegistrationRecord {
-  return { version: RECORD_VERSION, uid, runners: [], retiring: [], grants: [], authorities: [] };
+  return { version: RECORD_VERSION, uid, runners: [], retiring: [], released: [], grants: [], authorities: [] };
 }
 
 export function readRecord(text: string): { record: RegistrationRecord } | { fault: string } {
@@ -87,5 +89,5 @@ const KEY_ORDER = [record, runner, retiring, grant, record.shape.authorities.ele
 
 /** Keys come in one fixed order, so that equal records are equal text. */
 export function writeRecord(value: RegistrationRecord): string {
-  return JSON.stringify(value, KEY_ORDER);
+  return JSON.stringify({ ...value, released: value.released.length > 0 ? value.released : undefined }, KEY_ORDER);
 }

@@ -72,7 +72,12 @@ async function lookIn(
   const listed = await unless(DENIALS, bench.listings.list(account, scope + filter));
   if (listed === undefined) return undefined;
   const retired = bench.memo.results.filter((result) => result.retired).map((result) => result.runner);
-  const spokenFor: (RunnerRef | undefined)[] = [situation.stored, ...situation.retiring, ...retired];
+  const spokenFor: (RunnerRef | undefined)[] = [
+    situation.stored,
+    ...situation.retiring,
+    ...situation.released,
+    ...retired,
+  ];
   const wantedDescription = description.trim();
   const candidates = listed
     .filter((runner) => runner.description?.trim() === wantedDescription)

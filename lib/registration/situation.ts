@@ -18,6 +18,7 @@ export interface Situation {
   held: boolean;
   stored: Runner | undefined;
   retiring: Retiring[];
+  released: RunnerRef[];
   /** Changes with every write of the Secret. */
   basis: string;
   /** What status says of the entry, which can be ahead of the record or behind it. */
@@ -62,8 +63,14 @@ export function needsNewRunner(target: Wanted, current: Runner | undefined, { tr
 }
 
 /** Every runner of the entry that is already being dealt with. */
-export function knownRunners({ stored, retiring }: Situation, memo: EntryMemo): RunnerRef[] {
-  return [...(stored ? [stored] : []), ...retiring, ...memo.results.map((result) => result.runner), ...memo.strays];
+export function knownRunners({ stored, retiring, released }: Situation, memo: EntryMemo): RunnerRef[] {
+  return [
+    ...(stored ? [stored] : []),
+    ...retiring,
+    ...released,
+    ...memo.results.map((result) => result.runner),
+    ...memo.strays,
+  ];
 }
 
 /** A runner that status names and nothing else does. Its id counts only together with our marker. */
@@ -86,7 +93,7 @@ export function evidenceKey({ owner, statusId, lookupPending }: Situation): stri
 
 /** Brings the memo up to date with what the request shows to be stored. */
 export function absorb(situation: Situation, memo: EntryMemo, now: number): void {
-  const { stored, retiring, isConfigured } = situation;
+  const { stored, retiring, released, account, isConfigured } = situation;
   const isRetiring = (runner: RunnerRef): boolean => retiring.some((one) => isSameRunner(one, runner));
   for (const result of memo.results) {
     const { runner } = result;
@@ -96,7 +103,11 @@ export function absorb(situation: Situation, memo: EntryMemo, now: number): void
   }
   // A token that the user has copied into a bring-your-own entry is theirs from then on.
   memo.results = memo.results.filter(({ runner }) => isSameRunner(runner, stored) || !isConfigured(runner.token));
-  memo.strays = memo.strays.filter((stray) => !isSameRunner(stray, stored));
+  memo.strays = memo.strays.filter((stray) => ![stored, ...released].some((runner) => isSameRunner(stray, runner)));
+  // Another access token may be allowed what the last one was not.
+  if (memo.trouble?.state === "irreparable" && account && memo.trouble.credential !== accountKey(account)) {
+    memo.trouble = memo.trouble.wasRejected ? { ...memo.trouble, state: "rejected" } : undefined;
+  }
   for (const runner of retiring) {
     if (!memo.retiringSince.has(refKey(runner))) memo.retiringSince.set(refKey(runner), now);
   }

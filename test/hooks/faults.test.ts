@@ -54,6 +54,17 @@ describe("creating", () => {
     expect(world.runnerIds).toEqual([1]);
   });
 
+  test("takes no firewall's page for GitLab's refusal to list", async () => {
+    const world = new World();
+    failOnce(world, "create", LOST, () => {
+      world.restart();
+      failOnce(world, "list", { status: 403, text: "<html>blocked</html>" });
+    });
+    world.apply(managed());
+    await world.pass(MINUTE);
+    expect([world.runnerIds, world.workingIds]).toEqual([[1], [1]]);
+  });
+
   test("with create_runner alone, backs off steeply and says that a runner may be left behind", async () => {
     const world = new World();
     world.gitlab.fault = (operation) => (operation === "create" ? LOST : undefined);
@@ -217,6 +228,33 @@ test("Retry-After is honoured", async () => {
   expect(world.reason).toBe("Reconciled");
 });
 
+test("one access token's long rate limit holds up the others for a minute only", async () => {
+  const world = new World();
+  failOnce(world, "accessToken", { status: 429, headers: { "retry-after": "1800" } });
+  world.apply({
+    entries: [
+      { name: "limited", ...managed() },
+      { name: "other", ...managed({}, CREATE_TOKEN) },
+    ],
+  });
+  await world.pass(29 * MINUTE);
+  expect(Object.keys(world.status.runner_ids)).toEqual(["other"]);
+  await world.pass(2 * MINUTE);
+  expect(world.reason).toBe("Reconciled");
+});
+
+test("one failed call does not end a deletion whose time ran out while the service was away", async () => {
+  const world = await worldWith(managed({}, CREATE_TOKEN));
+  world.store.delete(world.parent, { finalizer: "foregroundDeletion" });
+  world.kubernetes.step();
+  world.now += 2 * HOUR;
+  world.restart();
+  failOnce(world, "deleteByToken", { status: 502 });
+  await world.step();
+  await world.pass(MINUTE);
+  expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
+});
+
 describe("two-hour tokens", () => {
   async function expiring(spec) {
     const world = new World();
@@ -242,11 +280,29 @@ describe("two-hour tokens", () => {
     expect([world.runnerIds, world.workingIds, world.warnings]).toEqual([[2], [2], []]);
   });
 
-  test("are kept alive under a bad spec", async () => {
+  test.for([
+    ["InvalidSpec", { concurrent: 0 }],
+    ["CredentialMissing", { caCertificate: { secretKeyRef: { name: "gone" } } }],
+    ["NameConflict", { runner_replicas: 2 }],
+  ])("are kept alive under %s", async ([reason, edit]) => {
     const world = await expiring(managed());
-    world.edit({ concurrent: 0 });
-    await world.pass(DAY);
-    expect([world.reason, world.workingIds]).toEqual(["InvalidSpec", [1]]);
+    world.store.create({
+      apiVersion: "policy/v1",
+      kind: "PodDisruptionBudget",
+      metadata: { name: "gitlab-runner-build", namespace: "ci" },
+    });
+    world.edit(edit);
+    await world.pass(5 * HOUR);
+    expect([world.reason, world.workingIds]).toEqual([reason, [1]]);
+  });
+
+  test("are reset as soon as an access token may do so", async () => {
+    const world = await expiring(managed({}, CREATE_TOKEN));
+    world.edit(managed({ maximum_timeout: 60 }, CREATE_TOKEN));
+    await world.pass(10 * MINUTE);
+    world.edit(managed({ maximum_timeout: 60 }));
+    await world.pass(HOUR);
+    expect([world.reason, world.workingIds]).toEqual(["GitLabRefused", [1]]);
   });
 
   test("survive a reset whose reply is lost", async () => {
@@ -343,6 +399,7 @@ test("a manager that does not run is not ready, with the Deployment's reason, an
 
 test("an access token's end is told two weeks ahead, at one call a day, and a new token clears the warning", async () => {
   const world = new World();
+  world.kubernetes.podsCanRun = false;
   world.gitlab.accessTokens.get(API_TOKEN).expires_at = "2027-01-20";
   world.apply({ entries: ["a", "b"].map((name) => ({ name, ...managed() })) });
   await world.pass(DAY + HOUR);
@@ -350,7 +407,7 @@ test("an access token's end is told two weeks ahead, at one call a day, and a ne
   await world.pass(DAY - 2 * HOUR);
   world.restart();
   await world.settle();
-  expect([world.status.ready, world.warnings]).toEqual([true, ["AccessTokenExpiring", "AccessTokenExpiring"]]);
+  expect(world.warnings).toEqual(["AccessTokenExpiring", "AccessTokenExpiring"]);
   world.edit({ entries: ["a", "b"].map((name) => ({ name, ...managed({}, CREATE_TOKEN) })) });
   await world.settle();
   expect(world.warnings).toEqual([]);

@@ -88,6 +88,18 @@ test("a managed token that the user takes over as their own is never deleted", a
   expect(world.runnerIds).toEqual([1]);
 });
 
+test("nor is it taken back by its marker while the managed entry lives on", async () => {
+  const world = await worldWith({ entries: [THREE.entries[0]] });
+  world.edit({ entries: [THREE.entries[0], { name: "mine", authentication: ownAuth(world.tables[0].token) }] });
+  await world.pass(HOUR);
+  expect(world.workingIds).toEqual([2, 1]);
+  world.restart();
+  world.edit({ concurrent: 2 });
+  world.store.delete(world.parent);
+  await world.settle();
+  expect(world.runnerIds).toEqual([1]);
+});
+
 test("a referenced token is trimmed, and editing its Secret takes effect without a restart", async () => {
   const world = await worldWith({ authentication: { token: fromSecret("mine", { key: "runner" }) } });
   expect(world.status.error).toContain('Secret "mine" is not in this namespace');

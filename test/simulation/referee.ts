@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DAY, MINUTE } from "../../lib/time.ts";
 import { holdsToken } from "../support/invariants.ts";
 import { accessTokenFor, BUILD_NAMESPACE } from "./user.ts";
 
@@ -27,13 +28,15 @@ export class Referee {
       sent === accessTokenFor(url) || gitlab.issuedTokens.includes(sent),
       "promise 5: a token went to a URL that it does not belong to",
     );
-    const before = new Set(gitlab.runners.values());
+    const before = new Map([...gitlab.runners.values()].map((runner) => [runner, runner.token]));
     const answer = send();
     for (const runner of gitlab.runners.values()) {
-      if (!before.delete(runner))
-        this.#made.set(runner, { replica, url, wasAnswered: answer?.status === 201, ...this.#orderFor(runner) });
+      const made = { replica, url, at: this.world.now, wasAnswered: answer?.status === 201 };
+      if (!before.has(runner)) this.#made.set(runner, { ...made, ...this.#orderFor(runner) });
+      else if (before.get(runner) !== runner.token) this.#made.get(runner).wasReset = true;
+      before.delete(runner);
     }
-    for (const runner of before) this.#judgeDeletion(runner);
+    for (const runner of before.keys()) this.#judgeDeletion(runner);
     return answer;
   }
 
@@ -61,7 +64,7 @@ export class Referee {
       const place = `${made.url} ${made.runner_type === "group_type"} ${made.description === "shared by several"}`;
       made.isOutOfSight ||=
         user.placeOf(made.entry) !== place || (this.deletion !== undefined && user.credentials.length === 0);
-      made.wasStored ||= this.#configuredAt.has(runner.token);
+      if (this.#tables.some(({ token }) => token === runner.token)) made.lastStored = runner.token;
     }
     for (const { token } of this.#tables) this.#configuredAt.set(token, world.now);
   }
@@ -70,7 +73,7 @@ export class Referee {
     const secret = this.world.child("Secret");
     if (secret === this.#secret) return;
     const tables = secret?.metadata.deletionTimestamp ? [] : this.world.tables;
-    if (this.#secret?.metadata.deletionTimestamp || secret?.metadata.deletionTimestamp) this.#configuredAt.clear();
+    if (secret === undefined || secret.metadata.deletionTimestamp) this.#configuredAt.clear();
     for (const { name } of this.deletion || this.wasSecretDeleted ? [] : this.#tables) {
       const entry = this.user.entries.find((one) => one.name === name);
       assert.ok(
@@ -114,22 +117,37 @@ export class Referee {
       .filter((runner) => !inUse.has(runner.token) && !this.#isExcused(runner));
   }
 
-  /** Each exception is one of docs/promises.md, and counts only with its trace. */
+  /** Each exception is one of docs/promises.md, and counts only with its own trace. */
   #isExcused(runner) {
     const made = this.#made.get(runner);
-    const logged = (...texts) => this.world.logs.some((line) => texts.every((text) => line.includes(text)));
-    const names = `"runnerId":${runner.id},"url":"${made.url}"`;
-    if (this.deletion === "orphan" && logged("orphan deletion")) return true;
-    if (made.wasAway && logged(names, "left behind")) return true;
+    const lines = this.world.logs.map((line) => JSON.parse(line));
+    const own = lines.filter(({ entry, url }) => entry === made.entry.name && url === made.url);
+    const leftBehind = own.filter(({ msg }) => msg.includes("left behind"));
+    const givenUp = leftBehind.filter(({ runnerId }) => runnerId === runner.id);
+    if (this.deletion === "orphan" && lines.some(({ msg }) => msg.startsWith("orphan deletion"))) return true;
+    const patienceEnd = Math.min(made.at + DAY, (made.doomedAt ?? Number.POSITIVE_INFINITY) + 15 * MINUTE);
+    const unsearched = lines.filter(
+      ({ entry, cause }) => entry === made.entry.name && cause?.startsWith("could not search"),
+    );
+    if ([...givenUp, ...unsearched].some(({ cause, time }) => cause.startsWith("could not") && time >= patienceEnd))
+      return true;
+
     const cannotUseId = this.user.scope === "create_runner" || made.isOutOfSight;
-    const isTokenLost = made.wasSabotaged || made.hasExpired || made.wasReset;
-    if (cannotUseId && isTokenLost && logged(names)) return true;
-    if (made.wasStored && !made.lostItsSecret) return false;
+    const isTokenLost = made.wasSabotaged || made.hasExpired || (made.wasReset && runner.token !== made.lastStored);
+    const isPresumed = own.some(({ runnerId, msg }) => runnerId === runner.id && msg.includes("no longer knows"));
+    if (cannotUseId && isTokenLost && (givenUp.length > 0 || isPresumed)) return true;
+    if (made.lastStored && !made.lostItsSecret) return false;
     // To the replica that goes on, what another one holds in memory is lost just as in a restart.
     const isMemoLost = made.replica.isDead || this.world.replicas.length > 1;
-    const isLost =
-      this.user.scope === "create_runner" ? isMemoLost || !made.wasAnswered : isMemoLost && made.isOutOfSight;
-    return isLost && logged("creating a runner");
+    const isAnnounced = own.some(({ msg, time }) => msg === "creating a runner" && time === made.at);
+    const isBlind =
+      this.user.scope === "create_runner" && !made.wasAnswered && leftBehind.some(({ time }) => time === made.at);
+    return isAnnounced && (isBlind || (isMemoLost && cannotUseId));
+  }
+
+  /** The object or its Secret has been deleted, and the runners made so far are to go with it. */
+  doom() {
+    for (const made of this.#made.values()) made.doomedAt ??= this.world.now;
   }
 
   /** Notes a circumstance, on each runner that it applies to, that an exception depends on. */

@@ -7,6 +7,7 @@ import { LAYERS } from "./layers.ts";
 import { Referee } from "./referee.ts";
 import { BUILD_NAMESPACE, User } from "./user.ts";
 
+const TOKEN_LIFETIME = 2 * HOUR;
 const FINALIZERS = { foreground: "foregroundDeletion", orphan: "orphan" };
 
 /** Runs seeded histories. `without` switches one of the three layers off. */
@@ -27,7 +28,7 @@ export class Run {
     Object.assign(this, { story, world, user, referee: new Referee(world, user) });
     world.around = (call, replica, send) => this.referee.watch(call, replica, send);
     for (const gitlab of world.gitlabs.values()) {
-      gitlab.tokenLifetime = story.tokensExpire ? 2 * HOUR : undefined;
+      gitlab.tokenLifetime = story.tokensExpire ? TOKEN_LIFETIME : undefined;
       gitlab.fault = (operation) => this.#faultFor(operation);
     }
     LAYERS[without]?.(world);
@@ -38,7 +39,8 @@ export class Run {
     for (const event of story.life) await this.#happen(event);
     if (story.calm) {
       this.user.mend();
-      await this.#converge(() => this.#unsettled());
+      if (story.tokensExpire) await this.#checkRotation();
+      await this.#converge(() => this.#notWorking() || this.#notTidy());
       await this.#checkRest();
     }
     this.#delete();
@@ -65,7 +67,6 @@ export class Run {
     if (this.#outage) return { status: 503 };
     const { on, how, afterCommit } = this.#fault ?? {};
     const fault = on === operation || on === "any" ? this.#fault : undefined;
-    if (operation === "reset") this.referee.mark("wasReset");
     if (fault === undefined) return undefined;
     this.#fault = undefined;
     if (how === "kill") this.world.restart();
@@ -98,7 +99,6 @@ export class Run {
       await send();
       return delivery === "replayed" ? send() : undefined;
     };
-    if (this.referee.deletion && (fault || this.#outage)) this.referee.mark("wasAway");
     await world.step({ stale, failing });
     world.deliver = (path, request) => world.call(path, request);
     this.#fault = undefined;
@@ -139,6 +139,7 @@ export class Run {
     const secret = world.child("Secret");
     if (what === "delete Secret" && secret) {
       referee.wasSecretDeleted = true;
+      referee.doom();
       if (!secret.metadata.finalizers?.length) referee.mark("lostItsSecret");
       world.store.delete(secret);
     }
@@ -155,6 +156,7 @@ export class Run {
   #delete() {
     const { world, story, referee } = this;
     referee.deletion = story.deletion;
+    referee.doom();
     const isUnguarded = !world.child("Secret")?.metadata.finalizers?.length;
     if (isUnguarded) referee.mark("lostItsSecret");
     if (story.deletion === "namespace") world.store.isTerminating = true;
@@ -164,13 +166,13 @@ export class Run {
   }
 
   /** Stops the faults and lets time pass, in ever longer strides, until `lack` names nothing. */
-  async #converge(lack) {
+  async #converge(lack, tokenLifetime = undefined) {
     const { world, story } = this;
     this.#outage = false;
     world.store.isSecretQuotaFull = false;
     world.kubernetes.podsCanRun = true;
     if (!this.referee.deletion) this.user.provideCredentials();
-    for (const gitlab of world.gitlabs.values()) gitlab.tokenLifetime = undefined;
+    for (const gitlab of world.gitlabs.values()) gitlab.tokenLifetime = tokenLifetime;
     for (let round = 0; round < 40; round += 1) {
       for (world.serving = story.replicas - 1; world.serving >= 0; world.serving -= 1) await this.#settle();
       world.serving = 0;
@@ -190,16 +192,30 @@ export class Run {
     }
   }
 
-  #unsettled() {
+  #notWorking() {
     const { world, user } = this;
     if (!world.status?.ready) return `the object stays ${world.reason}`;
-    const { runners, retiring, grants } = world.record;
     const working = world.workingIds.filter((id) => id !== undefined);
-    if (working.length !== user.present.filter(({ own }) => !own).length) return "an entry has no working runner";
+    return working.length !== user.present.filter(({ own }) => !own).length && "an entry has no working runner";
+  }
+
+  #notTidy() {
+    const { world } = this;
+    const { runners, retiring, grants } = world.record;
     if (this.referee.surplus().length > 0) return "an entry has more than one runner";
     const isWindingDown =
       retiring.length > 0 || grants.some(({ until }) => until) || runners.some(({ expiresAt }) => expiresAt);
     return (isWindingDown || world.status.pending_lookups) && "clean-up never ends";
+  }
+
+  async #checkRotation() {
+    await this.#converge(() => this.#notWorking(), TOKEN_LIFETIME);
+    for (let minutes = 0; minutes <= 120; minutes += 20) {
+      this.#wait(20 * MINUTE);
+      await this.#settle();
+      const expired = this.world.record.runners.filter(({ expiresAt }) => Date.parse(expiresAt) <= this.world.now);
+      assert.deepEqual(expired, [], "promise 3: a token expired although nothing was at fault");
+    }
   }
 
   async #checkRest() {

@@ -1,3 +1,4 @@
+import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
 import { DNS_SUBDOMAIN } from "../../lib/api/owner.ts";
 import { canonicalQuantity, parseQuantity } from "../../lib/api/quantity.ts";
@@ -186,16 +187,22 @@ test("names of 253 characters give valid children that differ when only their en
   }
 });
 
-test("a 220 KB CA bundle fits, outside the record, and a 270 KB one is refused", async () => {
+test("a 220 KB CA bundle fits, and a 270 KB one is refused", async () => {
   const { cert } = await makeCertificate();
   const withBundle = (bytes) =>
     rendered({ authentication: managedAuth(), caCertificate: { value: cert.repeat(Math.ceil(bytes / cert.length)) } });
   const { child } = withBundle(220 * 1024);
-  expect([child("ConfigMap").data["ca.crt"].length >= 220 * 1024, recordIn(child("Secret")).authorities]).toEqual([
-    true,
-    [],
-  ]);
+  expect(child("ConfigMap").data["ca.crt"].length).toBeGreaterThanOrEqual(220 * 1024);
   expect(withBundle(270 * 1024).problems).toEqual([expect.stringMatching(/^ChildTooLarge the ConfigMap/)]);
+});
+
+test("of a large bundle, the record keeps what is not a public root", async () => {
+  const { cert } = await makeCertificate();
+  const { child } = rendered({
+    authentication: managedAuth(),
+    caCertificate: { value: [...rootCertificates.slice(0, 50), cert].join("\n") },
+  });
+  expect(recordIn(child("Secret")).authorities).toEqual([{ url: "https://gitlab.com", pem: cert }]);
 });
 
 test("entries may be named after anything", () => {

@@ -60,6 +60,7 @@ const RECORD_1 = {
       deleteAfter: "2027-01-01T00:02:00.000Z",
     },
   ],
+  released: [{ id: 3, url: "https://gitlab.com" }],
   grants: [
     {
       namespace: "builds",

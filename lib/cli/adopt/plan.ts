@@ -58,11 +58,10 @@ function problemsAfter(steps: Step[], { parent }: Target, { draft, objects, sett
   const gone = oldManager(objects, "Deployment", draft.owner).map(titleOf);
   const related = uniqueBy([...written, ...objects], titleOf).filter((object) => !gone.includes(titleOf(object)));
   const prepared = prepare(readRequest({ parent, children: [], related }, settings), now);
-  const conflicts = prepared.obstacles.map((problem) => ({
+  return [...prepared.draft.problems, ...prepared.obstacles].map((problem) => ({
     ...problem,
     // Its advice is to run adopt.
     message:
       problem.reason === "NameConflict" ? `${problem.message.split(";")[0]}; delete or rename that` : problem.message,
   }));
-  return [...prepared.draft.problems, ...conflicts];
 }

@@ -54,7 +54,10 @@ export class World {
       const gitlab = this.gitlabs.get(new URL(call.url).origin);
       return (await this.around(call, replica, () => gitlab.exchange(call))) ?? { code: "ECONNRESET" };
     };
-    const log = pino({ base: null, timestamp: false }, { write: (line) => replica.isDead || this.logs.push(line) });
+    const log = pino(
+      { base: null, timestamp: () => `,"time":${this.now}` },
+      { write: (line) => replica.isDead || this.logs.push(line) },
+    );
     return Object.assign(replica, {
       context: createContext({ settings: this.settings, clock: this.clock, log, transport }),
     });
