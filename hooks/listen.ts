@@ -25,14 +25,21 @@ export async function listen(
 ): Promise<Listener> {
   const server = tls === undefined ? createServer(app) : await secureServer(app, tls.directory, tls.log);
   server.keepAliveTimeout = KEEP_ALIVE;
+  let underWay = 0;
+  server.prependListener("request", (_request, response) => {
+    underWay += 1;
+    response.once("close", () => {
+      underWay -= 1;
+    });
+  });
   await once(server.listen(port, host), "listening").catch((error: Error) => {
     throw new InputError(`cannot listen on ${host}:${port} (${error.message})`);
   });
   const bound = server.address();
   const authority = `${host.includes(":") ? `[${host}]` : host}:${typeof bound === "object" ? bound?.port : port}`;
   const close = async (): Promise<void> => {
-    // A connection that falls idle after `close` would otherwise be kept for the whole keep-alive time.
-    const sweeping = setInterval(() => server.closeIdleConnections(), 100);
+    // `close` alone waits for connections that fall idle later, and for spare ones that never carried a request.
+    const sweeping = setInterval(() => underWay === 0 && server.closeAllConnections(), 50);
     await once(server.close(), "close");
     clearInterval(sweeping);
   };

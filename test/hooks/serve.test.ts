@@ -96,9 +96,10 @@ test.for([
   expect([(await post(`${url}/sync`, request)).body.status.runner_id, tunnels.length > 0]).toEqual([1, isProxied]);
 });
 
-test("SIGTERM lets a request under way finish, then the process ends cleanly", async () => {
+test("SIGTERM lets a request under way finish, then the process ends although a spare connection is open", async () => {
   const { gitlab, request } = await managedAt({ latency: 200 });
   const service = await started();
+  connect(Number(new URL(service.url).port), "127.0.0.1").on("error", () => {});
   const answer = post(`${service.url}/sync`, request);
   await eventually("the first call", () => gitlab.calls.length > 0, { interval: 10 });
   expect([await service.stop("SIGTERM"), (await answer).body.status.runner_id]).toEqual([0, 1]);
