@@ -22,7 +22,7 @@ const lack = metacontrollerLack() ?? (isOnPath("go-operator") ? undefined : "go-
 const ALLOW = "--allowed-build-namespaces=jobs";
 const DAY = 86_400_000;
 
-// "owned" is adopted before Metacontroller has seen it, "stripped" after it has removed the owner references.
+// adopt meets "owned" before Metacontroller has seen it, "stripped" only after it has removed the owner references.
 // The Go operator gives a Runner and a MultiRunner of one name the same selector.
 const FLEET = [
   ["owned", "ci", { authentication: managedAuth({ tag_list: ["a&b"] }) }],
@@ -97,12 +97,16 @@ describe.skipIf(lack)(`adopting from the real Go operator${lack ? ` (${lack})` :
     expect(await identities()).toEqual(at.before);
   });
 
-  test("the Go finalizer and the old pod stay while Metacontroller is not there", async () => {
+  test("the Secret, the Deployment, the Go finalizer and the old pod stay while Metacontroller is not there", async () => {
     await at.operator.stop();
     const { code, stdout } = await adopt("-n", "owned", "--apply", "--wait=0s");
     expect(stdout).toMatch(/left to do:\n {2}1\. wait until Metacontroller has added its finalizer/);
     expect(code).toBe(2);
     expect((await at.cluster.api.get("Runner", "owned", "ci")).metadata.finalizers).toEqual([goFinalizer("Runner")]);
+    expect(
+      (await at.cluster.api.get("Secret", "owned", "gitlab-runner-ci")).data["registrations.json"],
+    ).toBeUndefined();
+    expect((await at.cluster.api.get("Deployment", "owned", "gitlab-runner-ci")).spec.paused).toBeUndefined();
     expect((await oldPods()).filter(({ metadata }) => metadata.deletionTimestamp)).toEqual([]);
   });
 
@@ -111,7 +115,7 @@ describe.skipIf(lack)(`adopting from the real Go operator${lack ? ` (${lack})` :
     await startHooks(at.cluster, at.installed, { args: [ALLOW] });
     await startMetacontroller(at.cluster);
     const stripped = await eventually("the conflicts", async () => {
-      const objects = await objectsIn(at.cluster, "stripped");
+      const objects = await objectsIn(at.cluster, "owned", "stripped");
       const isSettled = ({ kind, metadata, status }) =>
         kind.endsWith("Runner") ? reasonOf(status) === "NameConflict" : kind !== "Secret" || !metadata.ownerReferences;
       return objects.every(isSettled) && objects;
@@ -122,7 +126,7 @@ describe.skipIf(lack)(`adopting from the real Go operator${lack ? ` (${lack})` :
     expect(code).toBe(0);
     // Metacontroller may still be writing status.
     const children = (objects) => versionsOf(objects.filter(({ kind }) => !kind.endsWith("Runner")));
-    expect(children(await objectsIn(at.cluster, "stripped"))).toEqual(children(stripped));
+    expect(children(await objectsIn(at.cluster, "owned", "stripped"))).toEqual(children(stripped));
     for (const { kind, metadata } of await parents()) expect(metadata.finalizers).toContain(goFinalizer(kind));
     expect(await identities()).toEqual(at.before);
   });

@@ -49,6 +49,11 @@ describe("adopt on a real API server, with the test playing both operators", () 
     return runner;
   }
 
+  const addOurFinalizer = (namespace, name) =>
+    at.cluster.api.patch("Runner", namespace, name, {
+      metadata: { finalizers: [goFinalizer("Runner"), ourFinalizer("Runner")] },
+    });
+
   /** One pass of Metacontroller, but only adding children. */
   async function sync(namespace, name) {
     const { api } = at.cluster;
@@ -80,9 +85,9 @@ describe("adopt on a real API server, with the test playing both operators", () 
 
     at.kubelet.mayEnd = () => false;
     expect((await adopt("move", "--apply")).code).toBe(2);
-    await api.patch("Runner", "move", "ci", {
-      metadata: { finalizers: [goFinalizer("Runner"), ourFinalizer("Runner")] },
-    });
+    expect((await api.get("Secret", "move", "gitlab-runner-ci")).data["registrations.json"]).toBeUndefined();
+    await addOurFinalizer("move", "ci");
+    expect((await adopt("move", "--apply")).code).toBe(2);
     const reply = await eventually("the new manager", async () => {
       const latest = await sync("move", "ci");
       return latest.status.ready && latest;
@@ -106,7 +111,10 @@ describe("adopt on a real API server, with the test playing both operators", () 
 
   test("an object that is refused, unknown or cannot be written does not stop the others", async () => {
     const { api } = at.cluster;
-    for (const name of ["bad", "frozen", "good", "unnamed"]) await leftByGo("mixed", name);
+    for (const name of ["bad", "frozen", "good", "unnamed"]) {
+      await leftByGo("mixed", name);
+      await addOurFinalizer("mixed", name);
+    }
     await api.patch("Secret", "mixed", "gitlab-runner-bad", { data: { "authentication-token-bad": "" } });
     await api.patch("Secret", "mixed", "gitlab-runner-frozen", { immutable: true });
     const { code, stderr } = await adopt("mixed", "--apply", "bad", "frozen", "runner/good", "multirunner/good");

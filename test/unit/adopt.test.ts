@@ -1,11 +1,13 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parentObject } from "../../lib/api/owner.ts";
 import { applyPlans } from "../../lib/cli/adopt/apply.ts";
 import { withoutContent } from "../../lib/cli/adopt/carry-out.ts";
-import { clusterObject } from "../../lib/cli/adopt/kubectl.ts";
+import { addressOf, clusterObject } from "../../lib/cli/adopt/kubectl.ts";
 import { planAdoption } from "../../lib/cli/adopt/plan.ts";
 import { selector } from "../../lib/cli/adopt/select.ts";
 import { Refusal, titleOf } from "../../lib/cli/adopt/steps.ts";
+import { listTargets, lookAround } from "../../lib/cli/adopt/survey.ts";
 import { prepare, readRequest } from "../../lib/desired/prepare.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
 import { CA, goFinalizer, goObjects, goRemains, ourFinalizer } from "../support/go-objects.ts";
@@ -120,6 +122,30 @@ describe("taking over from the Go operator", () => {
     }
     expect(goRemains([state.parent, ...state.objects])).toEqual([]);
   });
+
+  test.each([[[goFinalizer("Runner")]], [[]]])(
+    "with the finalizers %j, only the probe precedes the wait for ours",
+    (finalizers) => {
+      const state = leftByGo();
+      state.parent.metadata.finalizers = finalizers;
+      expect(sentences(state).slice(0, 3)).toEqual([
+        expect.stringMatching(/^check that the Go operator/),
+        "wait until Metacontroller has added its finalizer",
+        expect.stringMatching(/^record the runners/),
+      ]);
+    },
+  );
+
+  test("without Metacontroller a run ends at the wait, having written only the probe", async () => {
+    const state = leftByGo();
+    state.parent.metadata.finalizers.pop();
+    const verbs = [];
+    const planFor = async () => new Map([["it", planOf(state)]]);
+    const kubectl = async ([verb]) => verbs.push(verb) && "MQ==";
+    const verdicts = await applyPlans(await planFor(), { kubectl, planFor, say: () => {}, deadline: 0 });
+    expect(verdicts.get("it").steps[0].sentence).toBe("wait until Metacontroller has added its finalizer");
+    expect(verbs).toEqual(["patch", "get", "patch"]);
+  }, 30_000);
 
   test("a token stays with the GitLab and the hash that it was made for when the spec has moved on", () => {
     const state = leftByGo();
@@ -311,7 +337,11 @@ describe("taking over a restored copy", () => {
       const annotations = { "metacontroller.k8s.io/last-applied-configuration": JSON.stringify(child) };
       return { ...child, metadata: { ...child.metadata, ownerReferences, annotations, finalizers: ["kept"] } };
     });
-    return { parent: parentWith(state.parent.spec, { uid: "uid-2" }), objects, elsewhere: [] };
+    return {
+      parent: parentWith(state.parent.spec, { uid: "uid-2", finalizers: [ourFinalizer("Runner")] }),
+      objects,
+      elsewhere: [],
+    };
   }
 
   test("no trace of the old uid remains, and the runner and the finalizers do", () => {
@@ -342,4 +372,21 @@ test.each([
   ["other", false],
 ])("%s picks the Runner build: %s", (reference, isPicked) => {
   expect(selector(reference)({ parent: parentWith({}) })).toBe(isPicked);
+});
+
+describe("another project's runners are never meant", () => {
+  const BARE = /(?<=[ ,])(multi)?runners?(?=[ ,/]|$)/i;
+
+  test("by adopt's calls", async () => {
+    const calls = [`patch ${addressOf(parentWith({})).join(" ")}`];
+    const kubectl = async (args) => calls.push(args.join(" ")) && '{"items": []}';
+    await Promise.all([listTargets(kubectl, []), lookAround(kubectl)]);
+    expect(calls.filter((call) => /runner/i.test(call))).toHaveLength(3);
+    expect(calls.filter((call) => BARE.test(call))).toEqual([]);
+  });
+
+  test.each(["render", "import", "migration", "backup"])("by the commands in docs/%s.md", (page) => {
+    const commands = readFileSync(`docs/${page}.md`, "utf8").match(/kubectl [^`|\n]*/g);
+    expect(commands.filter((command) => BARE.test(command))).toEqual([]);
+  });
 });

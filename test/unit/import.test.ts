@@ -381,3 +381,92 @@ test.each([
   expect(() => imported(input)).toThrow(InputError);
   expect(() => imported(input)).toThrow(message);
 });
+
+describe("a volume of certificates", () => {
+  const CERTS = "/etc/gitlab-runner/certs";
+  const secret = { secretName: "x" };
+  const mounting = (source, mount = {}, more = {}) => ({
+    volumes: [{ name: "c", ...source }],
+    volumeMounts: [{ name: "c", mountPath: CERTS, ...mount }],
+    ...more,
+  });
+  const oneItem = { secret: { ...secret, items: [{ key: "k", path: "git.example.com.crt" }] } };
+
+  test.each([
+    ["its only item", mounting(oneItem), "secretKeyRef"],
+    [
+      "subPath",
+      mounting({ configMap: { name: "x" } }, { mountPath: `${CERTS}/ca.crt`, subPath: "k" }),
+      "configMapKeyRef",
+    ],
+    [
+      "tls-ca-file",
+      mounting({ secret }, { mountPath: `${CERTS}/` }, config(`tls-ca-file = "${CERTS}/k"`)),
+      "secretKeyRef",
+    ],
+  ])("becomes caCertificate when %s tells the key", (_title, values, field) => {
+    const { spec, stderr } = imported(values);
+    expect(spec.caCertificate).toEqual({ [field]: { name: "x", key: "k" } });
+    expect(Object.keys(spec).filter((key) => /^(runner_|extra_config)/.test(key))).toEqual([]);
+    expect(stderr).toMatch(/^changed: .*mountPath: .* now caCertificate\n$/);
+  });
+
+  test.each([
+    ["the keys are unknown", mounting({ secret })],
+    ["it is in the user's directory", mounting({ secret }, { mountPath: "/home/gitlab-runner/.gitlab-runner/certs" })],
+    [
+      "it is no Secret or ConfigMap",
+      mounting({ hostPath: { path: "/c" } }, { mountPath: `${CERTS}/ca.crt`, subPath: "k" }),
+    ],
+    ["it is for another host", mounting({ secret }, { mountPath: `${CERTS}/other.crt`, subPath: "k" })],
+    ["certsSecretName is set too", mounting(oneItem, {}, { certsSecretName: "other" })],
+  ])("is left out with something to do when %s", (_title, values) => {
+    const { spec, stderr } = imported(values);
+    expect(spec.caCertificate?.secretKeyRef.name).toBe(values.certsSecretName);
+    expect([spec.runner_volumes, spec.runner_volume_mounts]).toEqual([undefined, undefined]);
+    expect(stderr).toMatch(/^to do: .*mountPath: .*caCertificate$/m);
+  });
+
+  test("stays for its other mounts", () => {
+    const values = mounting({ secret });
+    values.volumeMounts.push({ name: "c", mountPath: "/ca" });
+    const { spec } = imported(values);
+    expect([spec.runner_volumes, spec.runner_volume_mounts]).toEqual([values.volumes, values.volumeMounts.slice(1)]);
+  });
+});
+
+test("runners that are left out decide neither name nor namespace, and a Kubernetes one is something to do", () => {
+  const table = (name, url, executor = "kubernetes") =>
+    `[[runners]]\nname = "${name}"\nurl = "${url}"\ntoken = "glrt-x"\nexecutor = "${executor}"\nkubernetes.namespace = "${name}-jobs"\n`;
+  const { object, stderr } = imported(table("d", URL, "docker") + table("prod", URL) + table("far", "https://other"));
+  expect(object.metadata).toEqual({ name: "prod", namespace: "prod-jobs" });
+  expect(stderr.match(/^to do: .*/gm)).toEqual([expect.stringMatching(/runners\[2\].* is not in the output/)]);
+});
+
+test.each([
+  ["9252", {}, "9090"],
+  [9252, {}, "9090"],
+  ["9300", { port: 9300 }, "9090"],
+  ["15020", {}, "15020"],
+])("the scrape port %j with the metrics %j becomes %s", (port, metrics, expected) => {
+  const { spec, stderr } = imported({ metrics, podAnnotations: { "prometheus.io/port": port } });
+  expect(spec.runner_pod_annotations).toEqual({ "prometheus.io/port": expected });
+  expect(/^changed: .*prometheus.io\/port.*9090$/m.test(stderr)).toBe(expected !== port);
+});
+
+test.each([
+  [config("[runners.cache]\nMaxUploadedArchiveSize = 0"), "0 means the default"],
+  [
+    { volumes: [{ name: "v", emptyDir: {} }], volumeMounts: [{ name: "v", mountPath: "/etc/gitlab-runner/x" }] },
+    "must be outside",
+  ],
+  [config('[[runners.kubernetes.volumes.empty_dir]]\nname = "v"\nmount_path = "{{ .Values.x }}"'), "holds a template"],
+  [config(s3.replace('"b"', '"{{ .Values.x }}"')), "holds a template"],
+])("what is left out of %j has the one true reason: %s", (values, reason) => {
+  expect(imported(values).stderr.match(/^left out: .*/gm)).toEqual([expect.stringContaining(reason)]);
+});
+
+test("the command exits with 1 and prints nothing when no valid object can be made", async () => {
+  const result = await runCli(["import", "-", "--name", "Not A Name"], { input: JSON.stringify(BASE) });
+  expect(result).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("name") });
+});

@@ -5,6 +5,7 @@ import { rootCertificates } from "node:tls";
 import { parse as parseToml } from "smol-toml";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments, stringify } from "yaml";
+import { convert } from "../../lib/cli/import/convert.ts";
 import { PLACEHOLDER_CERTIFICATE } from "../../lib/cli/render/placeholders.ts";
 import { renderFiles } from "../../lib/cli/render/render.ts";
 import {
@@ -160,6 +161,19 @@ describe("findings", () => {
     const alone = await render(yamlOf(runner()));
     expect(await render([yamlOf(runner()), alone.output])).toEqual(alone);
   });
+
+  test.each([
+    [{}, false],
+    [{ uid: "earlier" }, true],
+    [{ kind: "MultiRunner" }, true],
+    [{ apiVersion: "actions.summerwind.dev/v1alpha1" }, true],
+    [{ controller: false }, true],
+  ])("a namesake whose controller differs from the object by %j is a conflict: %s", async (difference, failed) => {
+    const parent = runner({}, { uid: "live" });
+    const controller = { apiVersion: parent.apiVersion, kind: "Runner", name: "build", uid: "live", controller: true };
+    const secret = secretWith("gitlab-runner-build", {}, { ownerReferences: [{ ...controller, ...difference }] });
+    expect(await render(yamlOf(parent, secret))).toMatchObject({ failed });
+  });
 });
 
 describe("references", () => {
@@ -256,6 +270,34 @@ describe("masking", () => {
   test("--show-tokens shows all but the access token, which is never stored", async () => {
     const { output } = await render(everything, { showTokens: true });
     expect(credentialsIn(output).join(" ")).toBe("auth aws bearer bot dsn id key proxy token unknown");
+  });
+
+  test.each([
+    ...["DB_PASSWD", "DB_PASS", "SIGNING_KEY", "AWS_ACCESS_KEY_ID", "SENTRY_DSN"].map((name) => [
+      name,
+      "x",
+      "[MASKED]",
+    ]),
+    ["DB_PASSWORD", "$2b$x", "[MASKED]"],
+    ["X", "gldt-x", "[MASKED]"],
+    ["HTTPS_PROXY", "u:pw@proxy:3128", "[MASKED]@proxy:3128"],
+    ["X", "https://key@host/a", "https://[MASKED]@host/a"],
+    ...[
+      ["BYPASS", "1"],
+      ["NPM_TOKEN", "$CI_JOB_TOKEN"],
+      ["X", "https://ci:$CI_JOB_TOKEN@host"],
+      ["X", "ssh://git@host/a"],
+      ["X", "alpine:3@sha256:abc"],
+      ["X", "global-build-cache-bucket"],
+    ].map(([name, value]) => [name, value, value]),
+  ])("%s=%s is shown as %s, and import hides it exactly if that differs", async (name, value, shown) => {
+    const spec = { environment: [`${name}=${value}`], runner_env: [{ name, value }] };
+    const children = childrenIn((await render(yamlOf(runner(spec)))).output);
+    expect(configIn(children[0]).runners[0].environment).toEqual([`${name}=${shown}`]);
+    const [{ env }] = childOf({ children }, "Deployment").spec.template.spec.containers;
+    expect(env).toContainEqual({ name, value: shown });
+    const { secret } = convert(JSON.stringify({ extraEnv: { [name]: value } }), "in", {});
+    expect(secret?.stringData["env-1"]).toBe(shown === value ? undefined : value);
   });
 
   test("ordinary variables stay readable", async () => {

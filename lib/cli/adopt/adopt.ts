@@ -93,9 +93,10 @@ function show(heading: string, verdict: Verdict, whenDone: string): void {
     console.error(`${heading}: cannot be adopted: ${verdict.message}`);
     return;
   }
+  const next = verdict.steps.findIndex(({ action }) => action.kind !== "probe");
   const steps = verdict.steps.map(({ sentence, action }, index) => {
     // Further down the list, what holds a wait up is only the steps before it.
-    const cause = index === 0 && action.kind === "wait" && action.cause ? ` (${action.cause})` : "";
+    const cause = index === next && action.kind === "wait" && action.cause ? ` (${action.cause})` : "";
     return `  ${index + 1}. ${sentence}${cause}`;
   });
   const notes = verdict.notes.map((note) => `  - ${note}`);

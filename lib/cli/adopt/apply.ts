@@ -44,9 +44,16 @@ export async function applyPlans(plans: Map<string, Verdict>, run: Run): Promise
     }
     if (!hasActed && Date.now() >= run.deadline) break;
     if (!hasActed) await sleep(SECOND);
-    for (const [title, verdict] of await run.planFor(open().map(([title]) => title))) verdicts.set(title, verdict);
+    for (const [title, verdict] of await run.planFor(open().map(([title]) => title)))
+      verdicts.set(title, stillOpen(verdict, progress));
   }
   return verdicts;
+}
+
+/** The cluster's state does not show that the probe has passed, and a wait behind it must be able to time out. */
+function stillOpen(verdict: Verdict, { goOperatorRuns }: Progress): Verdict {
+  if (verdict instanceof Refusal || goOperatorRuns !== false) return verdict;
+  return { ...verdict, steps: verdict.steps.filter(({ action }) => action.kind !== "probe") };
 }
 
 /** Takes steps until the plan can no longer be trusted: at a wait, after the probe, or when one fails. */

@@ -17,21 +17,26 @@ export function handOver(scene: Scene): Step[] {
   return [...dropFinalizers(scene), ...readiness, ...removals];
 }
 
-function dropFinalizers({ draft: { owner }, parent }: Scene): Step[] {
+/** Until then nothing shows that a new manager will come, or would clean up after a deletion. */
+export function awaitMetacontroller({ draft: { owner } }: Scene): Step[] {
   const ours = `metacontroller.io/compositecontroller-gitlab-runner-hooks-${owner.kind.toLowerCase()}`;
-  const steps = [...owner.finalizers.entries()]
-    .filter(([, finalizer]) => GO_FINALIZERS.includes(finalizer))
-    // From the end, so that one removal does not move the next.
-    .reverse()
-    .map(
-      ([index, finalizer]): Step => ({
-        sentence: `remove the finalizer ${finalizer}`,
-        action: { kind: "unfinalize", object: parent, finalizer, index },
-      }),
-    );
-  const isProtected = steps.length === 0 || owner.finalizers.includes(ours);
   const cause = "Metacontroller and the controllers of gitlab-runner-hooks must be installed and running";
-  return [...waitUnless(isProtected, "Metacontroller has added its finalizer", cause), ...steps];
+  return waitUnless(owner.finalizers.includes(ours), "Metacontroller has added its finalizer", cause);
+}
+
+function dropFinalizers({ draft: { owner }, parent }: Scene): Step[] {
+  return (
+    [...owner.finalizers.entries()]
+      .filter(([, finalizer]) => GO_FINALIZERS.includes(finalizer))
+      // From the end, so that one removal does not move the next.
+      .reverse()
+      .map(
+        ([index, finalizer]): Step => ({
+          sentence: `remove the finalizer ${finalizer}`,
+          action: { kind: "unfinalize", object: parent, finalizer, index },
+        }),
+      )
+  );
 }
 
 /** Why the new manager cannot yet do the old one's work. */

@@ -5,7 +5,7 @@ import { isBeingDeleted } from "../../protocol/objects.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { describeFinding, type Problem } from "../../status/finding.ts";
 import { oldManager, signOfLife } from "./go-operator.ts";
-import { handOver } from "./hand-over.ts";
+import { awaitMetacontroller, handOver } from "./hand-over.ts";
 import type { ClusterObject } from "./kubectl.ts";
 import { type Plan, Refusal, type Step, titleOf } from "./steps.ts";
 import type { Survey, Target } from "./survey.ts";
@@ -36,7 +36,7 @@ export function planAdoption(target: Target, { objects, bindings }: Survey, circ
   const handing = handOver(scene);
   const sign = handing.length > 0 ? signOfLife(elsewhere, now) : undefined;
   if (sign !== undefined) throw stillRunning(sign);
-  if (taking.steps.length === 0) return { steps: handing, notes: [] };
+  if (taking.steps.length === 0) return { steps: guarded(handing, scene), notes: [] };
   if (isBeingDeleted(target.object)) {
     throw new Refusal("it is being deleted; delete its runners in GitLab yourself, then remove its finalizers");
   }
@@ -49,7 +49,13 @@ export function planAdoption(target: Target, { objects, bindings }: Survey, circ
   const doubts = problems.map(
     (problem) => `unless the service has other settings than adopt: ${describeFinding(problem)}`,
   );
-  return { steps: [...taking.steps, ...handing], notes: [...taking.notes, ...doubts] };
+  return { steps: guarded([...taking.steps, ...handing], scene), notes: [...taking.notes, ...doubts] };
+}
+
+/** Only the probe, which takes its change back, may come before Metacontroller is known to be there. */
+function guarded(steps: Step[], scene: Scene): Step[] {
+  const firstLasting = steps.findIndex(({ action }) => action.kind !== "probe");
+  return firstLasting < 0 ? steps : steps.toSpliced(firstLasting, 0, ...awaitMetacontroller(scene));
 }
 
 /** What the hook would object to once these steps are taken. */

@@ -8,21 +8,29 @@ import { formatPath, type Path } from "../../json.ts";
 import { compositeRequest } from "../../protocol/messages.ts";
 import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
 import { describeFinding, type Finding } from "../../status/finding.ts";
+import { templateFault } from "./chart/values.ts";
 import type { Ledger } from "./ledger.ts";
 import { buildManifests, type Identity } from "./manifests.ts";
-import { Credential, renumbered, SecretKey, type Setting, scalarOf, under, without } from "./setting.ts";
+import { Credential, renumbered, SecretKey, type Setting, scalarOf, startsWith, under, without } from "./setting.ts";
 
 // Which namespaces are allowed is the administrator's choice, not a fault of the object.
 const ANY_NAMESPACE = { ...DEFAULT_SETTINGS, buildNamespaces: [{ name: "*", from: ["*"] }] };
 
-/** A setting that is on trial in another type, with what was wrong in the first. */
 interface Candidate extends Setting {
+  /** For a setting that is on trial in another type: what was wrong in the first. */
   firstFault?: string;
+  /** The fields that were taken out of the tables around it, by their place in a path. */
+  losses?: { depth: number; field: string; reason: string }[];
 }
 
 /** Takes out of a spec whatever the hook would refuse or ignore, until it has nothing more to say. */
 export function accepted(kind: Kind, identity: Identity, draft: Setting[], ledger: Ledger): Setting[] {
-  let spec: Candidate[] = renumbered(draft.flatMap((setting) => writable(setting, ledger)));
+  let spec: Candidate[] = draft;
+  for (const setting of draft) {
+    const reason = templateFault(setting) ?? whyUnwritable(setting);
+    if (reason) spec = takeOut(spec, setting.path, reason, ledger);
+  }
+  spec = renumbered(spec);
   for (let faults = check(kind, identity, spec); faults.length > 0; faults = check(kind, identity, spec)) {
     spec = renumbered(mend(spec, faults, ledger));
   }
@@ -32,12 +40,10 @@ export function accepted(kind: Kind, identity: Identity, draft: Setting[], ledge
   return spec;
 }
 
-function writable(setting: Setting, ledger: Ledger): Setting[] {
-  const { path, value } = setting;
+function whyUnwritable({ path, value }: Setting): string | undefined {
   const content = value instanceof Credential ? value.text : value;
   const [problem] = [...path, content].flatMap((part) => findUnwritable(part, []));
-  if (problem) return ledger.leave([setting], problem.message);
-  return value instanceof Date ? ledger.leave([setting], "must not be a date; put it in quotes") : [setting];
+  return problem?.message ?? (value instanceof Date ? "must not be a date; put it in quotes" : undefined);
 }
 
 /** One fault at a time, since mending one often ends another. */
@@ -54,8 +60,19 @@ function mend(spec: Candidate[], faults: Finding<string>[], ledger: Ledger): Can
   const other = first?.path.length === path.length && !first.firstFault ? otherType(first.value) : undefined;
   if (other !== undefined)
     return spec.map((one) => (one === first ? { ...one, value: other, firstFault: message } : one));
-  ledger.leave(culprits, (culprits.length === 1 && first?.firstFault) || message);
-  return without(spec, culprits);
+  // A field that we took out ourselves is not the user's omission.
+  const missing = scope.length < path.length ? [path[scope.length]] : fault.message.split(" ");
+  const cause = first?.losses?.find(({ depth, field }) => depth === scope.length && missing.includes(field));
+  return takeOut(spec, scope, cause?.reason || (culprits.length === 1 && first?.firstFault) || message, ledger);
+}
+
+function takeOut(spec: Candidate[], scope: Path, reason: string, ledger: Ledger): Candidate[] {
+  const culprits = under(spec, ...scope);
+  ledger.leave(culprits, reason);
+  const rest: Candidate[] = without(spec, culprits);
+  const around = nearestScope(rest, scope);
+  const loss = { depth: around.length, field: String(scope[around.length]), reason };
+  return rest.map((one) => (startsWith(one.path, around) ? { ...one, losses: [...(one.losses ?? []), loss] } : one));
 }
 
 /** A missing field takes with it what needs it. */

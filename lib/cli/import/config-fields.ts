@@ -6,6 +6,7 @@ import { NO_SESSIONS } from "./chart/unused.ts";
 import { EMPTY, type Ledger } from "./ledger.ts";
 import { Credential, derived, SecretKey, type Setting } from "./setting.ts";
 
+const ZERO = "0 means the default";
 const RECORD = "is gitlab-runner's own record of the registration";
 const CREDENTIALS = /^(token|cache\.\w+\.(AccessKey|SecretKey|SessionToken|AccessID|PrivateKey|AccountKey))$/;
 const MANAGER_FILES = /^(tls-\w+-file|kubernetes\.(cert|key|ca)_file|kubernetes\.pod_spec\.patch_path)$/;
@@ -28,7 +29,7 @@ export function globalField(setting: Setting, ledger: Ledger): Setting[] {
   const key = String(setting.path[0]);
   const reason = GLOBALS_LEFT.get(key);
   if (reason) return ledger.leave([setting], reason);
-  if (setting.value === 0 && key !== "concurrent") return ledger.leave([setting], "0 means the default");
+  if (setting.value === 0 && key !== "concurrent") return ledger.leave([setting], ZERO);
   if (!Object.hasOwn(managerSpec.shape, key)) return [{ ...setting, path: ["global_extra_config", ...setting.path] }];
   const level = String(setting.value).toLowerCase();
   return [key === "log_level" ? corrected(setting, level === "warn" ? "warning" : level, ledger) : setting];
@@ -44,6 +45,8 @@ export function entryFields(setting: Setting, ledger: Ledger): Setting[] {
   }
   const reason = RUNNER_KEYS_LEFT.get(key);
   if (reason) return ledger.leave([setting], reason);
+  // gitlab-runner writes these even where no cache is set up.
+  if (key.startsWith("cache.") && value === 0) return ledger.leave([setting], ZERO);
   if (CREDENTIALS.test(key)) {
     if (value === "") return ledger.leave([setting], EMPTY);
     return [value instanceof SecretKey ? field : { ...field, value: new Credential(String(value).trim()) }];

@@ -2,6 +2,7 @@ import { parse } from "node:path";
 import { DNS_LABEL } from "../../api/owner.ts";
 import { readDocuments } from "../../documents.ts";
 import type { Table } from "../../json.ts";
+import { looksSecret } from "../secrecy.ts";
 import { accepted } from "./accept.ts";
 import { type Installation, readChart } from "./chart/chart.ts";
 import { runnerValues } from "./chart/subchart.ts";
@@ -10,9 +11,8 @@ import { canonicalKeys, readToml } from "./config-keys.ts";
 import { Ledger, type Note } from "./ledger.ts";
 import { buildManifests } from "./manifests.ts";
 import { readRelease } from "./release.ts";
-import { looksSecret } from "./secrecy.ts";
-import { type Setting, stepsBelow, textAt, under } from "./setting.ts";
-import { draftSpec, jobNamespace } from "./spec.ts";
+import { type Setting, textAt, under, without } from "./setting.ts";
+import { chooseRunners, draftSpec, jobNamespace } from "./spec.ts";
 
 export interface ImportFlags {
   name?: string;
@@ -33,15 +33,16 @@ const FIRST_STATEMENT_IS_TOML = /^(\s|#[^\n]*\n)*(\[+\s*["'\w]|[\w."'-]+[ \t]*=)
 
 export function convert(text: string, file: string, flags: ImportFlags): Conversion {
   const ledger = new Ledger();
-  const input =
-    file.endsWith(".toml") || FIRST_STATEMENT_IS_TOML.test(text)
-      ? readConfig(text, file, ledger)
-      : readHelm(text, file, flags, ledger);
+  const isConfig = file.endsWith(".toml") || FIRST_STATEMENT_IS_TOML.test(text);
+  const input = isConfig ? readConfig(text, file, ledger) : readHelm(text, file, flags, ledger);
+  const runners = chooseRunners(input.config, ledger);
+  const [first = [], ...others] = runners.tables;
+  const ownName = isConfig && others.length === 0 ? textAt(first, "name") : input.name;
   const identity = {
-    name: flags.name ?? asName(input.name) ?? asName(parse(file).name.replace(/values|config/gi, "")) ?? "runner",
-    namespace: flags.namespace ?? input.namespace ?? jobNamespace(input.config),
+    name: flags.name ?? asName(ownName) ?? asName(parse(file).name.replace(/values|config/gi, "")) ?? "runner",
+    namespace: flags.namespace ?? input.namespace ?? jobNamespace(runners),
   };
-  const { kind, spec: draft } = draftSpec(input, identity, ledger);
+  const { kind, spec: draft } = draftSpec(input, runners, identity, ledger);
   const spec = accepted(kind, identity, draft, ledger);
   ledger.carry(spec);
   leaveUnused(input.values, ledger);
@@ -49,7 +50,9 @@ export function convert(text: string, file: string, flags: ImportFlags): Convers
     if (setting.value === identity.namespace) continue;
     ledger.remark("to do", setting, "is not the object's namespace; have it added to --allowed-build-namespaces");
   }
-  for (const setting of spec.filter(({ value }) => typeof value === "string" && looksSecret(value))) {
+  // A DSN has a key in it by design, and no other place.
+  const movable = without(spec, under(spec, "sentry_dsn"));
+  for (const setting of movable.filter(({ value }) => typeof value === "string" && looksSecret(value))) {
     ledger.remark(
       "to do",
       setting,
@@ -62,8 +65,7 @@ export function convert(text: string, file: string, flags: ImportFlags): Convers
 function readConfig(text: string, file: string, ledger: Ledger): Input {
   const value = readToml([text], (line) => `${file}:${line}: not valid TOML`);
   const config = canonicalKeys(ledger.read(value, { document: { value, locate: () => file }, path: [] }), ledger);
-  const name = stepsBelow(config, "runners").length === 1 ? textAt(config, "runners", 0, "name") : undefined;
-  return { config, fields: [], values: [], name };
+  return { config, fields: [], values: [] };
 }
 
 function readHelm(text: string, file: string, flags: ImportFlags, ledger: Ledger): Input {

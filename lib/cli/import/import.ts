@@ -1,7 +1,7 @@
 import { InputError, readText } from "../../documents.ts";
+import { withoutTokens } from "../secrecy.ts";
 import { type Conversion, convert, type ImportFlags } from "./convert.ts";
 import { writeManifests, writeNotes } from "./print.ts";
-import { withoutTokens } from "./secrecy.ts";
 
 export type { ImportFlags };
 

@@ -2,7 +2,7 @@ import { API_VERSION, type Kind } from "../../api/spec.ts";
 import { shorten } from "../../children/names.ts";
 import { writeToml } from "../../config/toml.ts";
 import { isTable, mapValues, type Path, type Table, withoutUndefined } from "../../json.ts";
-import { Credential, SecretKey, type Setting, tableOf } from "./setting.ts";
+import { ConfigMapKey, Credential, SecretKey, type Setting, tableOf } from "./setting.ts";
 
 export interface Identity {
   name: string;
@@ -37,8 +37,9 @@ function keyOf(path: Path): string {
   return [...words, ...(index === undefined ? [] : [index + 1])].join("-").replaceAll("_", "-");
 }
 
-function reference(path: Path, { name, key }: SecretKey): { path: Path; value: Table } {
-  const value = { name, key };
+function reference(path: Path, held: SecretKey): { path: Path; value: Table } {
+  const value = { name: held.name, key: held.key };
+  if (held instanceof ConfigMapKey) return { path: [...path, "configMapKeyRef"], value };
   if (path[0] === "runner_env") return { path: [...path.slice(0, -1), "valueFrom", "secretKeyRef"], value };
   return { path: [...path, path[0] === "caCertificate" ? "secretKeyRef" : "secret_key_ref"], value };
 }

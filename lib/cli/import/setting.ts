@@ -25,6 +25,9 @@ export class SecretKey {
   }
 }
 
+/** The same in a ConfigMap, which only `caCertificate` can refer to. */
+export class ConfigMapKey extends SecretKey {}
+
 /** Stands in a setting for a value that belongs in the Secret that we print. */
 export class Credential {
   readonly text: string;

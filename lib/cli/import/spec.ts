@@ -15,17 +15,19 @@ const UNKNOWN_URL = "https://gitlab.invalid/";
 const REGISTRATION_PREFIX = "GR1348941";
 const POD_SPEC_FLAG = "FF_USE_ADVANCED_POD_SPEC_CONFIGURATION";
 
+/** The `[[runners]]` tables that go into the object, and the URL that they share. */
+export interface Runners {
+  url: Setting;
+  tables: Setting[][];
+}
+
 /** The fields of the object, before the hook's checks have seen them. */
 export function draftSpec(
   { config, fields }: Installation,
+  { url, tables }: Runners,
   identity: Identity,
   ledger: Ledger,
 ): { kind: Kind; spec: Setting[] } {
-  const resolved = (setting: Setting): Setting[] => {
-    const fault = templateFault(setting);
-    return fault ? ledger.leave([setting], fault) : [setting];
-  };
-  const { url, tables } = chooseRunners(config, ledger);
   const kind = tables.length > 1 ? "MultiRunner" : "Runner";
   const names: string[] = [];
   const entries = tables.flatMap((table, index) => {
@@ -34,7 +36,6 @@ export function draftSpec(
     const token = tokenOf(own, kind === "Runner" ? "token" : `token-${index + 1}`, identity, ledger);
     const entry = [token, ...without(own, under(own, "token"))]
       .flatMap((setting) => entryFields(setting, ledger))
-      .flatMap(resolved)
       .reduce((earlier: Setting[], later) => ledger.override(earlier, [later], "by item"), []);
     if (kind === "MultiRunner") return moved([entryName(table, names, ledger), ...entry], [], ["entries", index]);
     if (textAt(table, "name") === identity.name) ledger.carry(under(table, "name"));
@@ -42,17 +43,17 @@ export function draftSpec(
     return entry;
   });
   const globals = config.filter(({ path }) => path[0] !== "runners").flatMap((one) => globalField(one, ledger));
-  return { kind, spec: [url, ...globals.flatMap(resolved), ...entries, ...fields.flatMap(resolved)] };
+  return { kind, spec: [url, ...globals, ...entries, ...fields] };
 }
 
 /** The namespace that every runner's jobs run in, if there is one. */
-export function jobNamespace(config: Setting[]): string | undefined {
-  const named = config.filter(({ path }) => path[2] === "kubernetes" && path[3] === "namespace");
+export function jobNamespace({ tables }: Runners): string | undefined {
+  const named = tables.flatMap((table) => under(table, "kubernetes", "namespace"));
   const [first, ...others] = new Set(named.map(({ value }) => String(value)));
   return first !== undefined && others.length === 0 && DNS_LABEL.test(first) ? first : undefined;
 }
 
-function chooseRunners(config: Setting[], ledger: Ledger): { url: Setting; tables: Setting[][] } {
+export function chooseRunners(config: Setting[], ledger: Ledger): Runners {
   const all = stepsBelow(config, "runners").map((index) => moved(config, ["runners", index], []));
   const isOurs = (table: Setting[]): boolean => (textAt(table, "executor") ?? "kubernetes") === "kubernetes";
   const ours = all.filter(isOurs);
@@ -64,9 +65,13 @@ function chooseRunners(config: Setting[], ledger: Ledger): { url: Setting; table
   const first = ours.find(urlOf) ?? [];
   const same = ours.filter((table) => urlOf(table) === urlOf(first));
   const elsewhere = ours.filter((table) => !same.includes(table)).flat();
-  ledger.leave(elsewhere, "its url is not that of the others, and an object has one; import it from a file of its own");
+  ledger.leave(elsewhere, "its url is not that of the others, and an object has one");
   ledger.leave(same.slice(MAX_ENTRIES).flat(), `an object has at most ${MAX_ENTRIES} entries`);
   const tables = same.slice(0, MAX_ENTRIES);
+  for (const table of ours.filter((one) => !tables.includes(one))) {
+    const advice = `[[runners]] table ${all.indexOf(table) + 1} is not in the output; import it from a file of its own`;
+    ledger.remark("to do", at(table, "url") ?? table[0], advice);
+  }
   const urls = tables.flatMap((table) => under(table, "url"));
   ledger.carry(tables.flatMap((table) => [...under(table, "executor"), ...table.filter(({ path }) => !path.length)]));
   if (urlOf(first)) return { url: derived(["gitlab_instance_url"], textAt(first, "url")?.trim(), urls), tables };

@@ -1,4 +1,5 @@
 import { type ParentObject, readOwner } from "../../api/owner.ts";
+import { GROUP } from "../../api/spec.ts";
 import { childName, OWNER_LABEL } from "../../children/names.ts";
 import { prepare, readRequest } from "../../desired/prepare.ts";
 import { isTable } from "../../json.ts";
@@ -69,12 +70,20 @@ function otherBuildNamespaces(request: CompositeRequest, settings: Settings): Fi
     .map((problem) => ({ ...problem, message }));
 }
 
-/** The user's own objects that would stand in a child's way. Children that were exported along are none of them. */
+/** The user's own objects that would stand in a child's way. Either operator's exported children are not. */
 function namesakes(parent: ParentObject, neighbours: Manifest[]): ObservedObject[] {
   const name = childName(readOwner(parent));
   return neighbours.flatMap((neighbour) => {
-    const { name: written, labels } = metadataOf(neighbour);
-    const isChild = isTable(labels) && OWNER_LABEL in labels;
+    const { name: written, labels, ownerReferences } = metadataOf(neighbour);
+    const isChild =
+      (isTable(labels) && OWNER_LABEL in labels) || [ownerReferences].flat().some((one) => isControlledBy(one, parent));
     return written === name && !isChild ? [{ kind: String(neighbour.value.kind), metadata: { name } }] : [];
   });
+}
+
+function isControlledBy(reference: unknown, { kind, metadata: { name, uid } }: ParentObject): boolean {
+  if (!isTable(reference) || reference.controller !== true) return false;
+  const isNamed =
+    String(reference.apiVersion).startsWith(`${GROUP}/`) && reference.kind === kind && reference.name === name;
+  return isNamed && (uid === undefined || reference.uid === uid);
 }

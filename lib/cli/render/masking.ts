@@ -1,12 +1,11 @@
 import { CONFIG_KEY } from "../../children/names.ts";
-import { MASK, maskConfig } from "../../config/mask.ts";
+import { maskConfig } from "../../config/mask.ts";
 import { configDocument, readStoredConfig } from "../../config/runner-config.ts";
 import { writeToml } from "../../config/toml.ts";
 import { isTable, mapValues } from "../../json.ts";
 import type { Child } from "../../protocol/objects.ts";
+import { maskText, maskVariable } from "../secrecy.ts";
 import type { Rendering } from "./evaluate.ts";
-
-const CREDENTIAL_NAME = /(TOKEN|PASSWORD|PASSWD|SECRET|(SECRET|ACCESS|PRIVATE|API)_KEY|AUTH_CONFIG|_DSN)$/i;
 
 /** The record needs no masking: nothing is registered offline, so its tokens are placeholders. */
 export function maskRendering(rendering: Rendering): Rendering {
@@ -26,15 +25,10 @@ function maskToml(text: string): string {
   if (config === undefined) throw new Error("the rendered config.toml does not read back");
   const runners = config.runners.map((table) => {
     const { environment } = table;
-    const variables = Array.isArray(environment) && { environment: environment.map(String).map(maskAssignment) };
+    const variables = Array.isArray(environment) && { environment: environment.map(String).map(maskText) };
     return { ...maskConfig(table, "runners"), ...variables };
   });
   return writeToml({ ...maskConfig(configDocument(config)), runners });
-}
-
-function maskAssignment(assignment: string): string {
-  const [name = "", ...value] = assignment.split("=");
-  return `${name}=${maskVariable(name, value.join("="))}`;
 }
 
 function maskPodVariables(node: unknown): unknown {
@@ -43,8 +37,4 @@ function maskPodVariables(node: unknown): unknown {
   const { name, value } = node;
   if (typeof name === "string" && typeof value === "string") return { ...node, value: maskVariable(name, value) };
   return mapValues(node, maskPodVariables);
-}
-
-function maskVariable(name: string, value: string): string {
-  return CREDENTIAL_NAME.test(name) ? MASK : value.replace(/(?<=:\/\/)[^\s/]+(?=@)|\bgl(pat|rt)-[\w.-]+/g, MASK);
 }

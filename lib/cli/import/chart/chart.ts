@@ -4,6 +4,7 @@ import type { Release } from "../release.ts";
 import { at, derived, moved, type Setting, stepsBelow, under, without } from "../setting.ts";
 import { legacyTable } from "./legacy.ts";
 import { chartAccount, managerFields } from "./manager.ts";
+import { mountedCertificates } from "./mounted-ca.ts";
 import { GLOBAL_KEYS } from "./names.ts";
 import { cacheKeys, certificates, chartToken, secretsVolume } from "./secrets.ts";
 import { UNRESOLVED } from "./template.ts";
@@ -49,9 +50,11 @@ export function readChart(release: Release, ledger: Ledger): Installation {
     ledger.remark("to do", account, "uninstalling the chart deletes this ServiceAccount; give jobs one of their own");
   }
   const ca = certificates(values, runners);
+  const mounted = mountedCertificates(values, runners);
+  const manager = managerFields(values.except(mounted.replaced));
   return {
-    config: [...(override ? ownGlobals : globals(values)), ...without(runners, ca.replaced)],
-    fields: [...ca.fields, ...managerFields(values), ...variables.fields, ...secretsVolume(values, tables)],
+    config: [...(override ? ownGlobals : globals(values)), ...without(runners, [...ca.replaced, ...mounted.replaced])],
+    fields: [...ca.fields, ...mounted.fields, ...manager, ...variables.fields, ...secretsVolume(values, tables)],
   };
 }
 

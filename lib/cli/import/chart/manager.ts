@@ -1,3 +1,4 @@
+import { METRICS_PORT } from "../../../children/names.ts";
 import type { Path } from "../../../json.ts";
 import { DEFAULT_SETTINGS } from "../../../settings/settings.ts";
 import { at, derived, type Setting, startsWith, under, without } from "../setting.ts";
@@ -8,6 +9,8 @@ import type { ChartValues } from "./values.ts";
 const CHART_IMAGE = { registry: "registry.gitlab.com", image: "gitlab-org/gitlab-runner" };
 const FS_GROUP = ["runner_pod_security_context", "fsGroup"];
 const CHART_FS_GROUP = 65533;
+const CHART_METRICS_PORT = "9252";
+const SCRAPE_PORT = ["runner_pod_annotations", "prometheus.io/port"];
 
 /** The spec's fields for the manager pod. */
 export function managerFields(values: ChartValues): Setting[] {
@@ -22,6 +25,7 @@ export function managerFields(values: ChartValues): Setting[] {
     ...image(values),
     ...without(fields, [...under(fields, ...FS_GROUP), ...(oldGroup ? [oldGroup] : [])])
       .map((field) => (field.path[0] === "runner_pod_labels" ? values.rendered(field) : field))
+      .map((field) => withOurMetricsPort(field, values))
       .map(asReference),
     ...group,
     ...serviceAccount(values),
@@ -34,6 +38,15 @@ function defaultGroup(values: ChartValues): Setting[] {
     ({ path, value }) => value === null && startsWith(["podSecurityContext", "fsGroup"], path),
   );
   return values.under("volumes").length > 0 && !isOff ? [derived(FS_GROUP, CHART_FS_GROUP)] : [];
+}
+
+/** Any other port is that of an injected sidecar. */
+function withOurMetricsPort(field: Setting, values: ChartValues): Setting {
+  const [given, ours] = [String(field.value), String(METRICS_PORT)];
+  const isCharts = [CHART_METRICS_PORT, values.text("metrics", "port")].includes(given);
+  if (!startsWith(field.path, SCRAPE_PORT) || !isCharts || given === ours) return field;
+  values.ledger.remark("changed", field, `the manager serves metrics on port ${ours}`);
+  return { ...field, value: ours };
 }
 
 function asReference(field: Setting): Setting {

@@ -43,6 +43,12 @@ export class ChartValues {
     return moved(this.under(...from), from, to);
   }
 
+  except(taken: Setting[]): ChartValues {
+    const sources = new Set(taken.flatMap((one) => one.sources));
+    const values = this.release.values.filter((one) => !one.sources.some((source) => sources.has(source)));
+    return new ChartValues({ ...this.release, values }, this.ledger);
+  }
+
   /** The name of the chart's Deployment and ServiceAccount. */
   fullName(): string | undefined {
     const chart = this.text("nameOverride") ?? "gitlab-runner";

@@ -1,6 +1,6 @@
 import { cacheKey } from "../../../config/cache-table.ts";
 import { findKey } from "../../../config/known-keys.ts";
-import { looksSecret } from "../secrecy.ts";
+import { looksSecret } from "../../secrecy.ts";
 import { Credential, derived, moved, SecretKey, type Setting, stepsBelow, textAt, under } from "../setting.ts";
 import { SET_IN_GITLAB } from "./unused.ts";
 import type { ChartValues } from "./values.ts";
