@@ -16,6 +16,7 @@ import { InputError } from "../lib/documents.ts";
 import { duration, logFormat, logLevel, period, port } from "../lib/settings/config-file.ts";
 import { resolveServer, resolveSettings } from "../lib/settings/resolve.ts";
 import packageJson from "../package.json" with { type: "json" };
+import { tuneForServing } from "./v8-flags.ts";
 
 const program = new Command(packageJson.name).description(packageJson.description).version(packageJson.version);
 
@@ -35,6 +36,7 @@ withSettingsOptions(program.command("serve").description("answer Metacontroller'
   .option("--log-format <format>", "json or text (default: json)", parsedBy(logFormat))
   .action(async (flags: SettingsFlags & { tokenFile?: string }) => {
     const file = await loadConfigFile(flags);
+    tuneForServing();
     const { serve } = await import("./serve.ts");
     await serve(resolveSettings(flags, file), resolveServer(flags, file, process.env), flags.tokenFile);
   });

@@ -7,9 +7,10 @@ import type { Settings } from "../settings/settings.ts";
 import type { Draft } from "./draft.ts";
 import { checkObstacles, type Prepared, prepare, readRequest } from "./prepare.ts";
 
-const MOST_BYTES = 16 * 1024 * 1024;
+/** Enough for the objects that are changing at one time. One at rest is synced too seldom to gain. */
+const MOST_BYTES = 4 * 1024 * 1024;
 /** About what a draft and its children take up beyond their text. */
-const BYTES_PER_OBJECT = 8 * 1024;
+const BYTES_PER_OBJECT = 16 * 1024;
 
 interface Remembered {
   input: string;

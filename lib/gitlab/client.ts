@@ -6,6 +6,8 @@ import type { Account, ApiCall, Connection, Instance } from "./connection.ts";
 /** Fit for a header and for config.toml, where gitlab-runner would expand a `$`. */
 export const TOKEN_FORM = /^[!-#%-~]+$/;
 
+export const PAGE_SIZE = 100;
+
 const issuedToken = z.object({
   token: z.string().regex(TOKEN_FORM),
   token_expires_at: z.iso.datetime({ offset: true }).nullish(),
@@ -66,7 +68,7 @@ export class GitLab {
   }
 
   async listRunners(account: Account, query: string, page: number): Promise<RunnerPage> {
-    const path = `${query}&per_page=100&page=${page}`;
+    const path = `${query}&per_page=${PAGE_SIZE}&page=${page}`;
     const { value, headers } = await this.#send(account, {
       operation: "list",
       method: "GET",

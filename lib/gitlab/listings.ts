@@ -1,17 +1,25 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
 import { sha256 } from "../json.ts";
 import { SECOND } from "../time.ts";
-import type { GitLab, ListedRunner, RunnerDetails } from "./client.ts";
+import { type GitLab, type ListedRunner, PAGE_SIZE, type RunnerDetails } from "./client.ts";
 import type { Account } from "./connection.ts";
 
 const PAGES_AT_ONCE = 20;
 /** A listing that hangs must not hold up those behind it. */
-const LONGEST_QUEUEING = SECOND;
+const LONGEST_QUEUEING = 2 * SECOND;
+const REST_PER_PAGE = 150;
 
 /** Equal for callers that present the same credential to the same instance. */
 export function accountKey({ url, accessToken }: Account): string {
   return sha256(`${url} ${accessToken}`);
+}
+
+/** The longer a listing, the more callers gather for the next, so that the calls per runner do not grow with the scope. */
+function restAfter(runners: ListedRunner[]): Promise<void> | undefined {
+  const fullPages = Math.floor(runners.length / PAGE_SIZE);
+  return fullPages === 0 ? undefined : sleep(Math.min(LONGEST_QUEUEING, fullPages * REST_PER_PAGE));
 }
 
 interface Round {
@@ -39,16 +47,14 @@ export class Listings {
     const previous = this.#latest.get(key);
     if (previous?.started === false) return previous.runners;
     const starting = Promise.resolve(previous?.makesWay);
-    const runners = starting
-      .then(() => {
-        round.started = true;
-        return this.#readAllPages(account, query);
-      })
-      .finally(() => {
-        if (this.#latest.get(key) === round) this.#latest.delete(key);
-      });
-    const ended = Promise.allSettled([runners]);
-    const makesWay = starting.then(() => pTimeout(ended, { milliseconds: LONGEST_QUEUEING, message: false }));
+    const runners = starting.then(() => {
+      round.started = true;
+      return this.#readAllPages(account, query);
+    });
+    const ended = runners.then(restAfter, () => undefined);
+    const makesWay = starting
+      .then(() => pTimeout(ended, { milliseconds: LONGEST_QUEUEING, message: false }))
+      .finally(() => this.#latest.get(key) === round && this.#latest.delete(key));
     const round: Round = { started: false, runners, makesWay };
     this.#latest.set(key, round);
     return round.runners;

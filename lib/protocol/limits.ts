@@ -13,7 +13,10 @@ export const REPLY_WITHIN_MS = 7000;
 
 export function isNestedDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isNestedDeeperThan(levels - 1, item));
+  if (levels === 0) return true;
+  // This visits every value of every request, and `Object.values` would copy each object first.
+  for (const key in value) if (isNestedDeeperThan(levels - 1, Reflect.get(value, key))) return true;
+  return false;
 }
 
 /** How much of `MAX_CHILD_BYTES` a child takes up. */

@@ -1,8 +1,14 @@
 import { z } from "zod";
 import { timestamp } from "../api/owner.ts";
-import type { Table } from "../json.ts";
+import { isTable, type Table } from "../json.ts";
 
-const textMap = z.record(z.string(), z.string()).nullish();
+// Checked in place. `z.record` would copy the maps of every object of every request.
+const textMap = z
+  .custom<Record<string, string>>(
+    (value) => isTable(value) && Object.values(value).every((item) => typeof item === "string"),
+    "must be a map of strings",
+  )
+  .nullish();
 
 const metadata = z.object({
   name: z.string(),

@@ -1,0 +1,9 @@
+import { setFlagsFromString } from "node:v8";
+
+/** Set here, and not on a command line, so that they hold however the service is started. */
+export function tuneForServing(): void {
+  // Each request is tens of kilobytes of short-lived JSON, for which V8 would let the heap grow fourfold.
+  setFlagsFromString("--heap-growing-percent=20");
+  // The work comes in bursts of seconds, in which the optimising compiler costs more CPU and memory than it saves.
+  setFlagsFromString("--no-opt");
+}
