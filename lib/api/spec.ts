@@ -85,9 +85,9 @@ export const managerSpec = z.object({
 
 export const entryName = requiredText("Identifies the entry; a new name means a new runner.");
 
-export const runnerSpec = titled("RunnerSpec", { ...entrySpec.shape, ...managerSpec.shape });
+const runnerSpec = titled("RunnerSpec", { ...entrySpec.shape, ...managerSpec.shape });
 
-export const multiRunnerSpec = titled("MultiRunnerSpec", {
+const multiRunnerSpec = titled("MultiRunnerSpec", {
   entries: z
     .array(titled("Entry", { name: entryName, ...entrySpec.shape }))
     .min(1)

@@ -64,6 +64,8 @@ export class EntryMemo {
   strays: Stray[] = [];
   doubts: Doubt[] = [];
   leftBehind: LeftBehind[] = [];
+  /** The runners already reported as left behind, by `refKey`. */
+  readonly reported = new Set<string>();
   readonly setbacks = new Map<string, Setback>();
   /** When each retiring runner was first seen stored as such, by `refKey`. */
   readonly retiringSince = new Map<string, number>();

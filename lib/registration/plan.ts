@@ -97,8 +97,10 @@ function upkeepSteps(situation: Situation, memo: EntryMemo, runner: Runner): Tim
   if (trouble?.state === "suspect") {
     return [...resets, [trouble.since + healingWait(memo, settings), { kind: "check", runner, against: undefined }]];
   }
-  // Verifying makes a runner look online, which would be a lie while no manager runs.
-  if (trouble || !managerAvailable || memo.nextCheckAt === undefined) return resets;
+  // Verifying makes a runner look online. That would be a lie while no manager runs it, and would hide one that
+  // is never stored from the search for lost runners.
+  const isInUse = managerAvailable && runner.token === situation.stored?.token;
+  if (trouble || !isInUse || memo.nextCheckAt === undefined) return resets;
   const against = wanted?.inPlace && account && matches(runner, wanted) ? { wanted, account } : undefined;
   return [...resets, [memo.nextCheckAt, { kind: "check", runner, against }]];
 }

@@ -3,7 +3,7 @@ import { ROLES } from "../children/names.ts";
 import { gitLabUrl } from "../gitlab/url.ts";
 import { isTable, parseJson } from "../json.ts";
 
-export const RECORD_VERSION = 1;
+const RECORD_VERSION = 1;
 
 const time = z.iso.datetime({ offset: true });
 const identity = { entry: z.string(), id: z.int(), url: gitLabUrl };

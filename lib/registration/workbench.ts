@@ -3,7 +3,7 @@ import type { GitLab } from "../gitlab/client.ts";
 import type { Listings } from "../gitlab/listings.ts";
 import { type Clock, kubernetesTime } from "../time.ts";
 import type { EntryMemo } from "./memo.ts";
-import type { RunnerRef } from "./record.ts";
+import { type RunnerRef, refKey } from "./record.ts";
 
 /** What acts on GitLab, shared by all requests. */
 export interface Effects {
@@ -24,7 +24,9 @@ export interface Workbench extends Effects {
 export function reportLeftBehind(bench: Workbench, runner: Partial<RunnerRef>, cause: string): void {
   const { entry, memo, log, clock } = bench;
   const { id, url } = runner;
-  if (id !== undefined && memo.leftBehind.some((noted) => noted.id === id)) return;
+  const key = id === undefined ? undefined : refKey({ id, url: url ?? "" });
+  if (key !== undefined && memo.reported.has(key)) return;
+  if (key !== undefined) memo.reported.add(key);
   const others = memo.leftBehind.filter((noted) => noted.id !== id);
   memo.leftBehind = [...others, { entry, ...(id !== undefined && { id }), since: kubernetesTime(clock()) }];
   log.warn({ runnerId: id, url, cause }, "a runner may have been left behind in GitLab");

@@ -100,7 +100,7 @@ describe.skipIf(lack)(`adopting from the real Go operator${lack ? ` (${lack})` :
   test("the Secret, the Deployment, the Go finalizer and the old pod stay while Metacontroller is not there", async () => {
     await at.operator.stop();
     const { code, stdout } = await adopt("-n", "owned", "--apply", "--wait=0s");
-    expect(stdout).toMatch(/left to do:\n {2}1\. wait until Metacontroller has added its finalizer/);
+    expect(stdout).toMatch(/left to do:\n( {2}- .*\n)* {2}1\. wait until Metacontroller has added its finalizer/);
     expect(code).toBe(2);
     expect((await at.cluster.api.get("Runner", "owned", "ci")).metadata.finalizers).toEqual([goFinalizer("Runner")]);
     expect(
@@ -135,7 +135,9 @@ describe.skipIf(lack)(`adopting from the real Go operator${lack ? ` (${lack})` :
     expect((await adopt("-A", "--apply", "--wait=0s")).code).toBe(2);
     await eventually("the new pods", async () => (await all("Pod")).length === 2 * FLEET.length);
     const { code, stdout } = await adopt("-A", "--apply", "--wait=0s");
-    expect(stdout.match(/left to do:\n {2}1\. wait until the new manager runs/g)).toHaveLength(FLEET.length);
+    expect(stdout.match(/left to do:\n( {2}- .*\n)* {2}1\. wait until the new manager runs/g)).toHaveLength(
+      FLEET.length,
+    );
     expect(code).toBe(2);
     const untouched = (await oldPods()).filter(({ metadata }) => !metadata.deletionTimestamp);
     expect(untouched.map(({ metadata }) => metadata.name)).toEqual(at.pods);

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../../lib/time.ts";
 import { API_TOKEN, CREATE_TOKEN } from "../support/gitlab/gitlab.ts";
 import { base64, fromSecret, managedAuth, ownAuth, secretWith } from "../support/manifests.ts";
-import { World, worldWith } from "../support/world/world.ts";
+import { OTHER_GITLAB_URL, World, worldWith } from "../support/world/world.ts";
 
 const managed = (options = {}, token = undefined) => ({ authentication: managedAuth(options, token) });
 const contentOf = (world) => world.store.list().filter(({ kind }) => !kind.endsWith("Runner"));
@@ -52,6 +52,16 @@ describe("creating", () => {
     world.edit(managed());
     await world.settle();
     expect(world.runnerIds).toEqual([1]);
+  });
+
+  test("does not verify a runner before it is stored, which would hide it from the search", async () => {
+    const world = await worldWith(managed());
+    world.now += HOUR;
+    world.edit(managed({ tag_list: ["new"] }));
+    await world.step({ failing: ["Secret", "status"] });
+    world.restart();
+    await world.pass(3 * MINUTE);
+    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
   });
 
   test("takes no firewall's page for GitLab's refusal to list", async () => {
@@ -253,6 +263,19 @@ test("one failed call does not end a deletion whose time ran out while the servi
   await world.step();
   await world.pass(MINUTE);
   expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
+});
+
+test("runners of the same id at two GitLabs each leave their own trace", async () => {
+  const world = await worldWith(managed());
+  world.edit({ gitlab_instance_url: OTHER_GITLAB_URL });
+  await world.settle();
+  for (const gitlab of world.gitlabs.values()) gitlab.fault = () => ({ status: 503 });
+  world.store.delete(world.parent);
+  await world.pass(20 * MINUTE);
+  const traces = world.logs.map((line) => JSON.parse(line)).filter(({ msg }) => msg.includes("left behind"));
+  expect(traces.map(({ runnerId, url }) => `${runnerId} ${url}`).sort()).toEqual(
+    [...world.gitlabs.keys()].map((url) => `1 ${url}`),
+  );
 });
 
 describe("two-hour tokens", () => {

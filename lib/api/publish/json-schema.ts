@@ -3,7 +3,7 @@ import { isTable, mapValues, type Table } from "../../json.ts";
 import { API_VERSION, type Kind, SPECS } from "../spec.ts";
 import { STATUSES } from "../status.ts";
 
-export const KIND_SUMMARIES: Record<Kind, string> = {
+const KIND_SUMMARIES: Record<Kind, string> = {
   Runner: "One GitLab runner and the manager that starts its jobs as pods.",
   MultiRunner: "Several GitLab runners served by one manager.",
 };
