@@ -9,11 +9,11 @@ import { drainSeconds } from "../children/manager-pod.ts";
 import { buildNetworkPolicy } from "../children/network-policy.ts";
 import { buildRoleBindings } from "../children/role-binding.ts";
 import { buildSecret } from "../children/secret.ts";
-import { buildServiceAccount } from "../children/service-account.ts";
+import { buildServiceAccount, grantsShownBy } from "../children/service-account.ts";
 import { maskConfig } from "../config/mask.ts";
 import { configDocument, type RunnerConfig, type RunnerTable, readStoredConfig } from "../config/runner-config.ts";
 import { writeToml } from "../config/toml.ts";
-import type { Child } from "../protocol/objects.ts";
+import type { Child, ObservedObject } from "../protocol/objects.ts";
 import type { Outcome } from "../registration/outcome.ts";
 import type { RegistrationRecord } from "../registration/record.ts";
 import { matches } from "../registration/wanted.ts";
@@ -61,11 +61,12 @@ export function assemble(parts: Parts): Assembly {
 
   const { spec } = manager;
   const running = readDeployment(observed.deployment);
+  const account = observed.children.find(({ kind }) => kind === "ServiceAccount");
   const needed = neededGrants(owner, spec, config.runners);
   const grants = nextGrants({
     needed,
     runningAs: running.runningAs,
-    stored: observed.record.grants,
+    stored: observed.secret ? observed.record.grants : grantsShownBy(account),
     home: owner.namespace,
     drainMilliseconds: Math.max(drainSeconds(spec), running.drainSeconds ?? 0) * SECOND,
     settings,
@@ -81,7 +82,7 @@ export function assemble(parts: Parts): Assembly {
       ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
       replicas: spec.runner_replicas,
     }),
-    buildServiceAccount(owner, grants, accountAnnotations(spec, observed)),
+    buildServiceAccount(owner, grants, accountAnnotations(spec, account)),
     ...buildRoleBindings(owner, grants),
     buildDeployment(owner, spec, settings),
     buildDisruptionBudget(owner, spec.runner_replicas),
@@ -94,10 +95,9 @@ export function assemble(parts: Parts): Assembly {
 /** An account that only lingers keeps its annotations, which the draining manager's cloud identity may hang on. */
 function accountAnnotations(
   { runner_service_account: wanted }: ManagerSpec,
-  { children }: Observed,
+  account: ObservedObject | undefined,
 ): Record<string, string> | undefined {
   if (!wanted?.name) return wanted?.annotations;
-  const account = children.find(({ kind }) => kind === "ServiceAccount");
   return account && keepChild(account).metadata.annotations;
 }
 

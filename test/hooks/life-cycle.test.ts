@@ -213,6 +213,14 @@ describe("rights that an edit drops", () => {
     expect(asked(world)).toBeUndefined();
   });
 
+  test("stay although the Secret, and so the record of them, was deleted", async () => {
+    const world = await worldWith(abroad, settings);
+    world.store.delete(world.child("Secret"));
+    world.edit({ executor_config: {} });
+    await world.pass(59 * MINUTE);
+    expect(asked(world)).toBe("executor.pdb");
+  });
+
   test("go at once when the administrator withdraws the namespace", async () => {
     const world = await worldWith(abroad, settings);
     world.settings = { ...world.settings, buildNamespaces: [] };
