@@ -1,24 +1,21 @@
-import { systemId } from "../children/names.ts";
 import type { IssuedToken } from "../gitlab/client.ts";
-import type { Account } from "../gitlab/connection.ts";
 import { DENIALS, GitLabFailure, unless } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
-import { DAY, MINUTE } from "../time.ts";
-import type { Doubt } from "./memo.ts";
-import type { Action } from "./plan.ts";
-import { isSameRunner, type Runner } from "./record.ts";
+import { DAY } from "../time.ts";
+import { check } from "./check.ts";
+import { noteDoubt, remember, tokenFields, wasLost } from "./notes.ts";
+import type { Action, ActionOf } from "./plan.ts";
+import { isSameRunner } from "./record.ts";
 import { removeRunner } from "./remove.ts";
-import { deletionTime, nextCheck } from "./schedule.ts";
+import { deletionTime } from "./schedule.ts";
 import { search } from "./search.ts";
 import { BlindCreate } from "./setbacks.ts";
 import { currentRunner, type Situation } from "./situation.ts";
-import { createBody, hasDrifted, updateBody } from "./wanted.ts";
+import { confirm, reset } from "./tokens.ts";
+import { createBody, updateBody } from "./wanted.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 
-const LATEST_COMMIT = MINUTE;
 const RETIREMENT_PATIENCE = DAY;
-
-type Of<Kind extends Action["kind"]> = Extract<Action, { kind: Kind }>;
 
 /** Makes an action's GitLab calls and notes what came of them in the memo. Throws GitLabFailure. */
 export async function carryOut(action: Action, situation: Situation, bench: Workbench): Promise<void> {
@@ -40,46 +37,11 @@ export async function carryOut(action: Action, situation: Situation, bench: Work
   }
 }
 
-async function isAccepted(
-  { url, token }: Runner,
-  { owner, caFor }: Situation,
-  { gitlab }: Workbench,
-): Promise<boolean> {
-  return (await unless(["forbidden"], gitlab.verify({ url, ca: caFor(url) }, token, systemId(owner)))) ?? false;
-}
-
-function remember(runner: Runner, account: Account, { basis }: Situation, { memo }: Workbench): void {
-  memo.remember({ runner, credential: accountKey(account), basis });
-}
-
-function tokenFields(
-  { token, token_expires_at }: IssuedToken,
-  now: number,
-): Pick<Runner, "token" | "obtainedAt" | "expiresAt"> {
-  return { token, obtainedAt: new Date(now).toISOString(), expiresAt: token_expires_at ?? undefined };
-}
-
-function wasLost(error: unknown): error is GitLabFailure {
-  return error instanceof GitLabFailure && error.circumstances.maybeApplied === true;
-}
-
-function noteDoubt(doubt: Omit<Doubt, "settlesAt" | "searched">, { memo, clock }: Workbench): void {
-  const isSame = ({ account, scope, description, id }: Doubt): boolean =>
-    account.url === doubt.account.url && scope === doubt.scope && description === doubt.description && id === doubt.id;
-  memo.doubts = [
-    ...memo.doubts.filter((old) => !isSame(old)),
-    { ...doubt, settlesAt: clock() + LATEST_COMMIT, searched: false },
-  ];
-}
-
-async function confirm({ result }: Of<"confirm">, situation: Situation, bench: Workbench): Promise<void> {
-  if (await isAccepted(result.runner, situation, bench)) result.basis = situation.basis;
-  else if (isSameRunner(result.runner, situation.stored)) {
-    bench.memo.results = bench.memo.results.filter((other) => other !== result);
-  } else result.retired = true;
-}
-
-async function acquire({ wanted, account }: Of<"acquire">, situation: Situation, bench: Workbench): Promise<void> {
+async function acquire(
+  { wanted, account }: ActionOf<"acquire">,
+  situation: Situation,
+  bench: Workbench,
+): Promise<void> {
   const { gitlab, memo, log, clock, entry } = bench;
   const { url, hash, scope, description } = wanted;
   const replaced = currentRunner(situation, memo);
@@ -111,7 +73,7 @@ async function acquire({ wanted, account }: Of<"acquire">, situation: Situation,
 }
 
 async function update(
-  { runner, wanted, account }: Of<"update">,
+  { runner, wanted, account }: ActionOf<"update">,
   situation: Situation,
   bench: Workbench,
 ): Promise<void> {
@@ -130,73 +92,7 @@ async function update(
   remember({ ...runner, hash: wanted.hash }, account, situation, bench);
 }
 
-async function reset({ runner, account }: Of<"reset">, situation: Situation, bench: Workbench): Promise<void> {
-  const { gitlab, memo, log, clock } = bench;
-  const wasRejected = memo.trouble?.token === runner.token;
-  try {
-    const issued = await gitlab.resetToken(account, runner.id);
-    log.info({ runnerId: runner.id, url: runner.url }, "runner token reset");
-    remember({ ...runner, ...tokenFields(issued, clock()) }, account, situation, bench);
-  } catch (error) {
-    if (wasLost(error) && situation.wanted) {
-      noteDoubt(
-        { account, id: runner.id, scope: situation.wanted.scope, description: situation.wanted.description },
-        bench,
-      );
-    }
-    if (!(error instanceof GitLabFailure) || (error.kind !== "forbidden" && error.kind !== "notFound")) throw error;
-    memo.trouble = {
-      token: runner.token,
-      state: "irreparable",
-      credential: accountKey(account),
-      wasRejected,
-      since: clock(),
-    };
-    if (wasRejected && error.kind === "forbidden") {
-      reportLeftBehind(bench, runner, "its token is rejected and the access token may not reset it");
-    }
-  }
-  if (wasRejected) memo.healings += 1;
-}
-
-async function check({ runner, against }: Of<"check">, situation: Situation, bench: Workbench): Promise<void> {
-  const { memo, log, clock } = bench;
-  const { owner, settings } = situation;
-  // A correction takes the place of this period's verification, which keeps to two calls.
-  const corrected = against !== undefined && (await correctDrift(runner, against, bench));
-  const accepted = corrected || (await isAccepted(runner, situation, bench));
-  memo.nextCheckAt = nextCheck(owner.uid, settings, clock() + settings.syncPeriod / 2);
-  const wasSuspect = memo.trouble?.token === runner.token;
-  if (accepted) {
-    memo.trouble = undefined;
-    memo.healings = 0;
-    return;
-  }
-  log.warn({ runnerId: runner.id, url: runner.url }, "GitLab rejects the runner's token");
-  memo.trouble = { token: runner.token, state: wasSuspect ? "rejected" : "suspect", wasRejected: true, since: clock() };
-}
-
-/** Says whether it sent an update. A refused one is noted for status and tried again a day later. */
-async function correctDrift(
-  { id, url }: Runner,
-  { wanted, account }: NonNullable<Of<"check">["against"]>,
-  bench: Workbench,
-): Promise<boolean> {
-  const { gitlab, memo, log, clock } = bench;
-  const actual = await unless(DENIALS, gitlab.readRunner(account, id));
-  if (actual === undefined) return false;
-  const credential = accountKey(account);
-  if (!hasDrifted(actual, wanted)) memo.driftRefusal = undefined;
-  else if (memo.driftRefusal?.credential !== credential || memo.driftRefusal.retryAt <= clock()) {
-    const updated = await unless(DENIALS, gitlab.updateRunner(account, id, updateBody(wanted)));
-    memo.driftRefusal = updated ? undefined : { credential, retryAt: clock() + DAY };
-    if (updated) log.info({ runnerId: id, url }, "changes made in GitLab undone");
-    return true;
-  }
-  return false;
-}
-
-async function retire({ runner }: Of<"delete">, situation: Situation, bench: Workbench): Promise<void> {
+async function retire({ runner }: ActionOf<"delete">, situation: Situation, bench: Workbench): Promise<void> {
   const { caFor, accountAt, settings } = situation;
   try {
     await removeRunner(runner, { ca: caFor(runner.url), account: accountAt(runner.url) }, bench);

@@ -11,7 +11,7 @@ export interface Result {
   runner: Runner;
   /** `accountKey` of the caller that it was made for, the only one that it is handed to. */
   credential: string;
-  /** The view of the Secret under which the token is known to work. Under any other it is verified first. */
+  /** The view of the Secret under which the token is known to work. Under any other it is confirmed first. */
   basis: string | undefined;
   /** Seen waiting for deletion, from which there is no way back. */
   retired: boolean;
@@ -66,6 +66,8 @@ export class EntryMemo {
   leftBehind: LeftBehind[] = [];
   /** The runners already reported as left behind, by `refKey`. */
   readonly reported = new Set<string>();
+  /** The runners that some request has shown as the entry's stored one, by `refKey`. */
+  readonly seenStored = new Set<string>();
   readonly setbacks = new Map<string, Setback>();
   /** When each retiring runner was first seen stored as such, by `refKey`. */
   readonly retiringSince = new Map<string, number>();

@@ -15,7 +15,7 @@ import {
 import { fits, matches, type Wanted } from "./wanted.ts";
 
 export type Action =
-  /** Ask GitLab whether a token from the memo still works. */
+  /** Make sure that a runner from the memo still has a token that works. */
   | { kind: "confirm"; result: Result }
   /** Take a marked runner over, or else create one. */
   | { kind: "acquire"; wanted: Wanted; account: Account }
@@ -26,6 +26,8 @@ export type Action =
   /** Search for runners that no record names. */
   | { kind: "audit" }
   | { kind: "delete"; runner: Retiring };
+
+export type ActionOf<Kind extends Action["kind"]> = Extract<Action, { kind: Kind }>;
 
 export interface Step {
   action: Action;

@@ -95,6 +95,7 @@ export function evidenceKey({ owner, statusId, lookupPending }: Situation): stri
 export function absorb(situation: Situation, memo: EntryMemo, now: number): void {
   const { stored, retiring, released, account, isConfigured } = situation;
   const isRetiring = (runner: RunnerRef): boolean => retiring.some((one) => isSameRunner(one, runner));
+  if (stored) memo.seenStored.add(refKey(stored));
   for (const result of memo.results) {
     const { runner } = result;
     result.retired ||= isRetiring(runner);

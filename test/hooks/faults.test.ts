@@ -64,6 +64,17 @@ describe("creating", () => {
     expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
   });
 
+  test("finds an unstored runner after a restart, although the Secret changed while the memo held it", async () => {
+    const world = await worldWith(managed());
+    world.edit(managed({ tag_list: ["new"] }));
+    await world.step({ failing: ["Secret", "status"] });
+    world.store.change(world.child("Secret"), (secret) => secret);
+    await world.step({ failing: ["Secret", "status"] });
+    world.restart();
+    await world.pass(3 * MINUTE);
+    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
+  });
+
   test("takes no firewall's page for GitLab's refusal to list", async () => {
     const world = new World();
     failOnce(world, "create", LOST, () => {

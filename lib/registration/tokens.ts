@@ -1,0 +1,71 @@
+import { systemId } from "../children/names.ts";
+import type { Account } from "../gitlab/connection.ts";
+import { DENIALS, GitLabFailure, unless } from "../gitlab/failure.ts";
+import { accountKey } from "../gitlab/listings.ts";
+import { noteDoubt, remember, tokenFields, wasLost } from "./notes.ts";
+import type { ActionOf } from "./plan.ts";
+import { isSameRunner, type Runner, refKey } from "./record.ts";
+import type { Situation } from "./situation.ts";
+import { reportLeftBehind, type Workbench } from "./workbench.ts";
+
+export async function isAccepted(
+  { url, token }: Runner,
+  { owner, caFor }: Situation,
+  { gitlab }: Workbench,
+): Promise<boolean> {
+  return (await unless(["forbidden"], gitlab.verify({ url, ca: caFor(url) }, token, systemId(owner)))) ?? false;
+}
+
+export async function confirm({ result }: ActionOf<"confirm">, situation: Situation, bench: Workbench): Promise<void> {
+  const { memo } = bench;
+  const { account, stored } = situation;
+  result.basis = undefined;
+  // Verifying counts as contact, which would hide an unstored runner from the search after a restart.
+  if (account && !memo.seenStored.has(refKey(result.runner))) {
+    if (await unless(DENIALS, issueToken(result.runner, account, situation, bench))) return;
+  }
+  if (await isAccepted(result.runner, situation, bench)) result.basis = situation.basis;
+  else if (isSameRunner(result.runner, stored)) memo.results = memo.results.filter((other) => other !== result);
+  else result.retired = true;
+}
+
+export async function reset(
+  { runner, account }: ActionOf<"reset">,
+  situation: Situation,
+  bench: Workbench,
+): Promise<void> {
+  const { memo, clock } = bench;
+  const wasRejected = memo.trouble?.token === runner.token;
+  try {
+    await issueToken(runner, account, situation, bench);
+  } catch (error) {
+    if (!(error instanceof GitLabFailure) || (error.kind !== "forbidden" && error.kind !== "notFound")) throw error;
+    memo.trouble = {
+      token: runner.token,
+      state: "irreparable",
+      credential: accountKey(account),
+      wasRejected,
+      since: clock(),
+    };
+    if (wasRejected && error.kind === "forbidden") {
+      reportLeftBehind(bench, runner, "its token is rejected and the access token may not reset it");
+    }
+  }
+  if (wasRejected) memo.healings += 1;
+}
+
+async function issueToken(runner: Runner, account: Account, situation: Situation, bench: Workbench): Promise<Runner> {
+  const { gitlab, log, clock } = bench;
+  const { id, url } = runner;
+  const { wanted } = situation;
+  try {
+    const renewed = { ...runner, ...tokenFields(await gitlab.resetToken(account, id), clock()) };
+    log.info({ runnerId: id, url }, "runner token reset");
+    remember(renewed, account, situation, bench);
+    return renewed;
+  } catch (error) {
+    if (wasLost(error) && wanted)
+      noteDoubt({ account, id, scope: wanted.scope, description: wanted.description }, bench);
+    throw error;
+  }
+}
