@@ -1,14 +1,20 @@
+import cluster from "node:cluster";
+import { availableParallelism } from "node:os";
 import { Option, program } from "commander";
+import { z } from "zod";
+import { parsedBy } from "../../lib/cli/options.ts";
 import { LAYERS } from "./layers.ts";
 import { simulate } from "./simulate.ts";
 
 const HISTORIES_PER_SEED = 1000;
+const count = parsedBy(z.coerce.number().int().positive());
 
-const { histories, seed, path, without } = program
+const { histories, seed, path, without, jobs } = program
   .name("npm run simulate --")
-  .option("--histories <count>", "how many to run", Number, 100_000)
-  .option("--seed <number>", `the first seed; each gives ${HISTORIES_PER_SEED} histories`, Number, 1)
+  .option("--histories <count>", "how many to run", count, 100_000)
+  .option("--seed <number>", `the first seed; each gives ${HISTORIES_PER_SEED} histories`, count, 1)
   .option("--path <path>", "replay one history of that seed, as a failure prints it")
+  .option("--jobs <count>", "processes that share the seeds", count, availableParallelism())
   .addOption(
     new Option("--without <layer>", "switch a layer off, to see the simulation fail").choices(Object.keys(LAYERS)),
   )
@@ -16,18 +22,46 @@ const { histories, seed, path, without } = program
   .opts();
 
 const total = path === undefined ? histories : 1;
-for (let done = 0, current = seed; done < total; current += 1) {
-  const numRuns = Math.min(HISTORIES_PER_SEED, total - done);
-  const result = await simulate({ seed: current, numRuns, without, ...(path && { path, endOnFailure: true }) });
-  if (result.failed) {
-    const { life, death, ...setting } = result.counterexample[0];
-    console.log([setting, ...life, "deleted", ...death].map((line) => JSON.stringify(line)).join("\n"));
-    console.log(result.errorInstance.message);
-    console.log(
-      `replay: npm run simulate -- --seed ${current} --path ${result.counterexamplePath}${without ? ` --without ${without}` : ""}`,
-    );
-    process.exit(1);
+const batches = Array.from({ length: Math.ceil(total / HISTORIES_PER_SEED) }, (_, index) => ({
+  seed: seed + index,
+  numRuns: Math.min(HISTORIES_PER_SEED, total - index * HISTORIES_PER_SEED),
+}));
+
+if (cluster.isPrimary) supervise();
+else await work(batches.filter((_, index) => index % jobs === cluster.worker.id - 1));
+
+function supervise() {
+  let kept = 0;
+  const workers = batches.slice(0, jobs).map(() => cluster.fork());
+  cluster.on("message", (_worker, batch) => {
+    kept += batch.numRuns;
+    console.log(`seed ${batch.seed}: ${kept} of ${total} histories kept the promises`);
+  });
+  cluster.on("exit", (_worker, code) => {
+    if (code === 0) return;
+    process.exitCode = 1;
+    for (const worker of workers) worker.process.kill();
+  });
+}
+
+async function work(share) {
+  for (const batch of share) {
+    const result = await simulate({ ...batch, without, ...(path && { path, endOnFailure: true }) });
+    if (result.failed) {
+      printFailure(result);
+      process.exitCode = 1;
+      break;
+    }
+    await new Promise((resolve) => process.send(batch, resolve));
   }
-  done += numRuns;
-  console.log(`${done} histories kept the promises`);
+  cluster.worker.disconnect();
+}
+
+function printFailure({ counterexample, counterexamplePath, errorInstance, seed }) {
+  const { life, death, ...setting } = counterexample[0];
+  console.log([setting, ...life, "deleted", ...death].map((line) => JSON.stringify(line)).join("\n"));
+  console.log(errorInstance.message);
+  console.log(
+    `replay: npm run simulate -- --seed ${seed} --path ${counterexamplePath}${without ? ` --without ${without}` : ""}`,
+  );
 }

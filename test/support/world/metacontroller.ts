@@ -10,6 +10,8 @@ const PARENT_KINDS = ["Runner", "MultiRunner"];
 const hasFinalizer = (object, name) => object.metadata.finalizers?.includes(name) ?? false;
 const isSame = (left, right) => left.kind === right.kind && left.metadata.name === right.metadata.name;
 
+const isSameJson = (left, right) => left === right || isDeepStrictEqual(JSON.parse(left), JSON.parse(right));
+
 function isRelated(object, { resource, names, labelSelector }) {
   if (`${object.kind.toLowerCase().replace(/y$/, "ie")}s` !== resource) return false;
   if (names) return names.includes(object.metadata.name);
@@ -108,7 +110,7 @@ export class Metacontroller {
         );
       } else if (
         living.includes(current) &&
-        !isDeepStrictEqual(JSON.parse(current.metadata.annotations[LAST_APPLIED]), child)
+        !isSameJson(current.metadata.annotations[LAST_APPLIED], annotations[LAST_APPLIED])
       ) {
         this.#write("update", {
           ...current,
