@@ -38,6 +38,15 @@ export function withRules<Schema extends z.ZodType>(schema: Schema, rules: Rule<
     .meta({ ...schema.meta(), "x-kubernetes-validations": rules.map(({ cel, message }) => ({ rule: cel, message })) });
 }
 
+/** For a seccomp or AppArmor profile, whose field gitlab-runner and Kubernetes spell differently. */
+export function localhostNeeds(field: string): Rule<Record<string, unknown>> {
+  return {
+    cel: `self.type != 'Localhost' || (has(self.${field}) && self.${field} != '')`,
+    message: `type Localhost needs ${field}`,
+    holds: (value) => value.type !== "Localhost" || Boolean(value[field]),
+  };
+}
+
 /** A schema with a title gets a section of its own in the API reference. */
 export function titled<Shape extends z.ZodRawShape>(title: string, shape: Shape): z.ZodObject<Shape> {
   return z.object(shape).meta({ title });

@@ -7,7 +7,7 @@ import { entryTable, globalTable } from "../config/tables.ts";
 import type { Account, Instance } from "../gitlab/connection.ts";
 import { gitLabUrl } from "../gitlab/url.ts";
 import type { Path, Table } from "../json.ts";
-import type { ObservedObject } from "../protocol/objects.ts";
+import { inNamespace, type ObservedObject } from "../protocol/objects.ts";
 import { checkWanted, type Wanted, wantedRunner } from "../registration/wanted.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
 import type { Findings } from "../status/finding.ts";
@@ -51,7 +51,7 @@ interface Surroundings {
 
 export function draftOf(set: RunnerSet, allRelated: ObservedObject[], settings: Settings): Draft {
   const { owner } = set;
-  const related = allRelated.filter(({ metadata }) => (metadata.namespace ?? owner.namespace) === owner.namespace);
+  const related = inNamespace(allRelated, owner.namespace);
   const findings: Findings = { problems: [...set.manager.problems], warnings: [...set.warnings] };
   const instance = instanceOf(set.manager, related, settings, findings);
   const spec = set.manager.value;

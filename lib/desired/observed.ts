@@ -1,7 +1,7 @@
 import type { Owner } from "../api/owner.ts";
 import { CA_KEY, CONFIG_KEY, childName, deploymentName, OWNER_LABEL, RECORD_KEY } from "../children/names.ts";
 import { uniqueBy } from "../json.ts";
-import { controllerUid, findObject, type ObservedObject, readKey } from "../protocol/objects.ts";
+import { controllerUid, findObject, inNamespace, type ObservedObject, readKey } from "../protocol/objects.ts";
 import { emptyRecord, type RegistrationRecord, readRecord } from "../registration/record.ts";
 import type { Problem } from "../status/finding.ts";
 
@@ -20,7 +20,7 @@ export interface Observed {
 }
 
 export function observe(owner: Owner, request: { children: ObservedObject[]; related: ObservedObject[] }): Observed {
-  const nearby = request.related.filter(({ metadata }) => (metadata.namespace ?? owner.namespace) === owner.namespace);
+  const nearby = inNamespace(request.related, owner.namespace);
   // Related objects are read from the cache after the children, so a brand-new child can be among them alone.
   const isOurs = (object: ObservedObject): boolean =>
     object.metadata.labels?.[OWNER_LABEL] === owner.uid && (controllerUid(object) ?? owner.uid) === owner.uid;

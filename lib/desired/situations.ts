@@ -2,7 +2,7 @@ import type { Account } from "../gitlab/connection.ts";
 import type { Situation } from "../registration/situation.ts";
 import type { Settings } from "../settings/settings.ts";
 import { readDeployment } from "../status/manager.ts";
-import type { PreviousStatus } from "../status/previous.ts";
+import { type PreviousStatus, skipsGeneration } from "../status/previous.ts";
 import type { Draft, EntryDraft } from "./draft.ts";
 import type { Observed } from "./observed.ts";
 import { entryNames } from "./preflight.ts";
@@ -21,8 +21,6 @@ export function situationsOf(
 ): Situation[] {
   const { owner, instance } = draft;
   const { record, secret } = observed;
-  // A call made for a generation that status never answered may have been cut off by a restart.
-  const skippedGeneration = owner.generation > previous.generation + 1;
   const caFor = (url: string): string | undefined =>
     url === instance?.url && !instance.lacksCa
       ? instance.ca
@@ -53,7 +51,7 @@ export function situationsOf(
       basis: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${stored?.token}`,
       statusId: mirrored?.id,
       statusHash: mirrored?.hash,
-      lookupPending: skippedGeneration || previous.pendingLookups.includes(entry),
+      lookupPending: skipsGeneration(owner, previous) || previous.pendingLookups.includes(entry),
       accountAt: (url) => accountOf([drafted, ...draft.entries].find((one) => one?.account?.url === url)),
     };
   });

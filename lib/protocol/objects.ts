@@ -55,6 +55,11 @@ export function findObject(objects: ObservedObject[], kind: string, name: string
   return objects.find((object) => object.kind === kind && object.metadata.name === name);
 }
 
+/** An object typed by hand may name no namespace. */
+export function inNamespace(objects: ObservedObject[], namespace: string): ObservedObject[] {
+  return objects.filter(({ metadata }) => (metadata.namespace ?? namespace) === namespace);
+}
+
 export function controllerUid(object: ObservedObject): string | undefined {
   return object.metadata.ownerReferences?.find((reference) => reference.controller)?.uid;
 }

@@ -17,6 +17,11 @@ export interface PreviousStatus {
   pendingLookups: string[];
 }
 
+/** A call made for a generation that status never answered may have been cut off by a restart. */
+export function skipsGeneration(owner: Owner, previous: PreviousStatus): boolean {
+  return owner.generation > previous.generation + 1;
+}
+
 /** Field by field, so that one odd value in a stored status does not cost the runner ids beside it. */
 function lenient<Schema extends z.ZodObject>(schema: Schema): (raw: unknown) => z.output<Schema> {
   const fields = Object.entries(schema.shape).map(([key, field]) => [key, z.catch(field, undefined)]);

@@ -4,7 +4,7 @@ import type { Outcome } from "../registration/outcome.ts";
 import type { Report } from "./derive.ts";
 import type { Finding, Problem, Warning } from "./finding.ts";
 import { PROGRESSING, readDeployment } from "./manager.ts";
-import type { MirroredRunner } from "./previous.ts";
+import { type MirroredRunner, skipsGeneration } from "./previous.ts";
 import { configMapVersion, isRegistrationStored } from "./progress.ts";
 
 export interface SyncResult {
@@ -30,10 +30,9 @@ export function standingReport(
     warnings: draft.warnings,
     runners: previous.runners,
     leftBehind: [],
-    pendingLookups:
-      draft.owner.generation > previous.generation + 1 && previous.generation > 0
-        ? draft.entries.filter(({ wanted }) => wanted).map(({ name }) => name)
-        : previous.pendingLookups,
+    pendingLookups: skipsGeneration(draft.owner, previous)
+      ? draft.entries.filter(({ wanted }) => wanted).map(({ name }) => name)
+      : previous.pendingLookups,
     extra: { config_map_version, replicas: readDeployment(observed.deployment).replicas },
     threshold: settings.readyThreshold,
     now,

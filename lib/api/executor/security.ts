@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { flag, integer, listOf, optional, text, textList, titled, withRules } from "../fields.ts";
+import { flag, integer, listOf, localhostNeeds, optional, text, textList, titled, withRules } from "../fields.ts";
 
 export const PROFILE_TYPES = ["RuntimeDefault", "Localhost", "Unconfined"] as const;
 
@@ -8,13 +8,7 @@ const profile = withRules(
     type: z.enum(PROFILE_TYPES).describe("Where the profile comes from."),
     localhost_profile: text("The profile on the node, for `Localhost`."),
   }),
-  [
-    {
-      cel: "self.type != 'Localhost' || (has(self.localhost_profile) && self.localhost_profile != '')",
-      message: "type Localhost needs localhost_profile",
-      holds: (value) => value.type !== "Localhost" || Boolean(value.localhost_profile),
-    },
-  ],
+  [localhostNeeds("localhost_profile")],
 );
 
 const common = {

@@ -1,5 +1,16 @@
 import { z } from "zod";
-import { flag, integer, listOf, optional, requiredText, text, textList, titled, withRules } from "../fields.ts";
+import {
+  flag,
+  integer,
+  listOf,
+  localhostNeeds,
+  optional,
+  requiredText,
+  text,
+  textList,
+  titled,
+  withRules,
+} from "../fields.ts";
 import { parseQuantity, QUANTITY_FORM } from "../quantity.ts";
 
 export const quantity = z
@@ -60,13 +71,7 @@ const profile = withRules(
     type: requiredText("`RuntimeDefault`, `Localhost` or `Unconfined`."),
     localhostProfile: text("The profile on the node, for `Localhost`."),
   }),
-  [
-    {
-      cel: "self.type != 'Localhost' || (has(self.localhostProfile) && self.localhostProfile != '')",
-      message: "type Localhost needs localhostProfile",
-      holds: (value) => value.type !== "Localhost" || Boolean(value.localhostProfile),
-    },
-  ],
+  [localhostNeeds("localhostProfile")],
 );
 
 const identity = {
