@@ -1,6 +1,5 @@
 import { keepChild } from "../lib/children/kept.ts";
 import { drainOf, isOrphaned } from "../lib/desired/drain.ts";
-import { readRequest } from "../lib/desired/prepare.ts";
 import { type RequestView, situationsOf } from "../lib/desired/situations.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
 import { deregister } from "../lib/registration/deregister.ts";
@@ -21,8 +20,8 @@ const DRAINING: Problem = { reason: "Draining", message: "waiting for the manage
 
 /** Stops the manager, waits for its jobs, deregisters, and only then lets the object go. */
 export async function finalize(request: CompositeRequest, context: Context): Promise<CompositeReply> {
-  const { settings, clock, memo, log } = context;
-  const view = readRequest(request, settings);
+  const { preparer, clock, memo, log } = context;
+  const view = preparer.read(request);
   const { draft, observed, previous } = view;
   const { owner } = draft;
   if (isOrphaned(view, request.children)) {

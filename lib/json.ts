@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 export type Table = Record<string, unknown>;
 export type Path = readonly (string | number)[];
@@ -36,7 +36,7 @@ export function formatPath(path: readonly PropertyKey[]): string {
 }
 
 export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text);
 }
 
 /** JSON as Go's encoding/json writes it, which the registration hash and Metacontroller's size cap depend on. */

@@ -1,12 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ManagerSpec } from "../api/spec.ts";
 import { buildConfigMap } from "../children/config-map.ts";
-import { buildDeployment } from "../children/deployment.ts";
-import { buildDisruptionBudget } from "../children/disruption-budget.ts";
 import { neededGrants, nextGrants } from "../children/grants.ts";
 import { keepChild } from "../children/kept.ts";
 import { drainSeconds } from "../children/manager-pod.ts";
-import { buildNetworkPolicy } from "../children/network-policy.ts";
 import { buildRoleBindings } from "../children/role-binding.ts";
 import { buildSecret } from "../children/secret.ts";
 import { buildServiceAccount, grantsShownBy } from "../children/service-account.ts";
@@ -18,7 +15,6 @@ import type { Outcome } from "../registration/outcome.ts";
 import type { RegistrationRecord } from "../registration/record.ts";
 import { matches } from "../registration/wanted.ts";
 import type { Settings } from "../settings/settings.ts";
-import { readDeployment } from "../status/manager.ts";
 import { SECOND } from "../time.ts";
 import { joinCertificates } from "./credentials.ts";
 import type { Draft, EntryDraft } from "./draft.ts";
@@ -60,7 +56,7 @@ export function assemble(parts: Parts): Assembly {
   }
 
   const { spec } = manager;
-  const running = readDeployment(observed.deployment);
+  const { running } = observed;
   const account = observed.children.find(({ kind }) => kind === "ServiceAccount");
   const needed = neededGrants(owner, spec, config.runners);
   const grants = nextGrants({
@@ -84,9 +80,7 @@ export function assemble(parts: Parts): Assembly {
     }),
     buildServiceAccount(owner, grants, accountAnnotations(spec, account)),
     ...buildRoleBindings(owner, grants),
-    buildDeployment(owner, spec, settings),
-    buildDisruptionBudget(owner, spec.runner_replicas),
-    buildNetworkPolicy(owner, settings),
+    ...manager.workload,
   ];
   const isSteady = grants.every((grant) => needed.some((one) => isDeepStrictEqual(one, grant)));
   return { children: children.filter((child) => child !== undefined), record, config: text, outdated, isSteady };

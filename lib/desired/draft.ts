@@ -2,12 +2,13 @@ import type { Owner } from "../api/owner.ts";
 import { type Entry, type Part, parsePart, type RunnerSet } from "../api/runner-set.ts";
 import { DEFAULT_GITLAB_URL, entrySpec, type ManagerSpec, managerSpec } from "../api/spec.ts";
 import { checkManager } from "../children/check-manager.ts";
+import { buildWorkload } from "../children/workload.ts";
 import { reportInto } from "../config/report.ts";
 import { entryTable, globalTable } from "../config/tables.ts";
 import type { Account, Instance } from "../gitlab/connection.ts";
 import { gitLabUrl } from "../gitlab/url.ts";
 import type { Path, Table } from "../json.ts";
-import { inNamespace, type ObservedObject } from "../protocol/objects.ts";
+import { type Child, inNamespace, type ObservedObject } from "../protocol/objects.ts";
 import { checkWanted, type Wanted, wantedRunner } from "../registration/wanted.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
 import type { Findings } from "../status/finding.ts";
@@ -37,7 +38,7 @@ export interface Draft extends Findings {
   owner: Owner;
   instance: SpecInstance | undefined;
   /** Undefined when what the entries share is at fault; everything stored is then kept. */
-  manager: { spec: ManagerSpec; globals: Table } | undefined;
+  manager: { spec: ManagerSpec; globals: Table; workload: Child[] } | undefined;
   entries: EntryDraft[];
 }
 
@@ -56,7 +57,11 @@ export function draftOf(set: RunnerSet, allRelated: ObservedObject[], settings: 
   const instance = instanceOf(set.manager, related, settings, findings);
   const spec = set.manager.value;
   if (spec) checkManager(owner, spec, reportInto(findings, ["spec"]));
-  const manager = spec && { spec, globals: globalTable(spec, findings) };
+  const manager = spec && {
+    spec,
+    globals: globalTable(spec, findings),
+    workload: buildWorkload(owner, spec, settings),
+  };
   if (manager) checkSessionServer(manager.globals, settings, findings);
   const isSound = findings.problems.length === 0;
 

@@ -4,6 +4,7 @@ import { uniqueBy } from "../json.ts";
 import { controllerUid, findObject, inNamespace, type ObservedObject, readKey } from "../protocol/objects.ts";
 import { emptyRecord, type RegistrationRecord, readRecord } from "../registration/record.ts";
 import type { Problem } from "../status/finding.ts";
+import { type ManagerState, readDeployment } from "../status/manager.ts";
 
 /** What a request shows of an object's children. */
 export interface Observed {
@@ -12,6 +13,8 @@ export interface Observed {
   foreign: ObservedObject[];
   secret: ObservedObject | undefined;
   deployment: ObservedObject | undefined;
+  /** What the Deployment reports. */
+  running: ManagerState;
   config: string;
   ca: string | undefined;
   record: RegistrationRecord;
@@ -29,11 +32,13 @@ export function observe(owner: Owner, request: { children: ObservedObject[]; rel
     ({ kind, metadata }) => `${kind} ${metadata.name}`,
   );
   const secret = findObject(children, "Secret", childName(owner));
+  const deployment = findObject(children, "Deployment", deploymentName(owner));
   return {
     children,
     foreign: nearby.filter(({ kind = "", metadata }) => findObject(children, kind, metadata.name) === undefined),
     secret,
-    deployment: findObject(children, "Deployment", deploymentName(owner)),
+    deployment,
+    running: readDeployment(deployment),
     config: readKey(secret, CONFIG_KEY) ?? "",
     ca: readKey(findObject(children, "ConfigMap", childName(owner)), CA_KEY),
     ...recordIn(secret, owner),

@@ -1,16 +1,17 @@
 import { LRUCache } from "lru-cache";
-import { readOwner } from "../api/owner.ts";
+import { type Owner, readOwner } from "../api/owner.ts";
 import { childName } from "../children/names.ts";
 import { sha256 } from "../json.ts";
 import type { CompositeRequest } from "../protocol/messages.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Draft } from "./draft.ts";
 import { checkObstacles, type Prepared, prepare, readRequest } from "./prepare.ts";
+import type { RequestView } from "./situations.ts";
 
-/** Enough for the objects that are changing at one time. One at rest is synced too seldom to gain. */
-const MOST_BYTES = 4 * 1024 * 1024;
+/** Room for a thousand plain Runners, since Metacontroller syncs each of a batch once before it returns to the first. */
+const MOST_BYTES = 20 * 1024 * 1024;
 /** About what a draft and its children take up beyond their text. */
-const BYTES_PER_OBJECT = 16 * 1024;
+const BYTES_PER_OBJECT = 12 * 1024;
 
 interface Remembered {
   input: string;
@@ -31,31 +32,35 @@ export class Preparer {
     this.#settings = settings;
   }
 
-  prepare(request: CompositeRequest, now: number): Prepared {
-    const { uid } = readOwner(request.parent);
-    const text = draftInput(request);
-    const input = sha256(text);
-    const found = this.#remembered.get(uid);
-    const earlier = found?.input === input ? found : undefined;
-    const view = readRequest(request, this.#settings, earlier?.draft);
-    const stored = sha256(JSON.stringify([view.observed.secret?.data, view.observed.ca]));
-    if (earlier?.projected?.stored === stored) return checkObstacles(view, earlier.projected.projection, now);
+  read(request: CompositeRequest): RequestView {
+    return this.#recall(request).view;
+  }
 
+  prepare(request: CompositeRequest, now: number): Prepared {
+    const { view, remembered } = this.#recall(request);
+    const stored = sha256(JSON.stringify([view.observed.secret?.data, view.observed.ca]));
+    if (remembered.projected?.stored === stored) return checkObstacles(view, remembered.projected.projection, now);
     const prepared = prepare(view, now);
     const { projection } = prepared;
-    const size = BYTES_PER_OBJECT + 4 * (text.length + view.observed.config.length);
-    this.#remembered.set(
-      uid,
-      { input, draft: view.draft, ...(projection.assembly.isSteady && { projected: { stored, projection } }) },
-      { size },
-    );
+    if (projection.assembly.isSteady) remembered.projected = { stored, projection };
     return prepared;
+  }
+
+  #recall(request: CompositeRequest): { view: RequestView; remembered: Remembered } {
+    const owner = readOwner(request.parent);
+    const text = draftInput(owner, request);
+    const input = sha256(text);
+    const found = this.#remembered.get(owner.uid);
+    if (found?.input === input) return { view: readRequest(request, this.#settings, found.draft), remembered: found };
+    const view = readRequest(request, this.#settings);
+    const remembered = { input, draft: view.draft };
+    this.#remembered.set(owner.uid, remembered, { size: BYTES_PER_OBJECT + 8 * text.length });
+    return { view, remembered };
   }
 }
 
 /** All that a draft is made from. */
-function draftInput({ parent, related }: CompositeRequest): string {
-  const owner = readOwner(parent);
+function draftInput(owner: Owner, { parent, related }: CompositeRequest): string {
   const spec = JSON.stringify(parent.spec) ?? "";
   const ownName = childName(owner);
   const sources = related

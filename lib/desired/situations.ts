@@ -1,7 +1,6 @@
 import type { Account } from "../gitlab/connection.ts";
 import type { Situation } from "../registration/situation.ts";
 import type { Settings } from "../settings/settings.ts";
-import { readDeployment } from "../status/manager.ts";
 import { type PreviousStatus, skipsGeneration } from "../status/previous.ts";
 import type { Draft, EntryDraft } from "./draft.ts";
 import type { Observed } from "./observed.ts";
@@ -30,7 +29,7 @@ export function situationsOf(
   const shared = {
     owner,
     settings,
-    managerAvailable: readDeployment(observed.deployment).available > 0,
+    managerAvailable: observed.running.available > 0,
     isConfigured: (token: string) =>
       observed.config.includes(JSON.stringify(token)) || draft.entries.some(({ ownToken }) => ownToken === token),
     caFor,

@@ -3,7 +3,7 @@ import type { RequestView } from "../desired/situations.ts";
 import type { Outcome } from "../registration/outcome.ts";
 import type { Report } from "./derive.ts";
 import type { Finding, Problem, Warning } from "./finding.ts";
-import { PROGRESSING, readDeployment } from "./manager.ts";
+import { PROGRESSING } from "./manager.ts";
 import { type MirroredRunner, skipsGeneration } from "./previous.ts";
 import { configMapVersion, isRegistrationStored } from "./progress.ts";
 
@@ -33,7 +33,7 @@ export function standingReport(
     pendingLookups: skipsGeneration(draft.owner, previous)
       ? draft.entries.filter(({ wanted }) => wanted).map(({ name }) => name)
       : previous.pendingLookups,
-    extra: { config_map_version, replicas: readDeployment(observed.deployment).replicas },
+    extra: { config_map_version, replicas: observed.running.replicas },
     threshold: settings.readyThreshold,
     now,
   };
@@ -70,7 +70,7 @@ function progressProblems({ draft, observed }: RequestView, { assembly, unapplie
     return absent.length > 0 ? absent.map((warning) => ({ ...warning, reason: "CredentialMissing" })) : [PROGRESSING];
   }
   const isApplied = isRegistrationStored(assembly, observed) && unapplied.every((child) => child.startsWith("Secret "));
-  const problem = isApplied ? readDeployment(observed.deployment).problem : PROGRESSING;
+  const problem = isApplied ? observed.running.problem : PROGRESSING;
   return problem === undefined ? [] : [problem];
 }
 

@@ -2,7 +2,7 @@ import { DEFAULT_DRAIN_SECONDS, drainSeconds } from "../../children/manager-pod.
 import { CA_KEY, childName } from "../../children/names.ts";
 import { buildVisitorBinding } from "../../children/role-binding.ts";
 import { isBeingDeleted } from "../../protocol/objects.ts";
-import { PROGRESSING, readDeployment } from "../../status/manager.ts";
+import { PROGRESSING } from "../../status/manager.ts";
 import { isChild } from "./claim.ts";
 import { GO_FINALIZERS, oldBindings, oldManager, tokenKeysOf } from "./go-operator.ts";
 import type { ClusterObject } from "./kubectl.ts";
@@ -42,7 +42,7 @@ function dropFinalizers({ draft: { owner }, parent }: Scene): Step[] {
 /** Why the new manager cannot yet do the old one's work. */
 function hindranceOf({ draft: { owner }, observed, previous, bindings }: Scene): string | undefined {
   const ready = previous.common.conditions?.find(({ type }) => type === "Ready");
-  const { problem } = readDeployment(observed.deployment);
+  const { problem } = observed.running;
   // Status alone will not do: until the hook has answered, it is the Go operator's.
   if (problem && problem.reason !== "ScaledToZero") return previous.common.error || problem.message;
   if (previous.generation < owner.generation) return PROGRESSING.message;

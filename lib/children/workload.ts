@@ -1,0 +1,16 @@
+import type { Owner } from "../api/owner.ts";
+import type { ManagerSpec } from "../api/spec.ts";
+import type { Child } from "../protocol/objects.ts";
+import type { Settings } from "../settings/settings.ts";
+import { buildDeployment } from "./deployment.ts";
+import { buildDisruptionBudget } from "./disruption-budget.ts";
+import { buildNetworkPolicy } from "./network-policy.ts";
+
+/** The children that follow from the spec alone, whatever is stored and whatever GitLab says. */
+export function buildWorkload(owner: Owner, spec: ManagerSpec, settings: Settings): Child[] {
+  return [
+    buildDeployment(owner, spec, settings),
+    buildDisruptionBudget(owner, spec.runner_replicas),
+    buildNetworkPolicy(owner, settings),
+  ].filter((child) => child !== undefined);
+}
