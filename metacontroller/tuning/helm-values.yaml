@@ -4,6 +4,6 @@ commandArgs:
   - --discovery-interval=20s
   - --cache-flush-interval=30m
   - --health-probe-bind-address=:8081
-  - --workers=64
+  - --workers=32
   - --client-go-qps=500
   - --client-go-burst=1000

@@ -4,7 +4,7 @@ kind: Component
 patches:
   - target: { kind: StatefulSet, name: metacontroller }
     patch: |
-      - { op: add, path: /spec/template/spec/containers/0/args/-, value: --workers=64 }
+      - { op: add, path: /spec/template/spec/containers/0/args/-, value: --workers=32 }
       - { op: add, path: /spec/template/spec/containers/0/args/-, value: --client-go-qps=500 }
       - { op: add, path: /spec/template/spec/containers/0/args/-, value: --client-go-burst=1000 }
       - { op: add, path: /spec/template/spec/containers/0/args/-, value: --zap-log-level=info }
