@@ -32,6 +32,8 @@ else await work(batches.filter((_, index) => index % jobs === cluster.worker.id 
 
 function supervise() {
   let kept = 0;
+  // Nearly all that a history allocates dies with it, and no core is free to collect in the background.
+  cluster.setupPrimary({ execArgv: [...process.execArgv, "--max-semi-space-size=64", "--single-threaded-gc"] });
   const workers = batches.slice(0, jobs).map(() => cluster.fork());
   cluster.on("message", (_worker, batch) => {
     kept += batch.numRuns;
