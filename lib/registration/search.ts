@@ -56,6 +56,8 @@ export async function search(situation: Situation, bench: Workbench, among: "new
   }
   const settled = doubts.filter((doubt) => wasRefused(doubt) || doubt.settlesAt <= startedAt);
   memo.doubts = memo.doubts.filter((doubt) => !settled.includes(doubt));
+  // Given up by someone without an access token, such as the guard, and now within reach after all.
+  for (const marked of found) if (memo.gone.get(refKey(marked)) === "abandoned") memo.gone.delete(refKey(marked));
   const known = knownRunners(situation, memo);
   memo.strays.push(...found.filter((marked) => !known.some((runner) => isSameRunner(runner, marked))));
   memo.searchedFor = evidenceKey(situation);

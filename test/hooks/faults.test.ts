@@ -370,6 +370,15 @@ describe("healing", () => {
     ]);
   });
 
+  test("deletes by id a runner that the guard had to give up, when its Secret went during an edit", async () => {
+    const world = await worldWith(managed());
+    resetToken(world);
+    deleteSecret(world);
+    world.edit(managed({ tag_list: ["new"] }));
+    await world.pass(15 * MINUTE);
+    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
+  });
+
   test("waits out a cache that shows the status but not yet the Secret", async () => {
     const world = new World();
     world.apply(managed());
