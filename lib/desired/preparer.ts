@@ -8,10 +8,10 @@ import type { Draft } from "./draft.ts";
 import { checkObstacles, type Prepared, prepare, readRequest } from "./prepare.ts";
 import type { RequestView } from "./situations.ts";
 
-/** Room for a thousand plain Runners, since Metacontroller syncs each of a batch once before it returns to the first. */
-const MOST_BYTES = 20 * 1024 * 1024;
+/** Room for some 1,500 Runners, since Metacontroller syncs each of a batch once before it returns to the first. */
+const MOST_BYTES = 22 * 1024 * 1024;
 /** About what a draft and its children take up beyond their text. */
-const BYTES_PER_OBJECT = 12 * 1024;
+const BYTES_PER_OBJECT = 10 * 1024;
 
 interface Remembered {
   input: string;
@@ -48,15 +48,20 @@ export class Preparer {
 
   #recall(request: CompositeRequest): { view: RequestView; remembered: Remembered } {
     const owner = readOwner(request.parent);
-    const text = draftInput(owner, request);
-    const input = sha256(text);
+    const input = sha256(draftInput(owner, request));
     const found = this.#remembered.get(owner.uid);
     if (found?.input === input) return { view: readRequest(request, this.#settings, found.draft), remembered: found };
     const view = readRequest(request, this.#settings);
     const remembered = { input, draft: view.draft };
-    this.#remembered.set(owner.uid, remembered, { size: BYTES_PER_OBJECT + 8 * text.length });
+    this.#remembered.set(owner.uid, remembered, { size: sizeOf(view.draft) });
     return { view, remembered };
   }
+}
+
+/** Each text is held about three times: in the draft, the Secret and the ConfigMap or the Deployment. */
+function sizeOf({ instance, manager, entries, problems, warnings }: Draft): number {
+  const parts = [instance?.ca, manager?.spec, entries.map(({ table, wanted }) => [table, wanted]), problems, warnings];
+  return BYTES_PER_OBJECT + 3 * JSON.stringify(parts).length;
 }
 
 /** All that a draft is made from. */

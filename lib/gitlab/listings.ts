@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
 import { sha256 } from "../json.ts";
-import { SECOND } from "../time.ts";
+import { MINUTE, SECOND } from "../time.ts";
 import { type GitLab, type ListedRunner, PAGE_SIZE, type RunnerDetails } from "./client.ts";
 import type { Account } from "./connection.ts";
 
@@ -10,6 +10,8 @@ const PAGES_AT_ONCE = 20;
 /** A listing that hangs must not hold up those behind it. */
 const LONGEST_QUEUEING = 2 * SECOND;
 const REST_PER_PAGE = 150;
+/** A note changes hands when an adopted runner is first updated in place. */
+const NOTE_LIFE = 5 * MINUTE;
 
 /** Equal for callers that present the same credential to the same instance. */
 export function accountKey({ url, accessToken }: Account): string {
@@ -35,7 +37,7 @@ interface Round {
  */
 export class Listings {
   readonly #gitlab: GitLab;
-  readonly #details = new LRUCache<string, Promise<RunnerDetails>>({ max: 5000 });
+  readonly #details = new LRUCache<string, Promise<RunnerDetails>>({ max: 5000, ttl: NOTE_LIFE });
   readonly #latest = new Map<string, Round>();
 
   constructor(gitlab: GitLab) {
@@ -61,7 +63,7 @@ export class Listings {
   }
 
   /**
-   * A runner's marker, for telling whose it is. That never changes, so an answer serves for a while: without
+   * A runner's marker, for telling whose it is. An answer serves for a while: without
    * this, a fleet that shares one description would read each of its runners once per runner.
    */
   async read(account: Account, id: number, isOurs: (details: RunnerDetails) => boolean): Promise<RunnerDetails> {

@@ -1,0 +1,34 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { Listings } from "../../lib/gitlab/listings.ts";
+import { HOUR, MINUTE } from "../../lib/time.ts";
+
+const ACCOUNT = { url: "http://127.0.0.1:1", accessToken: "glpat-standin-api" };
+
+afterEach(() => vi.restoreAllMocks());
+
+test("callers share the next listing, and none gets one that began before it asked", async () => {
+  const answers = [];
+  const listings = new Listings({ listRunners: () => new Promise((resolve) => answers.push(resolve)) });
+  const answer = async (id) => {
+    await vi.waitUntil(() => answers.length === id);
+    answers.at(-1)({ runners: [{ id }], lastPage: 1 });
+  };
+  const early = listings.list(ACCOUNT, "/runners");
+  await vi.waitUntil(() => answers.length === 1);
+  const late = [1, 2, 3].map(() => listings.list(ACCOUNT, "/runners"));
+  await answer(1);
+  await answer(2);
+  expect((await Promise.all([early, ...late])).map(([{ id }]) => id)).toEqual([1, 2, 2, 2]);
+});
+
+test("someone else's note is read once for all, and again later in case it has changed hands", async () => {
+  const notes = ["theirs", "ours"];
+  const listings = new Listings({ readRunner: async () => ({ maintenance_note: notes.shift() }) });
+  const read = async () =>
+    (await listings.read(ACCOUNT, 7, (details) => details.maintenance_note === "ours")).maintenance_note;
+  const now = vi.spyOn(performance, "now").mockReturnValue(MINUTE);
+  expect([await read(), await read()]).toEqual(["theirs", "theirs"]);
+  now.mockReturnValue(HOUR);
+  await vi.waitUntil(async () => (await read()) === "ours");
+  expect(notes).toEqual([]);
+});

@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { prepare, readRequest } from "../../lib/desired/prepare.ts";
+import { Preparer } from "../../lib/desired/preparer.ts";
+import { compositeRequest } from "../../lib/protocol/messages.ts";
+import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
+import { CA } from "../support/go-objects.ts";
+import { base64, fromSecret, grouped, OWN_TOKEN, parentWith, secretWith } from "../support/manifests.ts";
+
+const SPEC = { authentication: { token: fromSecret("own") } };
+const TOKEN = secretWith("own", { token: OWN_TOKEN });
+const requestWith = ({ spec = SPEC, metadata = {}, related = [TOKEN], children = [] } = {}) =>
+  compositeRequest.parse({
+    parent: parentWith(spec, metadata),
+    related: grouped(related),
+    children: grouped(children),
+  });
+const afresh = (request) => prepare(readRequest(request, DEFAULT_SETTINGS), 0);
+const [SECRET] = afresh(requestWith()).projection.assembly.children;
+const withRecord = (change) => {
+  const record = { ...afresh(requestWith()).projection.assembly.record, ...change };
+  return { ...SECRET, data: { ...SECRET.data, "registrations.json": base64(JSON.stringify(record)) } };
+};
+
+test.for([
+  ["the spec changes under the same generation", { spec: { ...SPEC, concurrent: 7 } }],
+  ["the generation changes", { metadata: { generation: 2 } }],
+  ["a credential is replaced", { related: [secretWith("own", { token: "glrt-standin-next" })] }],
+  ["a credential goes", { related: [] }],
+  ["a child's name is taken", { related: [TOKEN, secretWith(SECRET.metadata.name, {})] }],
+  [
+    "the record changes",
+    { children: [withRecord({ retiring: [{ entry: "old", id: 3, url: "http://127.0.0.1:1" }] })] },
+  ],
+])("a remembered object is prepared as a new one would be when %s", ([, change]) => {
+  const preparer = new Preparer(DEFAULT_SETTINGS);
+  const before = preparer.prepare(requestWith(), 0);
+  const after = preparer.prepare(requestWith(change), 0);
+  expect(after).toEqual(afresh(requestWith(change)));
+  expect(after).not.toEqual(before);
+});
+
+test("a thousand Runners with a CA and a large shared Secret are each drafted once", () => {
+  const preparer = new Preparer(DEFAULT_SETTINGS);
+  const spec = { ...SPEC, caCertificate: { value: CA } };
+  const related = [secretWith("own", { token: OWN_TOKEN, unrelated: "x".repeat(10_000) })];
+  const draftOf = (index) => preparer.read(requestWith({ spec, related, metadata: { name: `r${index}` } })).draft;
+  const [first] = Array.from({ length: 1000 }, (_, index) => draftOf(index));
+  expect(first.problems).toEqual([]);
+  expect(draftOf(0)).toBe(first);
+});
