@@ -16,7 +16,9 @@ const { histories, seed, path, without, jobs } = program
   .option("--path <path>", "replay one history of that seed, as a failure prints it")
   .option("--jobs <count>", "processes that share the seeds", count, availableParallelism())
   .addOption(
-    new Option("--without <layer>", "switch a layer off, to see the simulation fail").choices(Object.keys(LAYERS)),
+    new Option("--without <layer>", "switch a layer off, to see the simulation fail")
+      .choices(Object.keys(LAYERS))
+      .implies({ histories: HISTORIES_PER_SEED }),
   )
   .parse()
   .opts();
@@ -34,27 +36,24 @@ function supervise() {
   let kept = 0;
   // Nearly all that a history allocates dies with it, and no core is free to collect in the background.
   cluster.setupPrimary({ execArgv: [...process.execArgv, "--max-semi-space-size=64", "--single-threaded-gc"] });
-  const workers = batches.slice(0, jobs).map(() => cluster.fork());
+  for (const _ of batches.slice(0, jobs)) cluster.fork();
   cluster.on("message", (_worker, batch) => {
     kept += batch.numRuns;
     console.log(`seed ${batch.seed}: ${kept} of ${total} histories kept the promises`);
   });
   cluster.on("exit", (_worker, code) => {
-    if (code === 0) return;
-    process.exitCode = 1;
-    for (const worker of workers) worker.process.kill();
+    if (code !== 0) process.exitCode = 1;
   });
 }
 
+/** Goes on after a failure, so that one long run shows them all. */
 async function work(share) {
   for (const batch of share) {
     const result = await simulate({ ...batch, without, ...(path && { path, endOnFailure: true }) });
     if (result.failed) {
       printFailure(result);
       process.exitCode = 1;
-      break;
-    }
-    await new Promise((resolve) => process.send(batch, resolve));
+    } else await new Promise((resolve) => process.send(batch, resolve));
   }
   cluster.worker.disconnect();
 }
