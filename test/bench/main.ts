@@ -25,6 +25,7 @@ const notes = [
   ...(await describeMachine()),
   `Repeats: ${options.repeats}. kube-controller-manager runs for no subject.`,
   ...missing.map((name) => `Not measured: ${name}, since ${SUBJECTS[name].lack()}.`),
+  present.includes("go") && options.only.includes("large") && "Not measured: go in large, where no target names it.",
   isRestShort &&
     `The rest is shorter than the default sync period, so --sync-period is ${options.rest / 1000}s for it.`,
   options.metacontrollerFlag.length > 0 && `Beyond the shipped flags: ${options.metacontrollerFlag.join(" ")}`,

@@ -21,8 +21,14 @@ async function measure(session, entries, act) {
   const sample = { seconds, ...Object.fromEntries(costs), controllerMiB: peakMiB(controller) };
   if (hook === undefined) return sample;
   const hookMiB = peakMiB(hook);
-  const { calls, longestMs } = await hook.readProbe();
-  return { ...sample, hookMiB, hookCalls: calls / entries, longestCallSeconds: longestMs / 1000 };
+  const { calls, syncs, longestMs } = await hook.readProbe();
+  return {
+    ...sample,
+    hookMiB,
+    hookCalls: calls / entries,
+    syncs: syncs / entries,
+    longestCallSeconds: longestMs / 1000,
+  };
 }
 
 /** Times the creation of `objectsAt(gitlabUrl)` as `work`, and on the same cluster their deletion if asked. */

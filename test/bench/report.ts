@@ -6,6 +6,7 @@ const COLUMNS = {
   gitlabCalls: "GitLab calls",
   writes: "Kubernetes writes",
   hookCalls: "Hook calls",
+  syncs: "Of them /sync",
   hookCpuMs: "Hook CPU, ms",
   controllerCpuMs: "Controller CPU, ms",
   longestCallSeconds: "Longest hook call, s",

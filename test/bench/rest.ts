@@ -45,6 +45,8 @@ export async function rest(options, record) {
   record("rest", "ours", {
     writesAtRest: writes.length,
     callsPerPeriod: calls.length / options.runners / (options.rest / period),
+    checkedShare: new Set(calls.flatMap(({ token }) => token ?? [])).size / options.runners,
+    accessTokenCalls: calls.filter(({ operation }) => operation === "accessToken").length,
     callsAfterRestart: calls.length - callsBeforeRestart,
     surplusCalls: surplusCalls(calls, period),
     busiestTenth: mostWithin(times, period / 10),

@@ -66,6 +66,7 @@ describe("the benchmark's report", () => {
     ...repeats("delete", "ours", "seconds", [2]),
     ...repeats("delete", "go", "seconds", [17]),
     ...repeats("rest", "ours", "writesAtRest", [0]),
+    ...repeats("rest", "ours", "checkedShare", [0.5]),
   ];
   const text = report(samples, { create: "C", delete: "D", large: "L", rest: "R" }, options);
 
@@ -75,6 +76,10 @@ describe("the benchmark's report", () => {
     ["no figure for a missing subject", "| C | time, go / ours |  | at least 8 | not measured |"],
     ["a lead over the Go operator", "| D | time, go / ours | 8.5 | at least 5 | met |"],
     ["growth with the fleet", "| L | hook CPU per Runner / the same at 100 | 1.2 | at most 1.5 | met |"],
+    [
+      "a rest in which the checks stopped",
+      "| R | share of the runners that were checked | 0.5 | at least 0.9 | missed |",
+    ],
     ["zero as a measurement", "| R | Kubernetes writes | 0 | at most 0 | met |"],
   ])("shows %s", (_, row) => {
     expect(text).toContain(row);

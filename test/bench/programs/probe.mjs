@@ -3,7 +3,7 @@
 import { subscribe } from "node:diagnostics_channel";
 import { renameSync, writeFileSync } from "node:fs";
 
-const fresh = () => ({ calls: 0, longestMs: 0 });
+const fresh = () => ({ calls: 0, syncs: 0, longestMs: 0 });
 let tally = fresh();
 let lastSync;
 
@@ -13,7 +13,9 @@ subscribe("http.server.request.start", ({ request, response }) => {
   response.once("close", () => {
     tally.calls += 1;
     tally.longestMs = Math.max(tally.longestMs, performance.now() - startedAt);
-    if (request.url === "/sync") lastSync = request.body;
+    if (request.url !== "/sync") return;
+    tally.syncs += 1;
+    lastSync = request.body;
   });
 });
 
