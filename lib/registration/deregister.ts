@@ -59,7 +59,7 @@ export function deregister(situation: Situation, bench: Workbench, since: number
   const { stored, retiring, wanted, account, caFor, accountAt } = situation;
   const before = async (): Promise<void> => {
     // The guard has no access token, so what it had to abandon may yet be deleted by id.
-    for (const [key, fate] of memo.gone) if (fate === "abandoned" && account) memo.gone.delete(key);
+    for (const [key, fate] of memo.gone) if (fate !== "deleted" && account) memo.gone.delete(key);
     const finalSearch = `final ${evidenceKey(situation)}`;
     const isRecorded = wanted === undefined || (stored !== undefined && matches(stored, wanted));
     const hasReason = !isRecorded || owesSearch(situation, memo);

@@ -56,7 +56,8 @@ export interface TokenTrouble {
   since: number;
 }
 
-export type Fate = "deleted" | "abandoned";
+/** A runner is `untried` when its token failed and no access token was at hand, `abandoned` when nothing is left to try. */
+export type Fate = "deleted" | "untried" | "abandoned";
 
 /** What this process knows of one entry beyond the record. All of it can be lost. */
 export class EntryMemo {
@@ -71,8 +72,10 @@ export class EntryMemo {
   readonly setbacks = new Map<string, Setback>();
   /** When each retiring runner was first seen stored as such, by `refKey`. */
   readonly retiringSince = new Map<string, number>();
-  /** By `refKey`. A runner is `abandoned` when we had no way left to delete it, or to see that it is gone. */
+  /** By `refKey`. */
   readonly gone = new Map<string, Fate>();
+  /** Who sent a reset whose answer was lost, by `refKey`. The spec may drop that account while only it can delete. */
+  readonly lostResets = new Map<string, Account>();
   trouble: TokenTrouble | undefined;
   healings = 0;
   removalFailingSince: number | undefined;
@@ -95,6 +98,7 @@ export class EntryMemo {
   }
 
   #forget(runner: RunnerRef): void {
+    this.lostResets.delete(refKey(runner));
     this.results = this.results.filter((result) => !isSameRunner(result.runner, runner));
     this.strays = this.strays.filter((stray) => !isSameRunner(stray, runner));
   }

@@ -1,6 +1,6 @@
 import type { Account } from "../gitlab/connection.ts";
 import { DENIALS, unless } from "../gitlab/failure.ts";
-import { isSameRunner, type Retiring } from "./record.ts";
+import { isSameRunner, type Retiring, refKey } from "./record.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 
 export interface Means {
@@ -15,8 +15,8 @@ export async function removeRunner(runner: Retiring, { ca, account }: Means, ben
   const { id, url } = runner;
   const newer = memo.results.find((result) => isSameRunner(result.runner, runner))?.runner;
   const tokens = new Set([newer?.token, runner.token].filter((token) => token !== undefined));
-  const doubt = memo.doubts.find((one) => one.id === id && one.account.url === url);
-  const byId = account ?? (memo.strays.find((stray) => isSameRunner(stray, runner)) ?? doubt)?.account;
+  const byId =
+    account ?? memo.strays.find((stray) => isSameRunner(stray, runner))?.account ?? memo.lostResets.get(refKey(runner));
 
   let deleted: boolean | undefined;
   for (const token of tokens) deleted ??= await unless(["forbidden"], gitlab.deleteByToken({ url, ca }, token));
@@ -33,5 +33,5 @@ export async function removeRunner(runner: Retiring, { ca, account }: Means, ben
   else if (expiresAt !== undefined && Date.parse(expiresAt) <= clock()) {
     reportLeftBehind(bench, runner, "its token has expired and it cannot be deleted by id");
   } else log.info({ runnerId: id, url }, "GitLab no longer knows the runner's token; taking the runner as deleted");
-  memo.markGone(runner, deleted ? "deleted" : "abandoned");
+  memo.markGone(runner, deleted ? "deleted" : byId ? "abandoned" : "untried");
 }

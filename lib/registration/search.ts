@@ -28,8 +28,9 @@ export async function search(situation: Situation, bench: Workbench, among: "new
   const startedAt = clock();
   const claimed = claimedRunner(situation, memo);
   const doubts = memo.doubts;
-  // A runner whose token nobody ever stored has never been in contact, and such runners are few.
-  const filter = among === "new" && claimed === undefined ? "&status=never_contacted" : "";
+  // A runner that neither the record nor status ever named has never been in contact, and such runners are few.
+  const isNew = among === "new" && claimed === undefined && !situation.lookupPending;
+  const filter = isNew ? "&status=never_contacted" : "";
   const home = wanted && account && { account, scope: wanted.scope, description: wanted.description };
   const keyOf = (place: Place): string => JSON.stringify([place.account.url, place.scope, place.description]);
   const places = uniqueBy([...(home ? [home] : []), ...doubts], keyOf);
@@ -57,7 +58,7 @@ export async function search(situation: Situation, bench: Workbench, among: "new
   const settled = doubts.filter((doubt) => wasRefused(doubt) || doubt.settlesAt <= startedAt);
   memo.doubts = memo.doubts.filter((doubt) => !settled.includes(doubt));
   // Given up by someone without an access token, such as the guard, and now within reach after all.
-  for (const marked of found) if (memo.gone.get(refKey(marked)) === "abandoned") memo.gone.delete(refKey(marked));
+  for (const marked of found) if (memo.gone.get(refKey(marked)) === "untried") memo.gone.delete(refKey(marked));
   const known = knownRunners(situation, memo);
   memo.strays.push(...found.filter((marked) => !known.some((runner) => isSameRunner(runner, marked))));
   memo.searchedFor = evidenceKey(situation);

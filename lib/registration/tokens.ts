@@ -18,12 +18,11 @@ export async function isAccepted(
 
 export async function confirm({ result }: ActionOf<"confirm">, situation: Situation, bench: Workbench): Promise<void> {
   const { memo } = bench;
-  const { account, stored } = situation;
+  const { account, stored, statusId } = situation;
   result.basis = undefined;
-  // Verifying counts as contact, which would hide an unstored runner from the search after a restart.
-  if (account && !memo.seenStored.has(refKey(result.runner))) {
-    if (await unless(DENIALS, issueToken(result.runner, account, situation, bench))) return;
-  }
+  // Verifying counts as contact, which after a restart would hide from the search a runner that nothing names.
+  const isNamed = memo.seenStored.has(refKey(result.runner)) || statusId === result.runner.id;
+  if (account && !isNamed && (await unless(DENIALS, issueToken(result.runner, account, situation, bench)))) return;
   if (await isAccepted(result.runner, situation, bench)) result.basis = situation.basis;
   else if (isSameRunner(result.runner, stored)) memo.results = memo.results.filter((other) => other !== result);
   else result.retired = true;
@@ -55,7 +54,7 @@ export async function reset(
 }
 
 async function issueToken(runner: Runner, account: Account, situation: Situation, bench: Workbench): Promise<Runner> {
-  const { gitlab, log, clock } = bench;
+  const { gitlab, memo, log, clock } = bench;
   const { id, url } = runner;
   const { wanted } = situation;
   try {
@@ -64,8 +63,9 @@ async function issueToken(runner: Runner, account: Account, situation: Situation
     remember(renewed, account, situation, bench);
     return renewed;
   } catch (error) {
-    if (wasLost(error) && wanted)
-      noteDoubt({ account, id, scope: wanted.scope, description: wanted.description }, bench);
+    if (!wasLost(error)) throw error;
+    memo.lostResets.set(refKey(runner), account);
+    if (wanted) noteDoubt({ account, id, scope: wanted.scope, description: wanted.description }, bench);
     throw error;
   }
 }

@@ -7,15 +7,6 @@ import { OTHER_GITLAB_URL, World, worldWith } from "../support/world/world.ts";
 const managed = (options = {}, token = undefined) => ({ authentication: managedAuth(options, token) });
 const contentOf = (world) => world.store.list().filter(({ kind }) => !kind.endsWith("Runner"));
 
-/** The next request of this operation meets the fault. */
-function failOnce(world, operation, fault, alongside = () => {}) {
-  world.gitlab.fault = (asked) => {
-    if (asked !== operation) return undefined;
-    world.gitlab.fault = () => undefined;
-    alongside();
-    return fault;
-  };
-}
 const LOST = { drop: true, afterCommit: true };
 
 describe("creating", () => {
@@ -24,7 +15,7 @@ describe("creating", () => {
     ["the service is killed", (world) => world.restart()],
   ])("leaves one runner when %s, and none after deletion", async ([, mishap]) => {
     const world = new World();
-    failOnce(world, "create", LOST, () => mishap(world));
+    world.gitlab.failOnce("create", LOST, () => mishap(world));
     world.apply(managed());
     await world.pass(2 * MINUTE);
     expect([world.reason, world.runnerIds, world.workingIds]).toEqual(["Reconciled", [1], [1]]);
@@ -35,7 +26,7 @@ describe("creating", () => {
 
   test("leaves nothing when the reply is lost, the service restarts and the object is deleted", async () => {
     const world = new World();
-    failOnce(world, "create", LOST, () => world.restart());
+    world.gitlab.failOnce("create", LOST, () => world.restart());
     world.apply(managed());
     await world.step();
     world.store.delete(world.parent);
@@ -45,7 +36,7 @@ describe("creating", () => {
 
   test("finds a lost runner although the edit that asked for it was undone during a restart", async () => {
     const world = await worldWith(managed());
-    failOnce(world, "create", LOST, () => world.restart());
+    world.gitlab.failOnce("create", LOST, () => world.restart());
     world.edit(managed({ tag_list: ["new"] }));
     await world.step();
     expect(world.runnerIds).toEqual([1, 2]);
@@ -64,22 +55,11 @@ describe("creating", () => {
     expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
   });
 
-  test("finds an unstored runner after a restart, although the Secret changed while the memo held it", async () => {
-    const world = await worldWith(managed());
-    world.edit(managed({ tag_list: ["new"] }));
-    await world.step({ failing: ["Secret", "status"] });
-    world.store.change(world.child("Secret"), (secret) => secret);
-    await world.step({ failing: ["Secret", "status"] });
-    world.restart();
-    await world.pass(3 * MINUTE);
-    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
-  });
-
   test("takes no firewall's page for GitLab's refusal to list", async () => {
     const world = new World();
-    failOnce(world, "create", LOST, () => {
+    world.gitlab.failOnce("create", LOST, () => {
       world.restart();
-      failOnce(world, "list", { status: 403, text: "<html>blocked</html>" });
+      world.gitlab.failOnce("list", { status: 403, text: "<html>blocked</html>" });
     });
     world.apply(managed());
     await world.pass(MINUTE);
@@ -239,7 +219,7 @@ describe("what works keeps running", () => {
 
 test("Retry-After is honoured", async () => {
   const world = new World();
-  failOnce(world, "list", { status: 429, headers: { "retry-after": "90" } });
+  world.gitlab.failOnce("list", { status: 429, headers: { "retry-after": "90" } });
   world.apply(managed());
   await world.settle();
   const calls = world.gitlab.calls.length;
@@ -251,7 +231,7 @@ test("Retry-After is honoured", async () => {
 
 test("one access token's long rate limit holds up the others for a minute only", async () => {
   const world = new World();
-  failOnce(world, "accessToken", { status: 429, headers: { "retry-after": "1800" } });
+  world.gitlab.failOnce("accessToken", { status: 429, headers: { "retry-after": "1800" } });
   world.apply({
     entries: [
       { name: "limited", ...managed() },
@@ -270,7 +250,7 @@ test("one failed call does not end a deletion whose time ran out while the servi
   world.kubernetes.step();
   world.now += 2 * HOUR;
   world.restart();
-  failOnce(world, "deleteByToken", { status: 502 });
+  world.gitlab.failOnce("deleteByToken", { status: 502 });
   await world.step();
   await world.pass(MINUTE);
   expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
@@ -341,7 +321,7 @@ describe("two-hour tokens", () => {
 
   test("survive a reset whose reply is lost", async () => {
     const world = await expiring(managed());
-    failOnce(world, "reset", LOST);
+    world.gitlab.failOnce("reset", LOST);
     await world.pass(5 * SECOND);
     expect(world.workingIds).toEqual([1]);
   });
@@ -531,7 +511,7 @@ describe("at the stated sizes", () => {
     const world = new World();
     for (let count = 0; count < 2000; count += 1)
       world.gitlab.addRunner({ runner_type: "project_type", scopeId: 7, contacted });
-    failOnce(world, "create", LOST, () => world.restart());
+    world.gitlab.failOnce("create", LOST, () => world.restart());
     world.apply(managed());
     await world.settle();
     await world.settle();

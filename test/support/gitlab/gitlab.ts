@@ -54,6 +54,16 @@ export class StandInGitLab {
     this.basePath = basePath;
   }
 
+  /** The next request of this operation meets the fault. */
+  failOnce(operation, fault, alongside = () => {}) {
+    this.fault = (asked) => {
+      if (asked !== operation) return undefined;
+      this.fault = () => undefined;
+      alongside();
+      return fault;
+    };
+  }
+
   count(operation) {
     return this.calls.filter((call) => call.operation === operation).length;
   }

@@ -1,0 +1,111 @@
+import { describe, expect, test } from "vitest";
+import { HOUR, MINUTE } from "../../lib/time.ts";
+import { API_TOKEN } from "../support/gitlab/gitlab.ts";
+import { managedAuth, ownAuth } from "../support/manifests.ts";
+import { OTHER_GITLAB_URL, World } from "../support/world/world.ts";
+
+const managed = (tag) => ({ authentication: managedAuth({ tag_list: [tag] }) });
+const NOTHING_STORED = { failing: ["Secret", "status"] };
+const LOST = { drop: true, afterCommit: true };
+const touchSecret = (world) => world.store.change(world.child("Secret"), (secret) => secret);
+
+/** Runner 1 works, and an edit is about to ask for runner 2. */
+async function editedWorld(scopes = "api") {
+  const world = new World();
+  world.gitlab.accessTokens.get(API_TOKEN).scopes = scopes.split(" ");
+  world.apply(managed("old"));
+  await world.settle();
+  world.edit(managed("new"));
+  return world;
+}
+
+describe("what each scope buys", () => {
+  test.for([
+    ["create_runner", [2, 3], ["RunnerLeftBehind"]],
+    ["create_runner manage_runner", [2, 3], ["RunnerLeftBehind"]],
+    ["create_runner read_api", [2, 3], ["RunnerLeftBehind"]],
+    ["create_runner manage_runner read_api", [2], []],
+    ["api", [2], []],
+  ])("after a lost create, with %s", async ([scopes, ids, warnings]) => {
+    const world = await editedWorld(scopes);
+    world.gitlab.failOnce("create", LOST);
+    await world.pass(20 * MINUTE);
+    expect([world.runnerIds, world.workingIds, [...new Set(world.warnings)]]).toEqual([ids, ids.slice(-1), warnings]);
+  });
+
+  test.for([
+    ["create_runner", 3],
+    ["create_runner read_api", 3],
+    ["create_runner manage_runner", 2],
+    ["create_runner manage_runner read_api", 2],
+  ])("after a token is reset outside, with %s runner %i works", async ([scopes, id]) => {
+    const world = await editedWorld(scopes);
+    await world.settle();
+    world.gitlab.issueToken(world.gitlab.runners.get(2));
+    await world.pass(20 * MINUTE);
+    expect(world.workingIds).toEqual([id]);
+  });
+
+  test("a stray that may be seen but not deleted is given up once, however often it is found", async () => {
+    const world = await editedWorld("create_runner read_api");
+    world.gitlab.failOnce("create", LOST);
+    await world.step();
+    world.gitlab.fault = (operation) => (operation === "create" ? { status: 400 } : undefined);
+    await world.pass(HOUR);
+    const writes = world.metacontroller.writes.length;
+    await world.pass(HOUR);
+    expect([world.warnings, world.metacontroller.writes.slice(writes)]).toEqual([["RunnerLeftBehind"], []]);
+  });
+});
+
+describe("a runner that only the memo holds while the Secret changes", () => {
+  async function heldWorld(failing = NOTHING_STORED) {
+    const world = await editedWorld();
+    await world.step(failing);
+    touchSecret(world);
+    return world;
+  }
+
+  test.for([
+    ["nothing names it", NOTHING_STORED],
+    ["status names it, until an outage", { failing: ["Secret"] }],
+  ])("is found after a restart when %s", async ([, failing]) => {
+    const world = await heldWorld(failing);
+    await world.step(failing);
+    world.restart();
+    world.now += MINUTE;
+    await world.step(failing);
+    world.now += MINUTE;
+    world.gitlab.failOnce("list", { status: 503 });
+    await world.step();
+    world.restart();
+    await world.pass(5 * MINUTE);
+    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
+  });
+
+  test.for([
+    ["the entry stops being managed", { authentication: ownAuth() }],
+    ["the URL changes", { gitlab_instance_url: OTHER_GITLAB_URL }],
+  ])("is deleted although the reset of its token was lost and %s", async ([, edit]) => {
+    const world = await heldWorld();
+    world.gitlab.failOnce("reset", LOST);
+    await world.step(NOTHING_STORED);
+    world.edit(edit);
+    for (const _ of [1, 2]) {
+      world.now += MINUTE;
+      await world.step(NOTHING_STORED);
+    }
+    await world.pass(5 * MINUTE);
+    expect([world.gitlab.count("reset"), world.runnerIds]).toEqual([1, []]);
+  });
+
+  test("keeps the token that another replica has stored for it", async () => {
+    const world = await editedWorld();
+    world.metacontroller.catchUp();
+    touchSecret(world);
+    await world.step({ stale: ["Secret"], failing: ["status"] });
+    await Object.assign(world, { serving: 1 }).step();
+    await Object.assign(world, { serving: 0 }).step({ stale: ["Secret"] });
+    expect(world.workingIds).toEqual([2]);
+  });
+});
