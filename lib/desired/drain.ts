@@ -21,7 +21,7 @@ export function drainOf({ draft, observed, previous }: RequestView, now: number)
   const pods = observed.foreign.filter((object) => isManagerPod(object, owner) && !endedPod.safeParse(object).success);
   const told = previous.common.drain_started_at;
   // Not from the deletion itself, which may have come while the service was away and the manager still took jobs.
-  const hasYetToStop = observed.deployment !== undefined && !isBeingDeleted(observed.deployment);
+  const hasYetToStop = [observed.deployment, ...pods].some((one) => one !== undefined && !isBeingDeleted(one));
   const startedAt = told !== undefined ? Date.parse(told) : hasYetToStop ? now : undefined;
   const seconds = manager === undefined ? DEFAULT_DRAIN_SECONDS : drainSeconds(manager.spec);
   // A pod's deletion timestamp is when its own grace period ends, which an earlier spec may have set longer.

@@ -162,6 +162,16 @@ describe("deletion", () => {
     expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
   });
 
+  test("gives a pod its drain time though the service came late and a stale view shows no start", async () => {
+    const world = await worldWith(managed());
+    world.store.delete(world.parent);
+    world.now += 2 * HOUR;
+    world.startJob(MINUTE);
+    await world.step();
+    await world.step({ stale: ["parent", "Pod"] });
+    expect([world.reason, world.child("RoleBinding")?.kind]).toEqual(["Draining", "RoleBinding"]);
+  });
+
   test("uses a token before it expires in the middle of the drain", async () => {
     const world = new World();
     world.gitlab.tokenLifetime = 2 * HOUR;
