@@ -30,6 +30,8 @@ export function neededGrants(owner: Owner, spec: ManagerSpec, tables: Table[]): 
 export interface GrantChange {
   needed: Grant[];
   stored: Grant[];
+  /** Those that the children have, recorded or not. */
+  shown: Grant[];
   home: string;
   settings: Settings;
   now: number;
@@ -38,30 +40,31 @@ export interface GrantChange {
   runningAs: string | undefined;
 }
 
+const keyOf = ({ namespace, role, serviceAccount }: Grant): string => `${namespace} ${role} ${serviceAccount}`;
+
+export function isInForce({ until }: Grant, now: number): boolean {
+  return until === undefined || Date.parse(until) > now;
+}
+
 /** A right that an edit drops stays for the jobs that still use it, unless its namespace was withdrawn. */
-export function nextGrants({
-  needed,
-  stored,
-  home,
-  settings,
-  now,
-  drainMilliseconds,
-  runningAs,
-}: GrantChange): Grant[] {
+export function nextGrants(change: GrantChange): Grant[] {
+  const { needed, stored, shown, home, settings, now, drainMilliseconds, runningAs } = change;
   const account = needed[0]?.serviceAccount;
   // A pod under an earlier account starts to drain only once its successor runs, which may be never.
   const isStillUsed = (grant: Grant): boolean => grant.serviceAccount !== account && runningAs !== account;
-  const lingering = stored
+  const earlier = uniqueBy([...stored, ...shown], keyOf);
+  const lingering = earlier
     .map((grant) =>
       grant.until || isStillUsed(grant) ? grant : { ...grant, until: kubernetesTime(now + drainMilliseconds) },
     )
-    .filter(({ until }) => until === undefined || Date.parse(until) > now);
-  return uniqueBy([...needed, ...lingering], (grant) => `${grant.namespace} ${grant.role} ${grant.serviceAccount}`)
+    // An ended one stays in the record until the children have lost it, or they would bring it back.
+    .filter((grant) => isInForce(grant, now) || shown.some((one) => keyOf(one) === keyOf(grant)));
+  return uniqueBy([...needed, ...lingering], keyOf)
     .filter(({ namespace }) => mayBuildIn(settings, namespace, home))
     .map((grant) => ({
       ...grant,
       // Naming our own ServiceAccount as an existing one must not delete it.
       ownsAccount:
-        grant.ownsAccount || stored.some((old) => old.ownsAccount && old.serviceAccount === grant.serviceAccount),
+        grant.ownsAccount || earlier.some((old) => old.ownsAccount && old.serviceAccount === grant.serviceAccount),
     }));
 }

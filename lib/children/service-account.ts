@@ -14,23 +14,6 @@ export function rolesAskedFor(account: ObservedObject, namespace: string): Role[
   return ROLES.filter((role) => asked.includes(role));
 }
 
-/** The grants in build namespaces that our ServiceAccount shows, for when the record of them has been lost. */
-export function grantsShownBy(account: ObservedObject | undefined): Grant[] {
-  if (account === undefined) return [];
-  const prefix = buildNamespaceLabel("");
-  return Object.keys(account.metadata.labels ?? {})
-    .filter((label) => label.startsWith(prefix))
-    .map((label) => label.slice(prefix.length))
-    .flatMap((namespace) =>
-      rolesAskedFor(account, namespace).map((role) => ({
-        namespace,
-        role,
-        serviceAccount: account.metadata.name,
-        ownsAccount: true,
-      })),
-    );
-}
-
 export function buildServiceAccount(
   owner: Owner,
   grants: Grant[],

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ManagerSpec } from "../api/spec.ts";
 import { buildConfigMap } from "../children/config-map.ts";
-import { neededGrants, nextGrants } from "../children/grants.ts";
+import { isInForce, neededGrants, nextGrants } from "../children/grants.ts";
 import { keepChild } from "../children/kept.ts";
 import { drainSeconds } from "../children/manager-pod.ts";
 import { buildRoleBindings } from "../children/role-binding.ts";
 import { buildSecret } from "../children/secret.ts";
-import { buildServiceAccount, grantsShownBy } from "../children/service-account.ts";
+import { buildServiceAccount } from "../children/service-account.ts";
+import { grantsShownBy } from "../children/shown-grants.ts";
 import { maskConfig } from "../config/mask.ts";
 import { configDocument, type RunnerConfig, type RunnerTable, readStoredConfig } from "../config/runner-config.ts";
 import { writeToml } from "../config/toml.ts";
@@ -38,7 +39,7 @@ export interface Assembly {
   config: string | undefined;
   /** The entries whose table is the stored one, and not what the spec asks for. */
   outdated: string[];
-  /** It follows from the draft, the Secret and the CA alone: nothing is kept as observed, and nothing lingers. */
+  /** It follows from the draft, the Secret, the CA and the rights applied: nothing is kept as observed, and nothing lingers. */
   isSteady?: boolean;
 }
 
@@ -62,13 +63,15 @@ export function assemble(parts: Parts): Assembly {
   const grants = nextGrants({
     needed,
     runningAs: running.runningAs,
-    stored: observed.secret ? observed.record.grants : grantsShownBy(account),
+    stored: observed.record.grants,
+    shown: grantsShownBy(owner, observed.children),
     home: owner.namespace,
     drainMilliseconds: Math.max(drainSeconds(spec), running.drainSeconds ?? 0) * SECOND,
     settings,
     now,
   });
   const record = { ...registered, grants };
+  const inForce = grants.filter((grant) => isInForce(grant, now));
   // Whatever still talks to an earlier URL still needs the CA that it had.
   const needsOldCa = [...config.runners, ...record.retiring].some(({ url }) => url !== instance?.url);
   const children = [
@@ -78,8 +81,8 @@ export function assemble(parts: Parts): Assembly {
       ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
       replicas: spec.runner_replicas,
     }),
-    buildServiceAccount(owner, grants, accountAnnotations(spec, account)),
-    ...buildRoleBindings(owner, grants),
+    buildServiceAccount(owner, inForce, accountAnnotations(spec, account)),
+    ...buildRoleBindings(owner, inForce),
     ...manager.workload,
   ];
   const isSteady = grants.every((grant) => needed.some((one) => isDeepStrictEqual(one, grant)));

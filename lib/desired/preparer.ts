@@ -5,6 +5,7 @@ import { sha256 } from "../json.ts";
 import type { CompositeRequest } from "../protocol/messages.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { Draft } from "./draft.ts";
+import type { Observed } from "./observed.ts";
 import { checkObstacles, type Prepared, prepare, readRequest } from "./prepare.ts";
 import type { RequestView } from "./situations.ts";
 
@@ -38,7 +39,7 @@ export class Preparer {
 
   prepare(request: CompositeRequest, now: number): Prepared {
     const { view, remembered } = this.#recall(request);
-    const stored = sha256(JSON.stringify([view.observed.secret?.data, view.observed.ca]));
+    const stored = sha256(storedInput(view.observed));
     if (remembered.projected?.stored === stored) return checkObstacles(view, remembered.projected.projection, now);
     const prepared = prepare(view, now);
     const { projection } = prepared;
@@ -62,6 +63,14 @@ export class Preparer {
 function sizeOf({ instance, manager, entries, problems, warnings }: Draft): number {
   const parts = [instance?.ca, manager?.spec, entries.map(({ table, wanted }) => [table, wanted]), problems, warnings];
   return BYTES_PER_OBJECT + 3 * JSON.stringify(parts).length;
+}
+
+/** All that a steady assembly takes from the children. */
+function storedInput({ secret, ca, children }: Observed): string {
+  const rights = children
+    .filter(({ kind }) => kind === "ServiceAccount" || kind === "RoleBinding")
+    .map(({ metadata, subjects }) => [metadata.name, metadata.labels, metadata.annotations, subjects]);
+  return JSON.stringify([secret?.data, ca, rights]);
 }
 
 /** All that a draft is made from. */

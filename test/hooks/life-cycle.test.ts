@@ -231,6 +231,29 @@ describe("rights that an edit drops", () => {
     expect(asked(world)).toBe("executor.pdb");
   });
 
+  test.for([
+    ["in a build namespace", abroad.executor_config, (world) => asked(world), "executor.pdb"],
+    ["at home", { pod_disruption_budget: true }, (world) => world.store.list("RoleBinding").length, 2],
+  ])("stay %s although a stale Secret has no record of them", async ([, executor_config, rightsIn, rights]) => {
+    const world = await worldWith({ authentication: ownAuth() }, settings);
+    world.edit({ executor_config });
+    await world.step();
+    world.edit({ executor_config: {} });
+    await world.step({ stale: ["Secret"] });
+    expect(rightsIn(world)).toBe(rights);
+  });
+
+  test("do not come back through a stale ServiceAccount once their time is over", async () => {
+    const world = await worldWith(abroad, settings);
+    world.edit({ executor_config: {} });
+    await world.settle();
+    world.now += 61 * MINUTE;
+    await world.step();
+    await world.step({ stale: ["ServiceAccount"] });
+    await world.settle();
+    expect([asked(world), world.record.grants.length]).toEqual([undefined, 1]);
+  });
+
   test("go at once when the administrator withdraws the namespace", async () => {
     const world = await worldWith(abroad, settings);
     world.settings = { ...world.settings, buildNamespaces: [] };

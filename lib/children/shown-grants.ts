@@ -1,0 +1,40 @@
+import { z } from "zod";
+import type { Owner } from "../api/owner.ts";
+import { findObject, type ObservedObject } from "../protocol/objects.ts";
+import type { Grant } from "../registration/record.ts";
+import { keepChild } from "./kept.ts";
+import { bindingName, childName, ROLES } from "./names.ts";
+import { buildNamespaceLabel, rolesAskedFor } from "./service-account.ts";
+
+const binding = z.object({ subjects: z.array(z.object({ name: z.string() })) });
+
+/** The grants that we last applied to the children, which a stale or lost record may lack. */
+export function grantsShownBy(owner: Owner, children: ObservedObject[]): Grant[] {
+  const account = findObject(children, "ServiceAccount", childName(owner));
+  const atHome = ROLES.flatMap((role) => {
+    const observed = findObject(children, "RoleBinding", bindingName(owner, role));
+    const subjects = (observed && binding.safeParse(keepChild(observed)).data?.subjects) ?? [];
+    return subjects.map(({ name }) => ({
+      namespace: owner.namespace,
+      role,
+      serviceAccount: name,
+      ownsAccount: name === account?.metadata.name,
+    }));
+  });
+  return account === undefined ? atHome : [...atHome, ...grantsAbroad(keepChild(account))];
+}
+
+function grantsAbroad(account: ObservedObject): Grant[] {
+  const prefix = buildNamespaceLabel("");
+  return Object.keys(account.metadata.labels ?? {})
+    .filter((label) => label.startsWith(prefix))
+    .map((label) => label.slice(prefix.length))
+    .flatMap((namespace) =>
+      rolesAskedFor(account, namespace).map((role) => ({
+        namespace,
+        role,
+        serviceAccount: account.metadata.name,
+        ownsAccount: true,
+      })),
+    );
+}
