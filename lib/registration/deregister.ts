@@ -60,7 +60,8 @@ export function deregister(situation: Situation, bench: Workbench, since: number
   const before = async (): Promise<void> => {
     // The guard has no access token, so what it had to abandon may yet be deleted by id.
     for (const [key, fate] of memo.gone) if (fate !== "deleted" && account) memo.gone.delete(key);
-    const finalSearch = `final ${evidenceKey(situation)}`;
+    // A search skips the recorded runners, so it is due again once the record has gone.
+    const finalSearch = `final ${evidenceKey(situation)} ${stored === undefined} ${retiring.length}`;
     const isRecorded = wanted === undefined || (stored !== undefined && matches(stored, wanted));
     const hasReason = !isRecorded || owesSearch(situation, memo);
     if (memo.doubts.length > 0 || (account && hasReason && memo.searchedFor !== finalSearch)) {

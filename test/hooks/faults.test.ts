@@ -359,6 +359,23 @@ describe("healing", () => {
     expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
   });
 
+  test("searches again at deletion once the guard has let go of a runner that it could not delete", async () => {
+    const world = await worldWith(managed());
+    resetToken(world);
+    world.edit(managed({ tag_list: ["new"] }));
+    world.edit({ concurrent: 3 });
+    await world.step();
+    world.store.delete(world.parent, { finalizer: "foregroundDeletion" });
+    world.kubernetes.step();
+    world.now += 2 * HOUR;
+    world.gitlab.failOnce("deleteByToken", { status: 503 });
+    await world.step();
+    world.now += MINUTE;
+    await world.metacontroller.syncGuard();
+    await world.pass(MINUTE);
+    expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
+  });
+
   test("waits out a cache that shows the status but not yet the Secret", async () => {
     const world = new World();
     world.apply(managed());
