@@ -368,10 +368,8 @@ describe("healing", () => {
     world.store.delete(world.parent, { finalizer: "foregroundDeletion" });
     world.kubernetes.step();
     world.now += 2 * HOUR;
-    world.gitlab.failOnce("deleteByToken", { status: 503 });
+    world.gitlab.failOnce("deleteByToken", { drop: true });
     await world.step();
-    world.now += MINUTE;
-    await world.metacontroller.syncGuard();
     await world.pass(MINUTE);
     expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
   });
