@@ -37,7 +37,7 @@ export function outcomeOf(situation: Situation, memo: EntryMemo, now: number): O
     ...old,
     deleteAfter: old.deleteAfter ?? new Date(deletionTime(old, memo, settings)).toISOString(),
   }));
-  const isSurplus = (one: RunnerRef): boolean => !isSameRunner(one, runner) && !memo.gone.has(refKey(one));
+  const isSurplus = (one: RunnerRef): boolean => !isSameRunner(one, runner) && !isDoneWith(one, situation, memo);
   const others = awaitsProof ? [] : unrecordedRunners(situation, memo);
   const retiring = uniqueBy<Retiring>([...recorded, ...(stored ? [retired(stored)] : []), ...others], refKey).filter(
     isSurplus,
@@ -62,6 +62,13 @@ export function outcomeOf(situation: Situation, memo: EntryMemo, now: number): O
     leftBehind: memo.leftBehind,
     wakeAt: Math.min(...steps.map((step) => step.at)),
   };
+}
+
+/** One that only a deletion by id can reach stays on record while the access token for its URL is missing. */
+function isDoneWith(runner: RunnerRef, { wanted, account }: Situation, memo: EntryMemo): boolean {
+  const fate = memo.gone.get(refKey(runner));
+  const awaitsAccount = fate === "untried" && account === undefined && wanted?.url === runner.url;
+  return fate !== undefined && !awaitsAccount;
 }
 
 export function retired({ entry, id, url, token, expiresAt }: Runner): Retiring {

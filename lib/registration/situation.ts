@@ -110,7 +110,9 @@ export function absorb(situation: Situation, memo: EntryMemo, now: number): void
     memo.trouble = memo.trouble.wasRejected ? { ...memo.trouble, state: "rejected" } : undefined;
   }
   for (const runner of retiring) {
-    if (!memo.retiringSince.has(refKey(runner))) memo.retiringSince.set(refKey(runner), now);
+    const key = refKey(runner);
+    if (!memo.retiringSince.has(key)) memo.retiringSince.set(key, now);
+    if (memo.gone.get(key) === "untried" && situation.accountAt(runner.url)) memo.gone.delete(key);
   }
   memo.missingSince = claimedRunner(situation, memo) ? (memo.missingSince ?? now) : undefined;
 }

@@ -374,6 +374,23 @@ describe("healing", () => {
     expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
   });
 
+  test("keeps an old runner with a dead token on record until the missing access token is back", async () => {
+    const world = new World();
+    const access = secretWith("access", { token: API_TOKEN });
+    const stored = world.store.create(access);
+    world.apply(managed({}, fromSecret("access")));
+    await world.settle();
+    resetToken(world);
+    world.edit(managed({ tag_list: ["new"] }, fromSecret("access")));
+    await world.settle();
+    world.store.delete(stored);
+    await world.pass(HOUR);
+    expect([world.runnerIds, world.gitlab.count("deleteByToken")]).toEqual([[1, 2], 1]);
+    world.store.create(access);
+    await world.settle();
+    expect([world.runnerIds, world.record.retiring]).toEqual([[2], []]);
+  });
+
   test("waits out a cache that shows the status but not yet the Secret", async () => {
     const world = new World();
     world.apply(managed());
