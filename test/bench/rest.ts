@@ -4,6 +4,8 @@ import { runners } from "./objects.ts";
 import { startSession } from "./session.ts";
 import { mostWithin, surplusCalls } from "./statistics.ts";
 
+const EVENT_LAG_MS = 1000;
+
 export const restPeriod = (rest) => Math.min(rest, DEFAULT_SETTINGS.syncPeriod);
 
 export async function startReadyFleet(count, options) {
@@ -32,18 +34,26 @@ export async function rest(options, record) {
   const writesBefore = cluster.writes().length;
   const restartMidway = async () => {
     await sleep(options.rest / 2);
+    const firstWrite = cluster.writes().length;
     await hook.end();
     const callsSoFar = calls.length;
     await startHook();
-    return callsSoFar;
+    await sleep(EVENT_LAG_MS);
+    const events = cluster
+      .writes()
+      .slice(firstWrite)
+      .filter(({ resource }) => resource === "events");
+    return { callsBeforeRestart: callsSoFar, restartEvents: events.length };
   };
-  const [callsBeforeRestart] = await Promise.all([restartMidway(), sleep(options.rest)]);
+  const [{ callsBeforeRestart, restartEvents }] = await Promise.all([restartMidway(), sleep(options.rest)]);
 
   const writes = cluster.writes().slice(writesBefore);
   for (const write of writes.slice(0, 10)) console.error(`written at rest: ${JSON.stringify(write)}`);
   const times = calls.map(({ at }) => at);
   record("rest", "ours", {
-    writesAtRest: writes.length,
+    // Metacontroller reports a sync that finds the service away in an Event.
+    writesAtRest: writes.length - restartEvents,
+    restartEvents,
     callsPerPeriod: calls.length / options.runners / (options.rest / period),
     checkedShare: new Set(calls.flatMap(({ token }) => token ?? [])).size / options.runners,
     accessTokenCalls: calls.filter(({ operation }) => operation === "accessToken").length,

@@ -45,6 +45,7 @@ export function comparisons(of, { runners, subjects }) {
     ours("large", "hookMiB", "hook peak RSS, MiB", always({ is: "under", bound: 150 })),
     newRunnerCalls("large"),
     ours("rest", "writesAtRest", "Kubernetes writes", always(atMost(0))),
+    ours("rest", "restartEvents", "apart from those, writes of Events during the restart"),
     // Silence would meet every other target here. A few checks fall at the run's edges or into the restart.
     ours("rest", "checkedShare", "share of the runners that were checked", always(atLeast(0.9))),
     ours("rest", "accessTokenCalls", "looks at the access token; the restart allows one", always(atMost(1))),
