@@ -9,7 +9,7 @@ import type { Observed } from "./observed.ts";
 import { checkObstacles, type Prepared, prepare, readRequest } from "./prepare.ts";
 import type { RequestView } from "./situations.ts";
 
-/** Room for some 1,500 Runners, since Metacontroller syncs each of a batch once before it returns to the first. */
+/** Room for over a thousand Runners, since Metacontroller syncs each of a batch once before it returns to the first. */
 const MOST_BYTES = 22 * 1024 * 1024;
 /** About what a draft and its children take up beyond their text. */
 const BYTES_PER_OBJECT = 10 * 1024;
