@@ -1,15 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import pTimeout from "p-timeout";
 import { sha256 } from "../json.ts";
-import { MINUTE, SECOND } from "../time.ts";
-import { type GitLab, type ListedRunner, PAGE_SIZE, type RunnerDetails } from "./client.ts";
+import { MINUTE } from "../time.ts";
+import type { GitLab, ListedRunner, RunnerDetails } from "./client.ts";
 import type { Account } from "./connection.ts";
+import { SharedListing } from "./shared-listing.ts";
 
 const PAGES_AT_ONCE = 20;
-/** A listing that hangs must not hold up those behind it. */
-const LONGEST_QUEUEING = 2 * SECOND;
-const REST_PER_PAGE = 150;
 /** A note changes hands when an adopted runner is first updated in place. */
 const NOTE_LIFE = 5 * MINUTE;
 
@@ -18,27 +14,11 @@ export function accountKey({ url, accessToken }: Account): string {
   return sha256(`${url} ${accessToken}`);
 }
 
-/** The longer a listing, the more callers gather for the next, so that the calls per runner do not grow with the scope. */
-function restAfter(runners: ListedRunner[]): Promise<void> | undefined {
-  const fullPages = Math.floor(runners.length / PAGE_SIZE);
-  return fullPages === 0 ? undefined : sleep(Math.min(LONGEST_QUEUEING, fullPages * REST_PER_PAGE));
-}
-
-interface Round {
-  started: boolean;
-  runners: Promise<ListedRunner[]>;
-  /** When the next round may start. */
-  makesWay: Promise<unknown>;
-}
-
-/**
- * Lists a scope once for everyone who is waiting for it. A caller never joins a listing that has already
- * started, since that one could miss a runner that was created just before the caller arrived.
- */
+/** The reads that a search for a marker makes, shared between the entries that present the same credential. */
 export class Listings {
   readonly #gitlab: GitLab;
   readonly #details = new LRUCache<string, Promise<RunnerDetails>>({ max: 5000, ttl: NOTE_LIFE });
-  readonly #latest = new Map<string, Round>();
+  readonly #scopes = new LRUCache<string, SharedListing>({ max: 5000, memoMethod: () => new SharedListing() });
 
   constructor(gitlab: GitLab) {
     this.#gitlab = gitlab;
@@ -46,20 +26,7 @@ export class Listings {
 
   list(account: Account, query: string): Promise<ListedRunner[]> {
     const key = `${accountKey(account)} ${sha256(account.ca ?? "")} ${query}`;
-    const previous = this.#latest.get(key);
-    if (previous?.started === false) return previous.runners;
-    const starting = Promise.resolve(previous?.makesWay);
-    const runners = starting.then(() => {
-      round.started = true;
-      return this.#readAllPages(account, query);
-    });
-    const ended = runners.then(restAfter, () => undefined);
-    const makesWay = starting
-      .then(() => pTimeout(ended, { milliseconds: LONGEST_QUEUEING, message: false }))
-      .finally(() => this.#latest.get(key) === round && this.#latest.delete(key));
-    const round: Round = { started: false, runners, makesWay };
-    this.#latest.set(key, round);
-    return round.runners;
+    return this.#scopes.memo(key).join(() => this.#readAllPages(account, query));
   }
 
   /**

@@ -1,0 +1,55 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { SharedListing } from "../../lib/gitlab/shared-listing.ts";
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+const runners = (count) => Array.from({ length: count }, (_, id) => ({ id }));
+
+/** A scope whose first listing has just begun. `join` adds callers and says how many listings have begun by then. */
+async function scopeRead(read) {
+  const listing = new SharedListing();
+  const reading = vi.fn(read);
+  const join = async (callers, thenWait = 0) => {
+    for (let caller = 0; caller < callers; caller++) listing.join(reading).catch(() => {});
+    await vi.advanceTimersByTimeAsync(thenWait);
+    return reading.mock.calls.length;
+  };
+  expect(await join(1)).toBe(1);
+  return join;
+}
+
+test.each([0, 1, 100])("a scope of %i runners is listed again at once", async (count) => {
+  const join = await scopeRead(async () => runners(count));
+  expect(await join(1)).toBe(2);
+});
+
+test("a long listing starts with the caller that makes two per page, each time", async () => {
+  const join = await scopeRead(async () => runners(1000));
+  expect([await join(19), await join(1), await join(19), await join(1)]).toEqual([1, 2, 2, 3]);
+});
+
+test("callers that came during a long listing do not wait once it ends", async () => {
+  const join = await scopeRead(() => new Promise((resolve) => setTimeout(resolve, 300, runners(1000))));
+  expect([await join(20, 299), await join(0, 1)]).toEqual([1, 2]);
+});
+
+test.each([
+  [101, 150],
+  [1000, 1350],
+  [5000, 2000],
+])("after a listing of %i runners a lone caller waits for %i ms", async (count, wait) => {
+  const join = await scopeRead(async () => runners(count));
+  expect([await join(1, wait - 1), await join(0, 1)]).toEqual([1, 2]);
+});
+
+test("a listing that hangs holds the next one up for two seconds", async () => {
+  const join = await scopeRead(() => new Promise(() => {}));
+  expect([await join(50, 1999), await join(0, 1)]).toEqual([1, 2]);
+});
+
+test("a failure reaches the listing's own callers only", async () => {
+  const listing = new SharedListing();
+  await expect(listing.join(() => Promise.reject(new Error("HTTP 502")))).rejects.toThrow("HTTP 502");
+  expect(await listing.join(async () => runners(1))).toEqual([{ id: 0 }]);
+});
