@@ -3,16 +3,27 @@ import type { Owner } from "../api/owner.ts";
 import { findObject, type ObservedObject } from "../protocol/objects.ts";
 import type { Grant } from "../registration/record.ts";
 import { keepChild } from "./kept.ts";
-import { bindingName, childName, ROLES } from "./names.ts";
+import { bindingName, childName, ROLES, type Role } from "./names.ts";
 import { buildNamespaceLabel, rolesAskedFor } from "./service-account.ts";
 
 const binding = z.object({ subjects: z.array(z.object({ name: z.string() })) });
 
+/** The children that carry grants. */
+export interface Rights {
+  account: ObservedObject | undefined;
+  bindings: [Role, ObservedObject | undefined][];
+}
+
+export function rightsAmong(owner: Owner, children: ObservedObject[]): Rights {
+  return {
+    account: findObject(children, "ServiceAccount", childName(owner)),
+    bindings: ROLES.map((role) => [role, findObject(children, "RoleBinding", bindingName(owner, role))]),
+  };
+}
+
 /** The grants that we last applied to the children, which a stale or lost record may lack. */
-export function grantsShownBy(owner: Owner, children: ObservedObject[]): Grant[] {
-  const account = findObject(children, "ServiceAccount", childName(owner));
-  const atHome = ROLES.flatMap((role) => {
-    const observed = findObject(children, "RoleBinding", bindingName(owner, role));
+export function grantsShownBy(owner: Owner, { account, bindings }: Rights): Grant[] {
+  const atHome = bindings.flatMap(([role, observed]) => {
     const subjects = (observed && binding.safeParse(keepChild(observed)).data?.subjects) ?? [];
     return subjects.map(({ name }) => ({
       namespace: owner.namespace,

@@ -57,14 +57,13 @@ export function assemble(parts: Parts): Assembly {
   }
 
   const { spec } = manager;
-  const { running } = observed;
-  const account = observed.children.find(({ kind }) => kind === "ServiceAccount");
+  const { running, rights } = observed;
   const needed = neededGrants(owner, spec, config.runners);
   const grants = nextGrants({
     needed,
     runningAs: running.runningAs,
     stored: observed.record.grants,
-    shown: grantsShownBy(owner, observed.children),
+    shown: grantsShownBy(owner, rights),
     home: owner.namespace,
     drainMilliseconds: Math.max(drainSeconds(spec), running.drainSeconds ?? 0) * SECOND,
     settings,
@@ -81,7 +80,7 @@ export function assemble(parts: Parts): Assembly {
       ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
       replicas: spec.runner_replicas,
     }),
-    buildServiceAccount(owner, inForce, accountAnnotations(spec, account)),
+    buildServiceAccount(owner, inForce, accountAnnotations(spec, rights.account)),
     ...buildRoleBindings(owner, inForce),
     ...manager.workload,
   ];

@@ -1,5 +1,6 @@
 import type { Owner } from "../api/owner.ts";
 import { CA_KEY, CONFIG_KEY, childName, deploymentName, OWNER_LABEL, RECORD_KEY } from "../children/names.ts";
+import { type Rights, rightsAmong } from "../children/shown-grants.ts";
 import { uniqueBy } from "../json.ts";
 import { controllerUid, findObject, inNamespace, type ObservedObject, readKey } from "../protocol/objects.ts";
 import { emptyRecord, type RegistrationRecord, readRecord } from "../registration/record.ts";
@@ -15,6 +16,7 @@ export interface Observed {
   deployment: ObservedObject | undefined;
   /** What the Deployment reports. */
   running: ManagerState;
+  rights: Rights;
   config: string;
   ca: string | undefined;
   record: RegistrationRecord;
@@ -39,6 +41,7 @@ export function observe(owner: Owner, request: { children: ObservedObject[]; rel
     secret,
     deployment,
     running: readDeployment(deployment),
+    rights: rightsAmong(owner, children),
     config: readKey(secret, CONFIG_KEY) ?? "",
     ca: readKey(findObject(children, "ConfigMap", childName(owner)), CA_KEY),
     ...recordIn(secret, owner),

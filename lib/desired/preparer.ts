@@ -66,10 +66,7 @@ function sizeOf({ instance, manager, entries, problems, warnings }: Draft): numb
 }
 
 /** All that a steady assembly takes from the children. */
-function storedInput({ secret, ca, children }: Observed): string {
-  const rights = children
-    .filter(({ kind }) => kind === "ServiceAccount" || kind === "RoleBinding")
-    .map(({ metadata, subjects }) => [metadata.name, metadata.labels, metadata.annotations, subjects]);
+function storedInput({ secret, ca, rights }: Observed): string {
   return JSON.stringify([secret?.data, ca, rights]);
 }
 
