@@ -10,11 +10,11 @@ import { SUBJECTS } from "./subjects.ts";
 
 const count = z.coerce.number().int().min(1);
 
-function someOf(flags, choices, defaults) {
+function someOf(flags, choices) {
   const list = z.string().transform((text) => [...new Set(text.split(","))]);
   return new Option(flags, `comma-separated, of ${choices.join(", ")}`)
     .argParser(parsedBy(list.pipe(z.array(z.enum(choices)))))
-    .default(defaults, defaults.join());
+    .default(choices, "all");
 }
 
 const durationOption = (flags, description) =>
@@ -23,9 +23,9 @@ const durationOption = (flags, description) =>
 export function parseOptions() {
   return new Command("bench")
     .description("time the service, the Go operator and the floor on a real API server")
-    .addOption(someOf("--only <works>", Object.keys(TITLES), Object.keys(TITLES)))
-    .addOption(someOf("--subjects <names>", Object.keys(SUBJECTS), ["ours", "floor", "go"]))
-    .option("--repeats <count>", "runs of each timed work", parsedBy(count), 3)
+    .addOption(someOf("--only <works>", Object.keys(TITLES)))
+    .addOption(someOf("--subjects <names>", Object.keys(SUBJECTS)))
+    .option("--repeats <count>", "runs of each timed work", parsedBy(count), 5)
     .option("--runners <count>", "Runners in create, delete, instant and rest", parsedBy(count), 100)
     .option("--entries <count>", "entries in multi", parsedBy(count.max(MAX_ENTRIES)), 100)
     .option("--large <count>", "Runners in large, which is compared with create", parsedBy(count), 1000)

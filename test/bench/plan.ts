@@ -5,6 +5,9 @@ import { settledSync, startUp } from "./service.ts";
 
 const LATENCY = 150;
 
+/** No target names this pairing, and each repeat of it would take several minutes. */
+export const LEFT_OUT = { work: "large", subject: "go" };
+
 export const TITLES = {
   create: (options) => `${options.runners} Runners, GitLab at ${LATENCY} ms`,
   delete: (options) => `Deleting ${options.runners} Runners, ${LATENCY} ms`,
@@ -27,13 +30,13 @@ export function plan(options, subjects) {
     { work: "create", latency: LATENCY, objectsAt: fleetOf(options.runners), thenDelete: wants("delete") },
     { work: "instant", latency: 0, objectsAt: fleetOf(options.runners) },
     { work: "multi", latency: LATENCY, objectsAt: (url) => [multiRunner(url, options.entries)] },
-    { work: "large", latency: LATENCY, objectsAt: fleetOf(options.large), without: "go" },
+    { work: "large", latency: LATENCY, objectsAt: fleetOf(options.large) },
   ].filter(({ work, thenDelete }) => wants(work) || thenDelete);
   const repeats = Array.from({ length: options.repeats }, (_, index) => index + 1);
   const turns = provisionings.flatMap((one) =>
     repeats.flatMap((repeat) =>
       subjects
-        .filter((subject) => subject !== one.without)
+        .filter((subject) => one.work !== LEFT_OUT.work || subject !== LEFT_OUT.subject)
         .map((subject) => ({
           label: `${one.work}-${subject}-${repeat}`,
           run: (settings, record) => provision({ ...one, subject }, settings, record),

@@ -5,7 +5,7 @@ const atLeast = (bound) => ({ is: "at least", bound });
 const always = (target) => ({ ...target, always: true });
 
 /** The verdict table's rows. `of(work, subject, figure)` gives a spread; a row without a target only informs. */
-export function comparisons(of, { runners, subjects }) {
+export function comparisons(of, { runners }) {
   const times = (work, top, bottom, target) => ({
     work,
     what: `time, ${top} / ${bottom}`,
@@ -21,7 +21,8 @@ export function comparisons(of, { runners, subjects }) {
   });
   const toFloors = (work, target) => [
     times(work, "ours", "floor", target),
-    ...(subjects.includes("floor-related") ? [times(work, "ours", "floor-related")] : []),
+    times(work, "ours", "floor-related"),
+    times(work, "floor-related", "floor"),
   ];
   const toGo = (work, bound) => [times(work, "go", "ours", atLeast(bound)), times(work, "go", "floor")];
   const newRunnerCalls = (work) => ours(work, "gitlabCalls", "GitLab calls per new runner", always(atMost(3)));
