@@ -1,27 +1,15 @@
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { parseAllDocuments } from "yaml";
-import { ROOT, run } from "../support/processes.ts";
-
-async function objectsFrom(program, args) {
-  const { code, stdout, stderr } = await run(program, args);
-  expect(code, stderr).toBe(0);
-  return parseAllDocuments(stdout).map((document) => document.toJS());
-}
-
-const kustomize = (directory) => objectsFrom("kubectl", ["kustomize", directory]);
+import { expect, test } from "vitest";
+import { kustomize, kustomizeOverlay, objectsFrom } from "../support/kustomize.ts";
+import { ROOT } from "../support/processes.ts";
 
 test("the monitoring component builds alone, and adds the same objects to an overlay", async () => {
-  const overlay = mkdtempSync(join(tmpdir(), "overlay-"));
-  onTestFinished(() => rmSync(overlay, { recursive: true }));
-  cpSync(join(ROOT, "metacontroller"), join(overlay, "base"), { recursive: true });
-  writeFileSync(join(overlay, "kustomization.yaml"), "resources: [base]\ncomponents: [base/monitoring]\n");
-
+  const overlay = await kustomizeOverlay({
+    "kustomization.yaml": "resources: [shipped]\ncomponents: [shipped/monitoring]\n",
+  });
   const alone = await kustomize("metacontroller/monitoring");
   expect(alone.map(({ kind }) => kind).sort()).toEqual(["ConfigMap", "PodMonitor", "PodMonitor", "PrometheusRule"]);
-  expect(new Set(await kustomize(overlay))).toEqual(new Set([...(await kustomize("metacontroller")), ...alone]));
+  expect(new Set(overlay)).toEqual(new Set([...(await kustomize("metacontroller")), ...alone]));
 
   const { metadata, data } = alone.find(({ kind }) => kind === "ConfigMap");
   expect(metadata.labels).toEqual({ grafana_dashboard: "1" });

@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../lib/time.ts";
-import { API_TOKEN } from "../support/gitlab/gitlab.ts";
+import { API_TOKEN, LOST } from "../support/gitlab/gitlab.ts";
 import { managedAuth, ownAuth } from "../support/manifests.ts";
 import { OTHER_GITLAB_URL, World } from "../support/world/world.ts";
 
 const managed = (tag) => ({ authentication: managedAuth({ tag_list: [tag] }) });
 const NOTHING_STORED = { failing: ["Secret", "status"] };
-const LOST = { drop: true, afterCommit: true };
 const touchSecret = (world) => world.store.change(world.child("Secret"), (secret) => secret);
 
 /** Runner 1 works, and an edit is about to ask for runner 2. */

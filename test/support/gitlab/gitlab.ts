@@ -4,6 +4,8 @@ export const API_TOKEN = "glpat-standin-api";
 export const CREATE_TOKEN = "glpat-standin-create-runner";
 export const PROJECT_ID = 7;
 export const GROUP_ID = 12;
+/** The fault of a call that takes effect, but whose answer never arrives. */
+export const LOST = { drop: true, afterCommit: true };
 
 const ROUTES = [
   ["create", "POST", /^\/user\/runners$/],
