@@ -29,10 +29,12 @@ export class SharedListing {
     this.#waiting = 0;
     const runners = read();
     const gathered = runners.then(
-      ({ length }) => this.#gather(Math.ceil(length / PAGE_SIZE)),
+      // A slow listing may have been overtaken, and then those who wait are its successor's.
+      ({ length }) => (this.#mayStart === mayStart ? this.#gather(Math.ceil(length / PAGE_SIZE)) : undefined),
       () => undefined,
     );
-    this.#mayStart = pTimeout(gathered, { milliseconds: LONGEST_QUEUEING, message: false });
+    const mayStart: Promise<void> = pTimeout(gathered, { milliseconds: LONGEST_QUEUEING, message: false });
+    this.#mayStart = mayStart;
     return runners;
   }
 
@@ -48,6 +50,7 @@ export class SharedListing {
       };
       this.#onArrival();
     });
-    return pTimeout(enough, { milliseconds: (pages - 1) * GATHERING_PER_PAGE, message: false });
+    const milliseconds = Math.min(LONGEST_QUEUEING, (pages - 1) * GATHERING_PER_PAGE);
+    return pTimeout(enough, { milliseconds, message: false });
   }
 }

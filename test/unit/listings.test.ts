@@ -21,6 +21,20 @@ test("callers share the next listing, and none gets one that began before it ask
   expect((await Promise.all([early, ...late])).map(([{ id }]) => id)).toEqual([1, 2, 2, 2]);
 });
 
+test.each([
+  ["access token", { accessToken: "glpat-another" }, "/runners"],
+  ["URL", { url: "http://127.0.0.1:2" }, "/runners"],
+  ["CA", { ca: "another" }, "/runners"],
+  ["scope", {}, "/groups/12/runners"],
+])("a caller with another %s gets a listing of its own", async (_what, difference, query) => {
+  const listings = new Listings({ listRunners: async (...asked) => ({ runners: [asked], lastPage: 1 }) });
+  const other = { ...ACCOUNT, ...difference };
+  expect(await Promise.all([listings.list(ACCOUNT, "/runners"), listings.list(other, query)])).toEqual([
+    [[ACCOUNT, "/runners", 1]],
+    [[other, query, 1]],
+  ]);
+});
+
 test("someone else's note is read once for all, and again later in case it has changed hands", async () => {
   const notes = ["theirs", "ours"];
   const listings = new Listings({ readRunner: async () => ({ maintenance_note: notes.shift() }) });

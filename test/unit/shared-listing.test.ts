@@ -43,6 +43,18 @@ test.each([
   expect([await join(1, wait - 1), await join(0, 1)]).toEqual([1, 2]);
 });
 
+test("no timer holds up a shutdown for longer than two seconds", async () => {
+  const join = await scopeRead(async () => runners(20_000));
+  await join(0, 2000);
+  expect(vi.getTimerCount()).toBe(0);
+});
+
+test("a slow listing that ends after its successor does not keep that one's followers waiting", async () => {
+  const durations = [2200, 100];
+  const join = await scopeRead(() => new Promise((resolve) => setTimeout(resolve, durations.shift(), runners(1000))));
+  expect([await join(1, 2300), await join(20)]).toEqual([2, 3]);
+});
+
 test("a listing that hangs holds the next one up for two seconds", async () => {
   const join = await scopeRead(() => new Promise(() => {}));
   expect([await join(50, 1999), await join(0, 1)]).toEqual([1, 2]);
