@@ -15,11 +15,12 @@ const requestWith = ({ spec = SPEC, metadata = {}, related = [TOKEN], children =
     children: grouped(children),
   });
 const afresh = (request) => prepare(readRequest(request, DEFAULT_SETTINGS), 0);
-const [SECRET] = afresh(requestWith()).projection.assembly.children;
+const [SECRET, CONFIG_MAP, , BINDING] = afresh(requestWith()).projection.assembly.children;
 const withRecord = (change) => {
   const record = { ...afresh(requestWith()).projection.assembly.record, ...change };
   return { ...SECRET, data: { ...SECRET.data, "registrations.json": base64(JSON.stringify(record)) } };
 };
+const RETIRING_ELSEWHERE = withRecord({ retiring: [{ entry: "old", id: 3, url: "http://127.0.0.1:1" }] });
 
 test.for([
   ["the spec changes under the same generation", { spec: { ...SPEC, concurrent: 7 } }],
@@ -27,13 +28,20 @@ test.for([
   ["a credential is replaced", { related: [secretWith("own", { token: "glrt-standin-next" })] }],
   ["a credential goes", { related: [] }],
   ["a child's name is taken", { related: [TOKEN, secretWith(SECRET.metadata.name, {})] }],
+  ["the record changes", { children: [RETIRING_ELSEWHERE] }],
   [
-    "the record changes",
-    { children: [withRecord({ retiring: [{ entry: "old", id: 3, url: "http://127.0.0.1:1" }] })] },
+    "a binding turns out to name an earlier account",
+    { children: [{ ...BINDING, subjects: [{ kind: "ServiceAccount", name: "earlier" }] }] },
+    { children: [BINDING] },
   ],
-])("a remembered object is prepared as a new one would be when %s", ([, change]) => {
+  [
+    "the CA of an earlier URL comes into view",
+    { children: [RETIRING_ELSEWHERE, { ...CONFIG_MAP, data: { "ca.crt": CA } }] },
+    { children: [RETIRING_ELSEWHERE] },
+  ],
+])("a remembered object is prepared as a new one would be when %s", ([, change, start]) => {
   const preparer = new Preparer(DEFAULT_SETTINGS);
-  const before = preparer.prepare(requestWith(), 0);
+  const before = preparer.prepare(requestWith(start), 0);
   const after = preparer.prepare(requestWith(change), 0);
   expect(after).toEqual(afresh(requestWith(change)));
   expect(after).not.toEqual(before);
