@@ -19,9 +19,12 @@ export const TITLES = {
   startup: () => "Start-up",
 };
 
+const rotated = (items, steps) => items.map((_, index) => items[(index + steps) % items.length]);
+
 /**
- * The runs, in order, as { label, run(options, record) }. Subjects take turns within a repeat, so that a machine
- * that slows down does so for all. The rest is one run: it counts, and has no timing to average.
+ * The runs, in order, as { label, run(options, record) }. Subjects take turns within a repeat, each time with
+ * another one first, so that a machine that slows down does so for all. The rest is one run: it counts, and has no
+ * timing to average.
  */
 export function plan(options, subjects) {
   const wants = (work) => options.only.includes(work);
@@ -35,7 +38,7 @@ export function plan(options, subjects) {
   const repeats = Array.from({ length: options.repeats }, (_, index) => index + 1);
   const turns = provisionings.flatMap((one) =>
     repeats.flatMap((repeat) =>
-      subjects
+      rotated(subjects, repeat - 1)
         .filter((subject) => one.work !== LEFT_OUT.work || subject !== LEFT_OUT.subject)
         .map((subject) => ({
           label: `${one.work}-${subject}-${repeat}`,

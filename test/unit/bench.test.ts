@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { plan } from "../bench/plan.ts";
 import { report } from "../bench/report.ts";
 import { mostWithin, ratioOf, spreadOf, surplusCalls, verdictOf } from "../bench/statistics.ts";
 
@@ -88,4 +89,9 @@ describe("the benchmark's report", () => {
   it("leaves out the works that were not asked for", () => {
     expect(report(samples, { rest: "R" }, options)).not.toMatch(/time,/i);
   });
+});
+
+it("starts each repeat with another subject, and leaves the Go operator out of the large fleet", () => {
+  const runs = plan({ only: ["large"], repeats: 2 }, ["ours", "floor", "go"]);
+  expect(runs.map(({ label }) => label)).toEqual(["large-ours-1", "large-floor-1", "large-floor-2", "large-ours-2"]);
 });
