@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
 import { bringYourOwn, CREDENTIALS, managed } from "../support/cluster/scenario-objects.ts";
 import { describeScenario, settled } from "../support/cluster/scenario-suite.ts";
+import { LOST } from "../support/gitlab/gitlab.ts";
 import { eventually } from "../support/loopback.ts";
 
 const SYNC_PERIOD = 2_000;
@@ -88,8 +89,7 @@ describeScenario("faults", { args: [`--sync-period=${SYNC_PERIOD}ms`] }, (scenar
   test("a lost reply to the create still ends in one runner", async ({ expect }) => {
     const stage = await scenario.stage("lost-reply");
     const { gitlab } = stage;
-    gitlab.fault = (name) =>
-      name === "create" && gitlab.count(name) === 0 ? { drop: true, afterCommit: true } : undefined;
+    gitlab.fault = (name) => (name === "create" && gitlab.count(name) === 0 ? LOST : undefined);
     const { runner_id } = await (await stage.create("ci", managed())).ready();
     expect(stage.runnerIds()).toEqual([runner_id]);
     expect(gitlab.count("create")).toBe(1);
