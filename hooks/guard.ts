@@ -1,4 +1,5 @@
 import { RECORD_KEY } from "../lib/children/names.ts";
+import { isWrittenFor } from "../lib/children/own-secret.ts";
 import { type DecoratorReply, type DecoratorRequest, resyncAt } from "../lib/protocol/messages.ts";
 import { controllerUid, readKey } from "../lib/protocol/objects.ts";
 import { removeAll } from "../lib/registration/deregister.ts";
@@ -27,8 +28,8 @@ export async function guardFinalize({ object: secret }: DecoratorRequest, contex
     return RELEASED;
   }
   const { uid, runners, retiring, authorities } = read.record;
-  // A copy from a backup, or an orphan, names runners that something else may be using.
-  if (controllerUid(secret) !== uid) return RELEASED;
+  // A copy or an orphan names runners that something else may be using.
+  if (controllerUid(secret) !== uid || !isWrittenFor(secret, read.record)) return RELEASED;
 
   const recorded = [...runners.map(retired), ...retiring];
   const means = (url: string): Means => ({ ca: authorities.find((one) => one.url === url)?.pem, account: undefined });

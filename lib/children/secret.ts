@@ -5,6 +5,7 @@ import { CONFIG_KEY, childMetadata, childName, GUARD_LABEL, RECORD_KEY } from ".
 
 export function buildSecret(owner: Owner, config: string, record: RegistrationRecord): Child {
   const holdsRunners = record.runners.length + record.retiring.length > 0;
+  const secret = { namespace: owner.namespace, name: childName(owner) };
   return {
     apiVersion: "v1",
     kind: "Secret",
@@ -12,7 +13,7 @@ export function buildSecret(owner: Owner, config: string, record: RegistrationRe
     type: "Opaque",
     data: {
       [CONFIG_KEY]: Buffer.from(config).toString("base64"),
-      [RECORD_KEY]: Buffer.from(writeRecord(record)).toString("base64"),
+      [RECORD_KEY]: Buffer.from(writeRecord({ ...record, secret })).toString("base64"),
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Account } from "../gitlab/connection.ts";
+import { parseJson } from "../json.ts";
 import type { Situation } from "../registration/situation.ts";
 import type { Settings } from "../settings/settings.ts";
 import { type PreviousStatus, skipsGeneration } from "../status/previous.ts";
@@ -26,12 +27,13 @@ export function situationsOf(
       : (record.authorities.find((one) => one.url === url)?.pem ?? observed.ca);
   const accountOf = ({ account }: Partial<EntryDraft> = {}): Account | undefined =>
     account && { ...account, ca: caFor(account.url) };
+  const tokens = new Set([...tokensIn(observed.config), ...draft.entries.map(({ ownToken }) => ownToken)]);
   const shared = {
     owner,
     settings,
     managerAvailable: observed.running.available > 0,
-    isConfigured: (token: string) =>
-      observed.config.includes(JSON.stringify(token)) || draft.entries.some(({ ownToken }) => ownToken === token),
+    managerAvailableSince: undefined,
+    isConfigured: (token: string) => tokens.has(token),
     caFor,
     released: record.released,
   };
@@ -54,4 +56,11 @@ export function situationsOf(
       accountAt: (url) => accountOf([drafted, ...draft.entries].find((one) => one?.account?.url === url)),
     };
   });
+}
+
+/** Without parsing the whole file, which most requests have no need to do. */
+function tokensIn(config: string): unknown[] {
+  return [...config.matchAll(/^[ \t]*token = (?:(".*")|'(.*)')$/gm)].map(
+    ([, quoted = "", literal]) => literal ?? parseJson(quoted),
+  );
 }

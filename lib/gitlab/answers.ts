@@ -2,12 +2,19 @@ import { z } from "zod";
 import { parseJson } from "../json.ts";
 import { HOUR, SECOND } from "../time.ts";
 import { type FailureKind, GitLabFailure } from "./failure.ts";
-import type { HttpAnswer, HttpSilence } from "./transport.ts";
+import { type HttpAnswer, type HttpSilence, LARGEST_REPLY_MIB, REPLY_TOO_LARGE } from "./transport.ts";
 
 const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
 const HANDSHAKE = /CERT|SSL|TLS|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^EPROTO$/;
 const KINDS_BY_STATUS: Record<number, FailureKind> = { 401: "unauthorized", 403: "forbidden", 404: "notFound" };
 const LONGEST_REASON = 300;
+const MAINTENANCE: Record<number, string> = { 503: "GitLab Maintenance", 403: "read-only instance" };
+/** The texts that GitLab puts under `error`, by status. Under `message` it starts with the status itself. */
+const GITLAB_ERRORS: Record<number, RegExp> = {
+  400: / (is (missing|invalid|empty)|are missing|does not have a valid value)/,
+  401: /^invalid_token$/,
+  403: /^(insufficient_(granular_)?scope|Token rotation deadline has passed)$/,
+};
 
 const reasons = z.union([z.string(), z.array(z.string())]);
 const errorBody = z.object({
@@ -15,26 +22,37 @@ const errorBody = z.object({
   error: z.string().optional(),
 });
 
+type ErrorBody = z.output<typeof errorBody>;
+
 export function failureOfSilence({ code }: HttpSilence): GitLabFailure {
+  if (code === REPLY_TOO_LARGE)
+    return new GitLabFailure("unavailable", `the reply is over ${LARGEST_REPLY_MIB} MiB`, { maybeApplied: true });
   if (HANDSHAKE.test(code)) return new GitLabFailure("untrusted", code);
   return new GitLabFailure("unavailable", code, { maybeApplied: !NEVER_SENT.test(code) });
 }
 
-/** `secrets` are the tokens that were sent, in case the reply repeats them. */
-export function failureOfAnswer({ status, headers, text }: HttpAnswer, secrets: string[], now: number): GitLabFailure {
+/** `token` is the one that was sent, in case the reply repeats it. */
+export function failureOfAnswer(answer: HttpAnswer, token: string | undefined, now: number): GitLabFailure {
+  const { status, headers, text } = answer;
+  const retryAt = retryTime(String(headers["retry-after"] ?? ""), now);
+  const maintenanceText = MAINTENANCE[status];
+  if (maintenanceText !== undefined && text.includes(maintenanceText))
+    return new GitLabFailure("unavailable", `HTTP ${status}, GitLab is in maintenance mode or read-only`, { retryAt });
   if (status === 408 || status === 429 || status >= 500) {
-    const retryAt = retryTime(String(headers["retry-after"] ?? ""), now);
-    return new GitLabFailure("unavailable", `HTTP ${status}`, {
-      maybeApplied: status >= 500,
-      isRateLimit: status === 429,
-      retryAt,
-    });
+    const circumstances = { maybeApplied: status >= 500, isRateLimit: status === 429, retryAt };
+    return new GitLabFailure("unavailable", `HTTP ${status}`, circumstances);
   }
   if (status < 400) return new GitLabFailure("intercepted", `HTTP ${status}, a redirect, which is never followed`);
-  const reason = reasonIn(text, secrets);
-  // A firewall's 403 page must not pass for GitLab rejecting a token.
-  if (reason === undefined) return new GitLabFailure("intercepted", `HTTP ${status}, not from GitLab's API`);
-  return new GitLabFailure(KINDS_BY_STATUS[status] ?? "refused", `HTTP ${status}: ${reason}`);
+  const body = errorBody.safeParse(parseJson(text)).data ?? {};
+  // A gateway's 403 must not pass for GitLab rejecting a token.
+  if (!isGitLabError(status, body)) return new GitLabFailure("intercepted", `HTTP ${status}, not from GitLab's API`);
+  return new GitLabFailure(KINDS_BY_STATUS[status] ?? "refused", `HTTP ${status}: ${reasonIn(body, token)}`);
+}
+
+function isGitLabError(status: number, { message, error = "" }: ErrorBody): boolean {
+  if (typeof message === "string") return message.startsWith(`${status} `);
+  // Only a failed validation has reasons by field.
+  return message === undefined ? (GITLAB_ERRORS[status]?.test(error) ?? false) : status === 400;
 }
 
 function retryTime(header: string, now: number): number | undefined {
@@ -42,16 +60,14 @@ function retryTime(header: string, now: number): number | undefined {
   return Number.isNaN(time) ? undefined : Math.min(time, now + HOUR);
 }
 
-function reasonIn(text: string, secrets: string[]): string | undefined {
-  const body = errorBody.safeParse(parseJson(text)).data;
-  const said = body?.message ?? body?.error;
-  if (said === undefined) return undefined;
+function reasonIn({ message, error = "" }: ErrorBody, token: string | undefined): string {
+  const said = message ?? error;
   const parts =
     typeof said === "string" || Array.isArray(said)
       ? [said].flat()
       : Object.entries(said).map(([field, why]) => `${field} ${[why].flat().join(", ")}`);
-  return secrets
-    .reduce((reason, secret) => reason.replaceAll(secret, "[MASKED]"), parts.join("; "))
+  const reason = parts.join("; ");
+  return (token ? reason.replaceAll(token, "[MASKED]") : reason)
     .replace(/[\s\p{Cc}]+/gu, " ")
     .slice(0, LONGEST_REASON)
     .toWellFormed();

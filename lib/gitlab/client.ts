@@ -2,22 +2,26 @@ import { z } from "zod";
 import type { CreateOptions } from "../api/credentials.ts";
 import type { Table } from "../json.ts";
 import type { Account, ApiCall, Connection, Instance } from "./connection.ts";
+import { GitLabFailure } from "./failure.ts";
 
 /** Fit for a header and for config.toml, where gitlab-runner would expand a `$`. */
 export const TOKEN_FORM = /^[!-#%-~]+$/;
 
 export const PAGE_SIZE = 100;
 
+// Twice GitLab's own limit, since it counts characters and `max` counts UTF-16 units. These texts are kept in memory.
+const shortText = z.string().max(2048);
+
 const issuedToken = z.object({
-  token: z.string().regex(TOKEN_FORM),
+  token: shortText.regex(TOKEN_FORM),
   token_expires_at: z.iso.datetime({ offset: true }).nullish(),
 });
 const createdRunner = issuedToken.extend({ id: z.int() });
-const listedRunners = z.array(z.object({ id: z.int(), description: z.string().nullish() }));
+const listedRunners = z.array(z.object({ id: z.int(), description: shortText.nullish() })).max(PAGE_SIZE);
 const runnerDetails = z.object({
   id: z.int(),
-  description: z.string().nullish(),
-  maintenance_note: z.string().nullish(),
+  description: shortText.nullish(),
+  maintenance_note: shortText.nullish(),
   paused: z.boolean().optional(),
   locked: z.boolean().optional(),
   run_untagged: z.boolean().optional(),
@@ -25,7 +29,9 @@ const runnerDetails = z.object({
   access_level: z.string().optional(),
   maximum_timeout: z.int().nullish(),
 });
-const accessTokenDetails = z.object({ scopes: z.array(z.string()).default([]), expires_at: z.string().nullish() });
+const accessTokenDetails = z.object({ scopes: z.array(z.string().max(100)).max(100), expires_at: shortText.nullish() });
+
+const DELETION = { method: "DELETE", status: 204, reply: z.unknown().transform((): true => true) } as const;
 
 export type IssuedToken = z.output<typeof issuedToken>;
 export type CreatedRunner = z.output<typeof createdRunner>;
@@ -63,6 +69,7 @@ export class GitLab {
       method: "POST",
       path: "/user/runners",
       body,
+      status: 201,
       reply: createdRunner,
     });
   }
@@ -73,55 +80,81 @@ export class GitLab {
       operation: "list",
       method: "GET",
       path,
+      status: 200,
       reply: listedRunners,
     });
-    const announced = [headers["x-total-pages"], headers["x-next-page"]].map((header) => Number(header) || 0);
-    return { runners: value, lastPage: Math.max(page, ...announced) };
+    const announced = [headers["x-total-pages"], headers["x-next-page"]].filter((header) => header !== undefined);
+    // A proxy may have stripped the headers, and then a full page means that there may be another.
+    const guessed = announced.length === 0 && value.length === PAGE_SIZE ? page + 1 : page;
+    return { runners: value, lastPage: Math.max(guessed, ...announced.map((header) => Number(header) || 0)) };
   }
 
   readRunner(account: Account, id: number): Promise<RunnerDetails> {
-    return this.#ask(account, { operation: "read", method: "GET", path: `/runners/${id}`, reply: runnerDetails });
+    return this.#ask(account, { operation: "read", method: "GET", ...detailsOf(id) });
   }
 
   updateRunner(account: Account, id: number, body: Table): Promise<RunnerDetails> {
-    return this.#ask(account, {
-      operation: "update",
-      method: "PUT",
-      path: `/runners/${id}`,
-      body,
-      reply: runnerDetails,
-    });
+    return this.#ask(account, { operation: "update", method: "PUT", body, ...detailsOf(id) });
   }
 
   resetToken(account: Account, id: number): Promise<IssuedToken> {
     const path = `/runners/${id}/reset_authentication_token`;
-    return this.#ask(account, { operation: "reset", method: "POST", path, reply: issuedToken });
+    return this.#ask(account, { operation: "reset", method: "POST", path, status: 201, reply: issuedToken });
   }
 
   deleteById(account: Account, id: number): Promise<true> {
-    return this.#tell(account, { operation: "delete", method: "DELETE", path: `/runners/${id}` });
+    return this.#ask(account, { operation: "delete", path: `/runners/${id}`, ...DELETION });
   }
 
-  deleteByToken({ url, ca }: Instance, token: string): Promise<true> {
-    return this.#tell({ url, ca }, { operation: "delete", method: "DELETE", path: "/runners", body: { token } });
+  /** False if GitLab does not know the token. */
+  deleteByToken({ url, ca }: Instance, token: string): Promise<boolean> {
+    const call = { operation: "delete", path: "/runners", body: { token }, ...DELETION };
+    return this.#ask({ url, ca }, call).catch(falseIfTokenUnknown);
   }
 
-  verify({ url, ca }: Instance, token: string, systemId: string): Promise<true> {
+  /** False if GitLab does not know the token. Otherwise GitLab notes a contact by the manager with this system id. */
+  verify({ url, ca }: Instance, token: string, systemId: string): Promise<boolean> {
+    return this.#ask(
+      { url, ca },
+      {
+        operation: "verify",
+        method: "POST",
+        path: "/runners/verify",
+        body: { token, system_id: systemId },
+        status: 200,
+        reply: z.object({ id: z.int() }).transform(() => true),
+      },
+    ).catch(falseIfTokenUnknown);
+  }
+
+  deleteManager({ url, ca }: Instance, token: string, systemId: string): Promise<true> {
     const body = { token, system_id: systemId };
-    return this.#tell({ url, ca }, { operation: "verify", method: "POST", path: "/runners/verify", body });
+    return this.#ask({ url, ca }, { operation: "delete_manager", path: "/runners/managers", body, ...DELETION });
   }
 
   readAccessToken(account: Account): Promise<AccessTokenDetails> {
     const path = "/personal_access_tokens/self";
-    return this.#ask(account, { operation: "access_token", method: "GET", path, reply: accessTokenDetails });
+    return this.#ask(account, {
+      operation: "access_token",
+      method: "GET",
+      path,
+      status: 200,
+      reply: accessTokenDetails,
+    });
   }
 
   async #ask<Value>(to: Instance, call: ApiCall<Value>): Promise<Value> {
     return (await this.#send(to, call)).value;
   }
+}
 
-  async #tell(to: Instance, call: Omit<ApiCall<unknown>, "reply">): Promise<true> {
-    await this.#send(to, { ...call, reply: z.unknown() });
-    return true;
-  }
+function detailsOf(id: number): Pick<ApiCall<RunnerDetails>, "path" | "status" | "reply"> {
+  return { path: `/runners/${id}`, status: 200, reply: runnerDetails.refine((details) => details.id === id) };
+}
+
+/** A 403 that gives a reason is about something other than the token. */
+function falseIfTokenUnknown(error: unknown): false {
+  if (!(error instanceof GitLabFailure) || error.kind !== "forbidden") throw error;
+  if (error.message === "HTTP 403: 403 Forbidden") return false;
+  throw new GitLabFailure("refused", error.message);
 }

@@ -1,11 +1,13 @@
 import { LRUCache } from "lru-cache";
-import type { z } from "zod";
+import { z } from "zod";
 import { parseJson, sha256, type Table } from "../json.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
-import type { Clock } from "../time.ts";
+import { type Clock, SECOND } from "../time.ts";
 import { failureOfAnswer, failureOfSilence } from "./answers.ts";
-import { GitLabFailure } from "./failure.ts";
-import { HostGate } from "./host-gate.ts";
+import { CallBackoff } from "./call-backoff.ts";
+import { GitLabFailure, heldBack } from "./failure.ts";
+import { HostSlots } from "./host-slots.ts";
+import { InstanceHealth } from "./instance-health.ts";
 import type { HttpAnswer, HttpCall, Transport } from "./transport.ts";
 
 export interface Instance {
@@ -24,6 +26,8 @@ export interface ApiCall<Value> {
   method: HttpCall["method"];
   path: string;
   body?: Table;
+  /** GitLab's status and body on success. Any other 2xx is someone else's, such as a sign-in page. */
+  status: number;
   reply: z.ZodType<Value>;
 }
 
@@ -41,43 +45,90 @@ export interface ConnectionOptions {
   onCall: (operation: string, code: string, seconds: number) => void;
 }
 
+/** GitLab answers this with 401 whenever it is up. */
+const PROBE: ApiCall<unknown> = {
+  operation: "probe",
+  method: "GET",
+  path: "/personal_access_tokens/self",
+  status: 200,
+  reply: z.unknown(),
+};
+
 /** Every call to GitLab passes through here. It throws GitLabFailure only, and never retries. */
-export function connect({ transport, clock, settings, onCall }: ConnectionOptions): Connection {
-  const gates = new LRUCache<string, HostGate>({
+export function connect(options: ConnectionOptions): Connection {
+  const { clock, settings } = options;
+  const hosts = new LRUCache<string, HostSlots>({
     max: 1000,
-    memoMethod: () => new HostGate(clock, settings.concurrentSyncs),
+    memoMethod: () => new HostSlots(clock, settings.concurrentSyncs),
   });
+  const instances = new LRUCache<string, InstanceHealth, Instance>({
+    max: 1000,
+    memoMethod: (_key, _stale, { context: { url, ca } }) =>
+      new InstanceHealth(clock, () => send({ url, ca }, PROBE, options).then(() => undefined, asOutage)),
+  });
+  const backoffs = new LRUCache<string, CallBackoff>({ max: 20_000, memoMethod: () => new CallBackoff(clock) });
+  const rateLimitedUntil = new LRUCache<string, number>({ max: 20_000 });
 
-  const rateLimited = new LRUCache<string, number>({ max: 1000 });
-
-  const send: Connection = async (to, { operation, method, path, body, reply }) => {
-    const headers: HttpCall["headers"] = "accessToken" in to ? { "private-token": to.accessToken } : {};
-    const startedAt = clock();
-    const answer = await transport({ method, url: `${to.url}/api/v4${path}`, headers, body, ca: to.ca });
-    onCall(operation, "code" in answer ? "none" : String(answer.status), (clock() - startedAt) / 1000);
-    if ("code" in answer) throw failureOfSilence(answer);
-    if (answer.status >= 300) {
-      const secrets = [...Object.values(headers), body?.token].filter((secret) => typeof secret === "string");
-      throw failureOfAnswer(answer, secrets, clock());
-    }
-    const parsed = reply.safeParse(parseJson(answer.text));
-    if (parsed.success) return { value: parsed.data, headers: answer.headers };
-    throw new GitLabFailure("unavailable", `HTTP ${answer.status} with an unexpected body`, { maybeApplied: true });
-  };
-
-  return async (to, call) => {
+  return async <Value>(to: Instance | Account, call: ApiCall<Value>) => {
     // Checked here too because the URLs in a record come from a Secret, which its namespace can edit.
     if (!mayCall(settings, to.url)) throw new GitLabFailure("notAllowed", "the URL is not among the allowed ones");
     const { host } = new URL(to.url);
-    const caller = `${host} ${"accessToken" in to ? sha256(to.accessToken) : ""}`;
-    const retryAt = rateLimited.get(caller) ?? 0;
-    if (clock() < retryAt) throw new GitLabFailure("unavailable", "HTTP 429", { retryAt, heldBack: true });
+    const instance = sha256(`${to.url} ${to.ca}`);
+    const credential = sha256(`${host} ${tokenOf(to, call)}`);
+    const request = sha256(JSON.stringify([instance, credential, call.method, call.path, call.body]));
+    const health = instances.memo(instance, { context: to });
+    const backoff = backoffs.memo(request);
+
+    const throwIfHeldBack = (): Promise<void> => {
+      const retryAt = rateLimitedUntil.get(credential) ?? 0;
+      if (clock() < retryAt) throw heldBack("HTTP 429", retryAt);
+      return health.throwIfDown();
+    };
+    const attempt = async (): Promise<ApiReply<Value>> => {
+      // Again, since the wait for a slot may have been long.
+      await throwIfHeldBack();
+      return health.watch(send(to, call, options)).catch(async (error: unknown) => {
+        if (error instanceof GitLabFailure && error.circumstances.isRateLimit)
+          rateLimitedUntil.set(credential, error.circumstances.retryAt ?? clock() + SECOND);
+        if (asOutage(error)) await health.check();
+        throw error;
+      });
+    };
     try {
-      return await gates.memo(host).run(() => send(to, call));
-    } catch (error) {
-      if (error instanceof GitLabFailure && error.circumstances.isRateLimit)
-        rateLimited.set(caller, error.circumstances.retryAt);
-      throw error;
+      return await backoff.run(async () => {
+        await throwIfHeldBack();
+        return hosts.memo(host).run({ credential, isRetry: backoff.isFailing }, attempt);
+      });
+    } finally {
+      if (backoff.isIdle) backoffs.delete(request);
     }
   };
+}
+
+function tokenOf(to: Instance | Account, { body }: ApiCall<unknown>): string | undefined {
+  if ("accessToken" in to) return to.accessToken;
+  return typeof body?.token === "string" ? body.token : undefined;
+}
+
+/** A 429 is none: one tenant can use up even the limit for requests without a credential. */
+function asOutage(error: unknown): GitLabFailure | undefined {
+  const isOutage = error instanceof GitLabFailure && error.kind === "unavailable" && !error.circumstances.isRateLimit;
+  return isOutage ? error : undefined;
+}
+
+async function send<Value>(
+  to: Instance | Account,
+  call: ApiCall<Value>,
+  { transport, clock, onCall }: ConnectionOptions,
+): Promise<ApiReply<Value>> {
+  const { operation, method, path, body } = call;
+  const headers: HttpCall["headers"] = "accessToken" in to ? { "private-token": to.accessToken } : {};
+  const startedAt = clock();
+  const answer = await transport({ method, url: `${to.url}/api/v4${path}`, headers, body, ca: to.ca });
+  onCall(operation, "code" in answer ? "none" : String(answer.status), (clock() - startedAt) / 1000);
+  if ("code" in answer) throw failureOfSilence(answer);
+  if (answer.status >= 300) throw failureOfAnswer(answer, tokenOf(to, call), clock());
+  const parsed = call.reply.safeParse(parseJson(answer.text));
+  if (answer.status === call.status && parsed.success) return { value: parsed.data, headers: answer.headers };
+  throw new GitLabFailure("unavailable", `HTTP ${answer.status}, not from GitLab's API`, { maybeApplied: true });
 }

@@ -1,5 +1,5 @@
 export type FailureKind =
-  /** No answer, 5xx or 429. Says nothing about any token. */
+  /** No usable answer, 5xx, 429 or maintenance mode. Says nothing about any token. */
   | "unavailable"
   /** The TLS handshake failed, so nothing was sent. */
   | "untrusted"
@@ -11,7 +11,9 @@ export type FailureKind =
   /** Any other no from GitLab. */
   | "refused"
   /** A redirect, or a no from something in front of GitLab. It says nothing about any token or runner. */
-  | "intercepted";
+  | "intercepted"
+  /** A listing has more pages than the service reads. */
+  | "tooManyRunners";
 
 interface Circumstances {
   /** GitLab may have acted before the answer was lost. */
@@ -34,6 +36,11 @@ export class GitLabFailure extends Error {
     this.kind = kind;
     this.circumstances = circumstances;
   }
+}
+
+/** For a call that is not sent, because one like it has just failed. */
+export function heldBack(cause: string, retryAt: number): GitLabFailure {
+  return new GitLabFailure("unavailable", cause, { retryAt, heldBack: true });
 }
 
 /** Turns failures of the given kinds into undefined. */

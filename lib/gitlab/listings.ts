@@ -1,11 +1,13 @@
 import { LRUCache } from "lru-cache";
 import { sha256 } from "../json.ts";
 import { MINUTE } from "../time.ts";
-import type { GitLab, ListedRunner, RunnerDetails } from "./client.ts";
+import { type GitLab, type ListedRunner, PAGE_SIZE, type RunnerDetails } from "./client.ts";
 import type { Account } from "./connection.ts";
+import { GitLabFailure } from "./failure.ts";
 import { SharedListing } from "./shared-listing.ts";
 
-const PAGES_AT_ONCE = 20;
+export const READS_AT_ONCE = 20;
+const MOST_PAGES = 200;
 /** A note changes hands when an adopted runner is first updated in place. */
 const NOTE_LIFE = 5 * MINUTE;
 
@@ -46,11 +48,13 @@ export class Listings {
   async #readAllPages(account: Account, query: string): Promise<ListedRunner[]> {
     const runners: ListedRunner[] = [];
     for (let read = 0, lastPage = 1; read < lastPage; ) {
-      const numbers = Array.from({ length: Math.min(lastPage - read, PAGES_AT_ONCE) }, (_, index) => read + index + 1);
+      const numbers = Array.from({ length: Math.min(lastPage - read, READS_AT_ONCE) }, (_, index) => read + index + 1);
       const pages = await Promise.all(numbers.map((page) => this.#gitlab.listRunners(account, query, page)));
       runners.push(...pages.flatMap((page) => page.runners));
       read += pages.length;
       lastPage = Math.max(...pages.map((page) => (page.runners.length > 0 ? page.lastPage : 0)));
+      if (lastPage > MOST_PAGES)
+        throw new GitLabFailure("tooManyRunners", `the scope lists over ${MOST_PAGES} pages of ${PAGE_SIZE} runners`);
     }
     return runners;
   }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
-import got, { type Agents, RequestError } from "got";
+import got, { type Agents, type Request, RequestError } from "got";
 import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
 import { LRUCache } from "lru-cache";
 import { getProxyForUrl } from "proxy-from-env";
@@ -31,6 +31,10 @@ export interface HttpSilence {
 
 export type Transport = (call: HttpCall) => Promise<HttpAnswer | HttpSilence>;
 
+/** After decompression. A full page of runners with the longest descriptions takes under half of it. */
+export const LARGEST_REPLY_MIB = 2;
+export const REPLY_TOO_LARGE = "ERR_REPLY_TOO_LARGE";
+
 // Longer than a hook may take: a slow create finishes in the background instead of being lost.
 const CALL_TIMEOUT = 20 * SECOND;
 // Below any server's idle limit, since a create sent on a socket that is just closing counts as lost.
@@ -47,10 +51,11 @@ export function createTransport(): Transport {
   };
   return async (call) => {
     try {
-      const response = await got(call.url, {
+      const request = got.stream(call.url, {
         method: call.method,
         headers: { "user-agent": "gitlab-runner-hooks", accept: "application/json", ...call.headers },
-        json: call.body,
+        // A read-only GitLab says so only to a request with a JSON body, and redirects any other.
+        json: call.method === "GET" ? undefined : (call.body ?? {}),
         agent: agentsFor(call),
         timeout: { request: CALL_TIMEOUT },
         retry: { limit: 0 },
@@ -58,12 +63,24 @@ export function createTransport(): Transport {
         followRedirect: false,
         throwHttpErrors: false,
       });
-      return { status: response.statusCode, headers: response.headers, text: response.body };
+      return await readAnswer(request);
     } catch (error) {
       // got's errors hold the whole request, tokens included, so only the code leaves here.
       return { code: error instanceof RequestError ? error.code : "ERR_REQUEST" };
     }
   };
+}
+
+async function readAnswer(request: Request): Promise<HttpAnswer | HttpSilence> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of request) {
+    bytes += chunk.length;
+    if (bytes > LARGEST_REPLY_MIB * 1024 * 1024) return { code: REPLY_TOO_LARGE };
+    chunks.push(chunk);
+  }
+  const { statusCode = 0, headers = {} } = request.response ?? {};
+  return { status: statusCode, headers, text: Buffer.concat(chunks).toString() };
 }
 
 function createAgents(proxy: string, ca: string | undefined): Agents {

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
 import type { GitLab } from "../gitlab/client.ts";
 import type { Account } from "../gitlab/connection.ts";
-import { GitLabFailure } from "../gitlab/failure.ts";
+import { DENIALS, GitLabFailure } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
 import type { Warning } from "../status/finding.ts";
 import type { WarningReason } from "../status/reasons.ts";
@@ -10,7 +10,7 @@ import { type Clock, DAY, HOUR, SECOND } from "../time.ts";
 
 const NOTICE = 14 * DAY;
 /** A warning is not worth a late reply; the next sync shows it. */
-const WORTH_WAITING = 2 * SECOND;
+const WORTH_WAITING = SECOND;
 
 export const ACCESS_TOKEN_WARNINGS: readonly WarningReason[] = [
   "AccessTokenExpiring",
@@ -65,7 +65,7 @@ export class AccessTokens {
       reading.facts = { expiresOn: expires_at?.slice(0, 10), scopes };
     } catch (error) {
       if (!(error instanceof GitLabFailure)) throw error;
-      if (error.kind === "unavailable" || error.kind === "untrusted") {
+      if (!DENIALS.includes(error.kind)) {
         reading.dueAt = this.#clock() + (error.circumstances.heldBack ? 0 : HOUR);
         return;
       }

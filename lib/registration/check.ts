@@ -1,3 +1,4 @@
+import { systemId } from "../children/names.ts";
 import { DENIALS, unless } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
 import { DAY } from "../time.ts";
@@ -5,7 +6,6 @@ import type { ActionOf } from "./plan.ts";
 import type { Runner } from "./record.ts";
 import { nextCheck } from "./schedule.ts";
 import type { Situation } from "./situation.ts";
-import { isAccepted } from "./tokens.ts";
 import { hasDrifted, updateBody } from "./wanted.ts";
 import type { Workbench } from "./workbench.ts";
 
@@ -15,10 +15,11 @@ export async function check(
   bench: Workbench,
 ): Promise<void> {
   const { memo, log, clock } = bench;
-  const { owner, settings } = situation;
+  const { owner, settings, caFor } = situation;
+  const { url, token } = runner;
   // A correction takes the place of this period's verification, which keeps to two calls.
   const corrected = against !== undefined && (await correctDrift(runner, against, bench));
-  const accepted = corrected || (await isAccepted(runner, situation, bench));
+  const accepted = corrected || (await bench.gitlab.verify({ url, ca: caFor(url) }, token, systemId(owner)));
   memo.nextCheckAt = nextCheck(owner.uid, settings, clock() + settings.syncPeriod / 2);
   const wasSuspect = memo.trouble?.token === runner.token;
   if (accepted) {

@@ -81,6 +81,8 @@ export class EntryMemo {
   removalFailingSince: number | undefined;
   driftRefusal: { credential: string; retryAt: number } | undefined;
   nextCheckAt: number | undefined;
+  /** Since when a running manager has had the stored token. The time is 0 if it already had when this process started. */
+  inUse: { token: string | undefined; since: number } | undefined;
   missingSince: number | undefined;
   /** The evidence that the last finished search answered. */
   searchedFor: string | undefined;

@@ -2,7 +2,7 @@ import type { Account } from "../gitlab/connection.ts";
 import { sha256 } from "../json.ts";
 import type { EntryMemo, Result, Setback } from "./memo.ts";
 import { isSameRunner, type Retiring, type Runner, refKey } from "./record.ts";
-import { deletionTime, healingWait, rotationTime, shortWait } from "./schedule.ts";
+import { checkAfterFirstContact, deletionTime, healingWait, rotationTime, shortWait } from "./schedule.ts";
 import {
   claimedRunner,
   currentRunner,
@@ -103,8 +103,9 @@ function upkeepSteps(situation: Situation, memo: EntryMemo, runner: Runner): Tim
   // is never stored from the search for lost runners.
   const isInUse = managerAvailable && runner.token === situation.stored?.token;
   if (trouble || !isInUse || memo.nextCheckAt === undefined) return resets;
+  const checkAt = Math.max(memo.nextCheckAt, checkAfterFirstContact(situation, memo, runner));
   const against = wanted?.inPlace && account && matches(runner, wanted) ? { wanted, account } : undefined;
-  return [...resets, [memo.nextCheckAt, { kind: "check", runner, against }]];
+  return [...resets, [checkAt, { kind: "check", runner, against }]];
 }
 
 function auditSteps(situation: Situation, memo: EntryMemo): Timed[] {

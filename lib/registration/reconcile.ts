@@ -1,6 +1,7 @@
 import pTimeout from "p-timeout";
 import { GitLabFailure } from "../gitlab/failure.ts";
 import { REPLY_WITHIN_MS } from "../protocol/limits.ts";
+import { SECOND } from "../time.ts";
 import { carryOut } from "./carry-out.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import { plan, type Step } from "./plan.ts";
@@ -9,7 +10,26 @@ import { setbackOf } from "./setbacks.ts";
 import { absorb, type Situation } from "./situation.ts";
 import type { Workbench } from "./workbench.ts";
 
-/** Takes the steps that are due for one entry, for as long as a hook may take, and says where that left it. */
+/** Once an entry is done, a sibling that is still waiting for GitLab holds the reply up for no longer than this. */
+const WAIT_FOR_SIBLINGS = SECOND;
+/** The rest waits for the next request, so that a record with thousands of old runners cannot stall the process. */
+const MOST_STEPS_PER_REQUEST = 20;
+
+/** Takes the steps that are due for an object's entries, for as long as a hook may take, and says where that left each. */
+export async function reconcileAll(entries: [Situation, Workbench][]): Promise<Outcome[]> {
+  let timer: NodeJS.Timeout | undefined;
+  await new Promise<unknown>((reply, fail) => {
+    const work = entries.map(async ([situation, bench]) => {
+      await reconcile(situation, bench);
+      timer = timer?.refresh() ?? setTimeout(reply, WAIT_FOR_SIBLINGS);
+    });
+    Promise.all(work)
+      .then(reply, fail)
+      .finally(() => clearTimeout(timer));
+  });
+  return entries.map(([situation, { memo, clock }]) => outcomeOf(situation, memo, clock()));
+}
+
 export async function reconcile(situation: Situation, bench: Workbench): Promise<Outcome> {
   const { memo, clock } = bench;
   memo.nextCheckAt ??= firstCheck(situation, clock());
@@ -42,6 +62,7 @@ export async function inTurn({ memo, clock, log }: Workbench, work: () => Promis
 }
 
 function dueStep(situation: Situation, { memo, clock }: Workbench, taken: Set<string>): Step | undefined {
+  if (taken.size >= MOST_STEPS_PER_REQUEST) return undefined;
   return plan(situation, memo).find(({ name, at }) => at <= clock() && !taken.has(name));
 }
 

@@ -2,8 +2,10 @@ import { z } from "zod";
 import { ROLES } from "../children/names.ts";
 import { gitLabUrl } from "../gitlab/url.ts";
 import { isTable, parseJson } from "../json.ts";
+import { MAX_CHILD_BYTES } from "../protocol/limits.ts";
 
 const RECORD_VERSION = 1;
+const DAMAGED = "is damaged; restore the Secret from a backup, or delete it to register anew";
 
 const time = z.iso.datetime({ offset: true });
 const identity = { entry: z.string(), id: z.int(), url: gitLabUrl };
@@ -39,6 +41,8 @@ const grant = z.object({
 const record = z.object({
   version: z.literal(RECORD_VERSION),
   uid: z.string(),
+  /** The Secret that this record was written for. A copy has the same record, and must not deregister. */
+  secret: z.object({ namespace: z.string(), name: z.string() }).optional(),
   runners: z.array(runner),
   retiring: z.array(retiring),
   /** Runners whose token the user has copied into a bring-your-own entry. They are the user's, marker or not. */
@@ -72,20 +76,24 @@ export function emptyRecord(uid: string): RegistrationRecord {
 }
 
 export function readRecord(text: string): { record: RegistrationRecord } | { fault: string } {
+  if (text.length > MAX_CHILD_BYTES) return { fault: `is over ${MAX_CHILD_BYTES / 1024} KiB, so it ${DAMAGED}` };
   const json = parseJson(text);
   const parsed = record.safeParse(json);
   if (parsed.success) return { record: parsed.data };
   const isNewer = isTable(json) && typeof json.version === "number" && json.version > RECORD_VERSION;
   return {
-    fault: isNewer
-      ? "was written by a newer release; upgrade the service"
-      : "is damaged; restore the Secret from a backup, or delete it to register anew",
+    fault: isNewer ? "was written by a newer release; upgrade the service" : DAMAGED,
   };
 }
 
-const KEY_ORDER = [record, runner, retiring, grant, record.shape.authorities.element].flatMap((schema) =>
-  Object.keys(schema.shape),
-);
+const KEY_ORDER = [
+  record,
+  runner,
+  retiring,
+  grant,
+  record.shape.authorities.element,
+  record.shape.secret.unwrap(),
+].flatMap((schema) => Object.keys(schema.shape));
 
 /** Keys come in one fixed order, so that equal records are equal text. */
 export function writeRecord(value: RegistrationRecord): string {

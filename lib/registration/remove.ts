@@ -19,7 +19,7 @@ export async function removeRunner(runner: Retiring, { ca, account }: Means, ben
     account ?? memo.strays.find((stray) => isSameRunner(stray, runner))?.account ?? memo.lostResets.get(refKey(runner));
 
   let deleted: boolean | undefined;
-  for (const token of tokens) deleted ??= await unless(["forbidden"], gitlab.deleteByToken({ url, ca }, token));
+  for (const token of tokens) deleted ||= await gitlab.deleteByToken({ url, ca }, token);
   if (!deleted && byId) {
     deleted = await unless(
       DENIALS,

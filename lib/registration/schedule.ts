@@ -1,9 +1,12 @@
 import { sha256 } from "../json.ts";
 import type { Settings } from "../settings/settings.ts";
-import { HOUR, pauseAfter, SECOND } from "../time.ts";
+import { HOUR, MINUTE, pauseAfter, SECOND } from "../time.ts";
 import type { EntryMemo } from "./memo.ts";
 import { type Retiring, type Runner, refKey } from "./record.ts";
 import type { Situation } from "./situation.ts";
+
+/** The kubelet takes up to 90 s to mount a changed Secret, and the manager polls seconds later. */
+const TIME_TO_FIRST_CONTACT = 2 * MINUTE;
 
 /** How long a view of the cluster that may be stale has to hold before we act on it. */
 export function shortWait({ syncPeriod }: Settings): number {
@@ -23,6 +26,16 @@ export function nextCheck(uid: string, { syncPeriod }: Settings, time: number): 
 export function firstCheck({ owner, settings, stored }: Situation, now: number): number {
   const lateness = stored === undefined ? 0 : Math.min(5 * SECOND, settings.syncPeriod / 2);
   return nextCheck(owner.uid, settings, now - lateness);
+}
+
+/**
+ * GitLab stores a manager's features at its first contact, and then not for 40 minutes. Our check uses the manager's
+ * system id, so it must come second, or a cancelled job would skip its `after_script`.
+ */
+export function checkAfterFirstContact(situation: Situation, { inUse }: EntryMemo, { obtainedAt }: Runner): number {
+  const { owner, settings, managerAvailableSince = 0 } = situation;
+  const since = Math.max(Date.parse(obtainedAt), managerAvailableSince, inUse?.since ?? 0);
+  return nextCheck(owner.uid, settings, since + TIME_TO_FIRST_CONTACT);
 }
 
 export function rotationTime({ obtainedAt, expiresAt }: Runner, { syncPeriod }: Settings): number {

@@ -1,5 +1,6 @@
 import type { RunnerDetails } from "../gitlab/client.ts";
 import { DENIALS, unless } from "../gitlab/failure.ts";
+import { READS_AT_ONCE } from "../gitlab/listings.ts";
 import { uniqueBy } from "../json.ts";
 import { markedHash } from "./marker.ts";
 import type { Place, Stray } from "./memo.ts";
@@ -86,8 +87,12 @@ async function lookIn(
     .filter((runner) => runner.description?.trim() === wantedDescription)
     .map(({ id }) => ({ id, url: account.url, account }))
     .filter((candidate) => !spokenFor.some((runner) => isSameRunner(candidate, runner)));
-  const read = await Promise.all(candidates.map((candidate) => readMarked(candidate, situation, bench)));
-  return read.filter((marked) => typeof marked === "object");
+  const found: Marked[] = [];
+  for (let next = 0; next < candidates.length; next += READS_AT_ONCE) {
+    const reads = candidates.slice(next, next + READS_AT_ONCE).map((one) => readMarked(one, situation, bench));
+    found.push(...(await Promise.all(reads)).filter((marked) => typeof marked === "object"));
+  }
+  return found;
 }
 
 async function readMarked(

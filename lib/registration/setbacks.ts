@@ -64,6 +64,13 @@ export function problemOf(failure: GitLabFailure, action: Action["kind"]): Probl
         reason: "AccessTokenRejected",
         message: `${what}; the access token needs the create_runner or api scope, and a role that may manage runners there`,
       };
+    case "intercepted":
+      return {
+        reason: "GitLabRefused",
+        message: `${what}; check gitlab_instance_url, and any gateway in front of GitLab`,
+      };
+    case "tooManyRunners":
+      return { reason: "GitLabRefused", message: `${what}; delete the scope's unused runners in GitLab` };
     default:
       return { reason: "GitLabRefused", message: `${what}; correct create_options or gitlab_instance_url` };
   }

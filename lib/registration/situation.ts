@@ -27,6 +27,7 @@ export interface Situation {
   /** Status tells of an attempt that failed, or of a generation that was never answered. */
   lookupPending: boolean;
   managerAvailable: boolean;
+  managerAvailableSince: number | undefined;
   /** Whether config.toml, as stored or as wanted, has the token in it. */
   isConfigured: (token: string) => boolean;
   /** An account of this object at the URL, for what only a call by id can do. */
@@ -95,6 +96,9 @@ export function evidenceKey({ owner, statusId, lookupPending }: Situation): stri
 export function absorb(situation: Situation, memo: EntryMemo, now: number): void {
   const { stored, retiring, released, account, isConfigured } = situation;
   const isRetiring = (runner: RunnerRef): boolean => retiring.some((one) => isSameRunner(one, runner));
+  const token = situation.managerAvailable ? stored?.token : undefined;
+  memo.inUse ??= { token, since: 0 };
+  if (memo.inUse.token !== token) memo.inUse = { token, since: now };
   if (stored) memo.seenStored.add(refKey(stored));
   for (const result of memo.results) {
     const { runner } = result;

@@ -1,4 +1,3 @@
-import { systemId } from "../children/names.ts";
 import type { Account } from "../gitlab/connection.ts";
 import { DENIALS, GitLabFailure, unless } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
@@ -8,12 +7,16 @@ import { isSameRunner, type Runner, refKey } from "./record.ts";
 import type { Situation } from "./situation.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 
-export async function isAccepted(
-  { url, token }: Runner,
-  { owner, caFor }: Situation,
-  { gitlab }: Workbench,
-): Promise<boolean> {
-  return (await unless(["forbidden"], gitlab.verify({ url, ca: caFor(url) }, token, systemId(owner)))) ?? false;
+/** No manager has this system id. */
+const CHECK_SYSTEM_ID = "r_hooks-check";
+
+/** Verifies a token that the manager may not have used yet, and so must not do it in the manager's name. */
+async function isAccepted({ url, token }: Runner, { caFor }: Situation, { gitlab }: Workbench): Promise<boolean> {
+  const instance = { url, ca: caFor(url) };
+  if (!(await gitlab.verify(instance, token, CHECK_SYSTEM_ID))) return false;
+  // If this fails, GitLab drops the manager by itself after a week.
+  await gitlab.deleteManager(instance, token, CHECK_SYSTEM_ID).catch(() => undefined);
+  return true;
 }
 
 export async function confirm({ result }: ActionOf<"confirm">, situation: Situation, bench: Workbench): Promise<void> {

@@ -227,7 +227,7 @@ test("Retry-After is honoured", async () => {
   expect(world.reason).toBe("Reconciled");
 });
 
-test("one access token's long rate limit holds up the others for a minute only", async () => {
+test("one access token's long rate limit holds up no other", async () => {
   const world = new World();
   world.gitlab.failOnce("accessToken", { status: 429, headers: { "retry-after": "1800" } });
   world.apply({
@@ -236,8 +236,10 @@ test("one access token's long rate limit holds up the others for a minute only",
       { name: "other", ...managed({}, CREATE_TOKEN) },
     ],
   });
-  await world.pass(29 * MINUTE);
-  expect(Object.keys(world.status.runner_ids)).toEqual(["other"]);
+  for (const wait of [0, 29 * MINUTE]) {
+    await world.pass(wait);
+    expect(Object.keys(world.status.runner_ids)).toEqual(["other"]);
+  }
   await world.pass(2 * MINUTE);
   expect(world.reason).toBe("Reconciled");
 });
@@ -500,7 +502,7 @@ describe("update_strategy InPlace", () => {
     const world = await worldWith(inPlace({}));
     world.gitlab.runners.get(1).paused = true;
     world.gitlab.fault = (operation) =>
-      operation === "update" ? { status: 403, text: '{"message":"No access"}' } : undefined;
+      operation === "update" ? { status: 403, text: '{"message":"403 Forbidden - No access granted"}' } : undefined;
     const calls = world.gitlab.calls.length;
     await world.pass(HOUR);
     expect([world.warnings, world.gitlab.calls.length - calls, world.gitlab.count("verify")]).toEqual([

@@ -1,30 +1,11 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { managedAuth, parentWith, reasonOf } from "../support/manifests.ts";
-import { GITLAB_URL, OTHER_GITLAB_URL, World } from "../support/world/world.ts";
+import { managedAuth, reasonOf } from "../support/manifests.ts";
+import { slowWorld, timed } from "../support/world/slow.ts";
+import { GITLAB_URL, OTHER_GITLAB_URL } from "../support/world/world.ts";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
-function slowWorld(delayOf, settings = {}) {
-  const world = new World(settings);
-  Object.defineProperty(world, "now", { get: () => Date.now() });
-  world.around = async (call, _replica, send) => {
-    await new Promise((resolve) => setTimeout(resolve, delayOf(call)));
-    return send();
-  };
-  return world;
-}
-
-/** The reply, and how much virtual time it took. */
-async function timed(world, path, name, spec) {
-  const startedAt = Date.now();
-  let answer: unknown;
-  world.call(path, { parent: parentWith({ gitlab_instance_url: GITLAB_URL, ...spec }, { name }) }).then((reply) => {
-    answer = { reply, took: Date.now() - startedAt };
-  });
-  for (let tick = 0; answer === undefined && tick < 1000; tick += 1) await vi.advanceTimersByTimeAsync(50);
-  return answer;
-}
 const MANAGED = { authentication: managedAuth() };
 const isCreate = ({ url }) => url.endsWith("/user/runners");
 
@@ -56,15 +37,22 @@ test("a silent GitLab holds up only the first requests, and none for another Git
   expect(elsewhere.reply.status.runner_id).toBe(1);
 });
 
-test("no more calls are in flight to a host than concurrentSyncs", async () => {
-  const world = slowWorld(() => 100, { concurrentSyncs: 3 });
+test.for([
+  ["one access token", 3, 1],
+  ["many", 4, 12],
+])("of four concurrentSyncs, %s can fill %i", async ([, most, tokens]) => {
+  const world = slowWorld(() => 100, { concurrentSyncs: 4 });
   const { around } = world;
   const load = { now: 0, most: 0 };
   world.around = (...call) => {
     load.most = Math.max(load.most, ++load.now);
     return around(...call).finally(() => load.now--);
   };
-  const entries = Array.from({ length: 12 }, (_, index) => ({ name: `e${index}`, ...MANAGED }));
+  const entries = Array.from({ length: 12 }, (_, index) => {
+    const token = `glpat-standin-${index % tokens}`;
+    world.gitlab.accessTokens.set(token, { scopes: ["api"] });
+    return { name: `e${index}`, authentication: managedAuth({}, token) };
+  });
   await timed(world, "/sync", "many", { entries });
-  expect([load.most, world.runnerIds.length]).toEqual([3, 12]);
+  expect({ most: load.most, runners: world.runnerIds.length }).toEqual({ most, runners: 12 });
 });

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { GATEWAY, MAINTENANCE, TOKEN_FAULTS } from "../support/gitlab/gateway.ts";
 
 const pick = fc.constantFrom;
 const entry = fc.nat(2);
@@ -6,10 +7,12 @@ const event = (type, fields = {}) => fc.record({ type: fc.constant(type), ...fie
 const sometimes = (arbitrary, fallback, oneIn) =>
   fc.oneof({ arbitrary: fc.constant(fallback), weight: oneIn - 1 }, { arbitrary, weight: 1 });
 
+const gateway = pick(...Object.keys(GATEWAY));
+
 const gitLabFault = fc.record(
   {
     on: pick("create", "create", "reset", "list", "read", "update", "deleteByToken", "verify", "any"),
-    how: pick("drop", "kill", 500, 502, 429),
+    how: fc.oneof({ weight: 4, arbitrary: pick("drop", "kill", 500, 502, 429) }, { weight: 1, arbitrary: gateway }),
     afterCommit: fc.boolean(),
   },
   { noNullPrototype: true },
@@ -47,6 +50,9 @@ const step = fc.oneof(
   { weight: 2, arbitrary: event("job", { entry, minutes: fc.integer({ min: 1, max: 55 }) }) },
   { weight: 2, arbitrary: event("toggle", { what: pick("quota", "outage", "credential", "pods") }) },
   { weight: 1, arbitrary: event("sabotage", { entry, what: pick("delete runner", "reset token", "delete Secret") }) },
+  { weight: 1, arbitrary: event("in GitLab's place", { what: fc.oneof(gateway, pick(...Object.keys(MAINTENANCE))) }) },
+  { weight: 1, arbitrary: event("neighbour", { fault: pick(...Object.keys(TOKEN_FAULTS)) }) },
+  { weight: 1, arbitrary: event("copy Secret", { to: pick("another name", "another namespace", "another parent") }) },
 );
 
 const steps = (maxLength) => fc.array(step, { maxLength, size: "max" });
@@ -58,6 +64,8 @@ export const history = fc.record(
     replicas: pick(1, 1, 2),
     tokensExpire: sometimes(fc.constant(true), false, 3),
     inPlace: sometimes(fc.constant(true), false, 4),
+    /** Whether a proxy strips the paging headers, with a full page of other runners in the project. */
+    pagingStripped: sometimes(fc.constant(true), false, 20),
     life: steps(40),
     /** Whether the faults stop, and the system is checked at rest, before the deletion. */
     calm: fc.boolean(),

@@ -23,9 +23,9 @@ export class Referee {
   watch(call, replica, send) {
     const url = new URL(call.url).origin;
     const gitlab = this.world.gitlabs.get(url);
-    const sent = call.headers["private-token"] ?? call.body.token;
+    const sent = call.headers["private-token"] ?? call.body?.token;
     assert.ok(
-      sent === accessTokenFor(url) || gitlab.issuedTokens.includes(sent),
+      sent === undefined || sent === accessTokenFor(url) || gitlab.issuedTokens.includes(sent),
       "promise 5: a token went to a URL that it does not belong to",
     );
     const before = new Map([...gitlab.runners.values()].map((runner) => [runner, runner.token]));
@@ -114,7 +114,7 @@ export class Referee {
     const inUse = new Set(this.world.tables.map(({ token }) => token));
     return [...this.world.gitlabs.values()]
       .flatMap((gitlab) => [...gitlab.runners.values()])
-      .filter((runner) => !inUse.has(runner.token) && !this.#isExcused(runner));
+      .filter((runner) => this.#made.has(runner) && !inUse.has(runner.token) && !this.#isExcused(runner));
   }
 
   /** Each exception is one of docs/promises.md, and counts only with its own trace. */

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { HOUR, MINUTE } from "../../lib/time.ts";
+import { GATEWAY, MAINTENANCE } from "../support/gitlab/gateway.ts";
+import { PROJECT_ID } from "../support/gitlab/gitlab.ts";
 import { World } from "../support/world/world.ts";
 import { history } from "./history.ts";
 import { LAYERS } from "./layers.ts";
+import { deleteCopyOfSecret, syncNeighbours } from "./others.ts";
 import { Referee } from "./referee.ts";
 import { BUILD_NAMESPACE, User } from "./user.ts";
 
@@ -19,7 +22,8 @@ export function simulate({ without = undefined, ...parameters }) {
 }
 
 export class Run {
-  #outage = false;
+  /** The fault that every call meets, while there is one. */
+  #outage;
   #fault;
 
   constructor(story, without) {
@@ -30,6 +34,9 @@ export class Run {
     for (const gitlab of world.gitlabs.values()) {
       gitlab.tokenLifetime = story.tokensExpire ? TOKEN_LIFETIME : undefined;
       gitlab.fault = (operation) => this.#faultFor(operation);
+      gitlab.hasPagingHeaders = !story.pagingStripped;
+      for (let count = 0; story.pagingStripped && count < 100; count += 1)
+        gitlab.addRunner({ runner_type: "project_type", scopeId: PROJECT_ID });
     }
     LAYERS[without]?.(world);
   }
@@ -64,11 +71,12 @@ export class Run {
   }
 
   #faultFor(operation) {
-    if (this.#outage) return { status: 503 };
+    if (this.#outage) return this.#outage;
     const { on, how, afterCommit } = this.#fault ?? {};
     const fault = on === operation || on === "any" ? this.#fault : undefined;
     if (fault === undefined) return undefined;
     this.#fault = undefined;
+    if (how in GATEWAY) return GATEWAY[how];
     if (how === "kill") this.world.restart();
     if (how === 429) return { status: 429, headers: { "retry-after": "20" } };
     return typeof how === "number" ? { status: how, afterCommit } : { drop: true, afterCommit };
@@ -84,6 +92,9 @@ export class Run {
     if (event.type === "job") this.#startJob(event);
     if (event.type === "toggle") this.#toggle(event.what);
     if (event.type === "sabotage") this.#sabotage(event);
+    if (event.type === "in GitLab's place") this.#answerInGitLabsPlace(event.what);
+    if (event.type === "neighbour") await syncNeighbours(world, event.fault);
+    if (event.type === "copy Secret") await deleteCopyOfSecret(world, event.to);
     for (const entry of user.entries) entry.wasRemoved ||= entry.absent;
     referee.afterStep();
   }
@@ -127,11 +138,18 @@ export class Run {
   #toggle(what) {
     const { world, user } = this;
     if (what === "quota") world.store.isSecretQuotaFull = !world.store.isSecretQuotaFull;
-    if (what === "outage") this.#outage = !this.#outage;
+    if (what === "outage") this.#outage = this.#outage ? undefined : { status: 503 };
     if (what === "pods") world.kubernetes.podsCanRun = !world.kubernetes.podsCanRun;
     if (what !== "credential") return;
     if (user.credentials.length === 0) user.provideCredentials();
     else for (const secret of user.credentials) world.store.delete(secret);
+  }
+
+  /** Starts a gateway's answers or maintenance, or ends whichever is under way. */
+  #answerInGitLabsPlace(what) {
+    const ends = this.#outage !== undefined || this.world.gitlab.maintenance !== undefined;
+    this.#outage = ends ? undefined : GATEWAY[what];
+    for (const gitlab of this.world.gitlabs.values()) gitlab.maintenance = ends ? undefined : MAINTENANCE[what];
   }
 
   #sabotage({ entry, what }) {
@@ -168,11 +186,11 @@ export class Run {
   /** Stops the faults and lets time pass, in ever longer strides, until `lack` names nothing. */
   async #converge(lack, tokenLifetime = undefined) {
     const { world, story } = this;
-    this.#outage = false;
+    this.#outage = undefined;
     world.store.isSecretQuotaFull = false;
     world.kubernetes.podsCanRun = true;
     if (!this.referee.deletion) this.user.provideCredentials();
-    for (const gitlab of world.gitlabs.values()) gitlab.tokenLifetime = tokenLifetime;
+    for (const gitlab of world.gitlabs.values()) Object.assign(gitlab, { tokenLifetime, maintenance: undefined });
     for (let round = 0; round < 40; round += 1) {
       for (world.serving = story.replicas - 1; world.serving >= 0; world.serving -= 1) await this.#settle();
       world.serving = 0;

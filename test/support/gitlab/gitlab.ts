@@ -11,6 +11,7 @@ const ROUTES = [
   ["create", "POST", /^\/user\/runners$/],
   ["verify", "POST", /^\/runners\/verify$/],
   ["deleteByToken", "DELETE", /^\/runners$/],
+  ["deleteManager", "DELETE", /^\/runners\/managers$/],
   ["list", "GET", /^\/(?:runners\/all|(group|project)s\/(\d+)\/runners)$/],
   ["read", "GET", /^\/runners\/(\d+)$/],
   ["update", "PUT", /^\/runners\/(\d+)$/],
@@ -44,10 +45,14 @@ export class StandInGitLab {
   /** In milliseconds; tokens never expire when undefined. */
   tokenLifetime = undefined;
   /**
-   * Given each request's operation, it may return a fault: { status } to answer so, { drop: true } to answer
+   * Given each request's operation and { accessToken, body }, it may return a fault: { status } to answer so, { drop: true } to answer
    * nothing, and with `afterCommit` only once the request has taken effect.
    */
-  fault = (_operation) => undefined;
+  fault = (_operation, _request) => undefined;
+  /** While set, the answer to every request but a GET. */
+  maintenance = undefined;
+  /** False behind a proxy that strips them. */
+  hasPagingHeaders = true;
   #lastId = 0;
   #name = `s${++instances}`;
 
@@ -81,6 +86,7 @@ export class StandInGitLab {
       ...DEFAULT_SETTINGS,
       runner_type: "instance_type",
       contacted: false,
+      managers: new Set(),
       ...fields,
       id: ++this.#lastId,
     };
@@ -101,12 +107,13 @@ export class StandInGitLab {
     const { pathname, searchParams } = new URL(url, "http://stand-in");
     const root = `${this.basePath}/api/v4`;
     const path = pathname.startsWith(root) ? pathname.slice(root.length) : "";
-    const [operation, , pattern] = ROUTES.find(([, verb, route]) => verb === method && route.test(path)) ?? [];
-    if (operation === undefined) return { status: 404, headers: {}, text: "<html>Not found</html>" };
+    const [route, , pattern] = ROUTES.find(([, verb, form]) => verb === method && form.test(path)) ?? [];
+    if (route === undefined) return { status: 404, headers: {}, text: "<html>Not found</html>" };
 
     const accessToken = headers["private-token"] ?? headers.authorization?.replace(/^Bearer /, "");
     const request = { accessToken, body, query: searchParams, parameters: pattern.exec(path).slice(1) };
-    const fault = this.fault(operation);
+    const operation = route === "accessToken" && accessToken === undefined ? "probe" : route;
+    const fault = (method !== "GET" && this.maintenance) || this.fault(operation, request);
     const answer = fault && !fault.afterCommit ? undefined : this.#answer(operation, request);
     const sent = fault ? fault.status && { headers: {}, text: "Retry later", ...fault } : answer;
     this.calls.push({ operation, status: sent?.status, accessToken, body });
@@ -114,7 +121,8 @@ export class StandInGitLab {
   }
 
   #answer(operation, request) {
-    if (operation === "verify" || operation === "deleteByToken") return this.#byRunnerToken(operation, request.body);
+    if (["verify", "deleteByToken", "deleteManager"].includes(operation))
+      return this.#byRunnerToken(operation, request.body);
     const credential = this.accessTokens.get(request.accessToken);
     if (credential === undefined) return json(401, { message: "401 Unauthorized" });
     if (operation === "accessToken") return json(200, { id: 1, active: true, revoked: false, ...credential });
@@ -135,7 +143,10 @@ export class StandInGitLab {
     const runner = this.runnerWithToken(token);
     if (runner === undefined) return FORBIDDEN;
     if (operation === "deleteByToken") return this.#delete(runner);
+    if (operation === "deleteManager")
+      return runner.managers.delete(system_id) ? json(204) : json(404, { message: "404 Runner manager not found" });
     runner.contacted = true;
+    runner.managers.add(system_id ?? "<legacy>");
     runner.systemId = system_id ?? "<legacy>";
     return json(200, { id: runner.id, ...this.#tokenReply(runner) });
   }
@@ -182,7 +193,7 @@ export class StandInGitLab {
     const page = Number(query.get("page") ?? 1);
     const pages = Math.max(1, Math.ceil(rows.length / size));
     const headers = { "x-next-page": page < pages ? String(page + 1) : "", "x-total-pages": String(pages) };
-    return json(200, rows.slice((page - 1) * size, page * size).map(summary), headers);
+    return json(200, rows.slice((page - 1) * size, page * size).map(summary), this.hasPagingHeaders ? headers : {});
   }
 
   #tokenReply({ token, expiresAt }) {

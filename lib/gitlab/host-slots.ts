@@ -1,0 +1,62 @@
+import type { Clock } from "../time.ts";
+import { SILENT_AFTER } from "./call-backoff.ts";
+import { heldBack } from "./failure.ts";
+
+export interface Caller {
+  credential: string;
+  /** The same request has failed before. */
+  isRetry: boolean;
+}
+
+/**
+ * Bounds the calls in flight to one host. The last quarter of the slots goes only to credentials that have no call in
+ * flight, so a few credentials whose calls hang cannot shut the others out.
+ */
+export class HostSlots {
+  readonly #clock: Clock;
+  readonly #slots: number;
+  readonly #sharedSlots: number;
+  readonly #busy = new Map<string, { calls: number; lastMovedAt: number }>();
+  readonly #waiting = new Map<Caller, () => void>();
+  #inFlight = 0;
+
+  constructor(clock: Clock, slots: number) {
+    this.#clock = clock;
+    this.#slots = slots;
+    this.#sharedSlots = Math.max(1, slots - Math.ceil(slots / 4));
+  }
+
+  async run<Value>(caller: Caller, call: () => Promise<Value>): Promise<Value> {
+    const now = this.#clock();
+    if (this.#mayStart(caller)) this.#count(caller, +1);
+    else if (now - (this.#busy.get(caller.credential)?.lastMovedAt ?? now) > SILENT_AFTER)
+      throw heldBack("ETIMEDOUT", now + SILENT_AFTER);
+    else await new Promise<void>((start) => this.#waiting.set(caller, start));
+    try {
+      return await call();
+    } finally {
+      this.#count(caller, -1);
+      this.#startWaiting();
+    }
+  }
+
+  #mayStart({ credential, isRetry }: Caller): boolean {
+    return this.#inFlight < (isRetry || this.#busy.has(credential) ? this.#sharedSlots : this.#slots);
+  }
+
+  #count({ credential }: Caller, change: number): void {
+    this.#inFlight += change;
+    const calls = (this.#busy.get(credential)?.calls ?? 0) + change;
+    if (calls === 0) this.#busy.delete(credential);
+    else this.#busy.set(credential, { calls, lastMovedAt: this.#clock() });
+  }
+
+  #startWaiting(): void {
+    for (const [caller, start] of this.#waiting) {
+      if (!this.#mayStart(caller)) continue;
+      this.#waiting.delete(caller);
+      this.#count(caller, +1);
+      start();
+    }
+  }
+}
