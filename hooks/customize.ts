@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readOwner } from "../lib/api/owner.ts";
-import { bindingName, childName, deploymentName, managerLabels, ROLES } from "../lib/children/names.ts";
+import { bindingName, childName, deploymentName, ROLES } from "../lib/children/names.ts";
 import { isTable } from "../lib/json.ts";
 import type { CompositeRequest, CustomizeReply, RelatedRule } from "../lib/protocol/messages.ts";
 import type { Context } from "./context.ts";
@@ -10,6 +10,7 @@ const replicated = z.object({ runner_replicas: z.number().gt(1) });
 
 /**
  * Asks for the objects that the spec names, and for those with a child's name, to spot one that is not ours.
+ * Never for Pods: Metacontroller would match every Pod event of the cluster against every object from then on.
  * Metacontroller caches the answer by generation, so it must depend on nothing but the spec and deletion.
  */
 export function customize({ parent }: CompositeRequest, { settings }: Pick<Context, "settings">): CustomizeReply {
@@ -26,16 +27,7 @@ export function customize({ parent }: CompositeRequest, { settings }: Pick<Conte
     byName("v1", "secrets", [name, ...namesUnder(["secret_key_ref", "secretKeyRef"], parent.spec)]),
     byName("v1", "configmaps", [name, ...namesUnder(["configMapKeyRef"], parent.spec)]),
   ];
-  // Only now, since asking for Pods makes Metacontroller watch every Pod of the cluster.
-  if (owner.deletedAt !== undefined) {
-    const pods = {
-      apiVersion: "v1",
-      resource: "pods",
-      namespace,
-      labelSelector: { matchLabels: managerLabels(owner) },
-    };
-    return { relatedResources: [...relatedResources, pods] };
-  }
+  if (owner.deletedAt !== undefined) return { relatedResources };
   relatedResources.push(
     byName("apps/v1", "deployments", [deploymentName(owner)]),
     byName("v1", "serviceaccounts", [name]),

@@ -1,5 +1,5 @@
 import { keepChild } from "../lib/children/kept.ts";
-import { drainOf, isOrphaned } from "../lib/desired/drain.ts";
+import { drainingChildren, drainOf, isOrphaned, nextLook } from "../lib/desired/drain.ts";
 import { type RequestView, situationsOf } from "../lib/desired/situations.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
 import { deregister } from "../lib/registration/deregister.ts";
@@ -12,11 +12,8 @@ import { type Context, identityOf, workbenchFor } from "./context.ts";
 import { noteStatus } from "./note-status.ts";
 
 const RETRY_AFTER = 5 * SECOND;
-const LOOK_AGAIN_AFTER = 30 * SECOND;
 /** An expired token cannot delete its runner, so one this close to its end is used before the drain is over. */
 const EXPIRY_MARGIN = 5 * MINUTE;
-
-const DRAINING: Problem = { reason: "Draining", message: "waiting for the manager to finish its jobs" };
 
 /** Stops the manager, waits for its jobs, deregisters, and only then lets the object go. */
 export async function finalize(request: CompositeRequest, context: Context): Promise<CompositeReply> {
@@ -51,7 +48,7 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
   if (drain.isOver && problems.length === 0)
     return finished(view, "the manager has stopped and its runners are deregistered", [], context);
 
-  const report = reportOf(view, drain.isOver ? problems : [DRAINING], context);
+  const report = reportOf(view, drain.isOver ? problems : [{ reason: "Draining", message: drain.message }], context);
   const status = deriveStatus({
     ...report,
     extra: {
@@ -61,10 +58,8 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
     },
   });
   noteStatus(view, status, context);
-  // Jobs need the manager's ServiceAccount, its bindings and the CA to the end.
-  const children = observed.children.filter((child) => child !== observed.deployment).map(keepChild);
-  const wakeAt = drain.isOver ? clock() + RETRY_AFTER : Math.min(drain.endsAt, clock() + LOOK_AGAIN_AFTER);
-  return { status, children, finalized: false, ...resyncAt(wakeAt, clock()) };
+  const wakeAt = drain.isOver ? clock() + RETRY_AFTER : nextLook(drain, clock());
+  return { status, children: drainingChildren(view, clock()), finalized: false, ...resyncAt(wakeAt, clock()) };
 }
 
 function reportOf(view: RequestView, problems: Problem[], { memo, clock }: Context): Report {

@@ -1,4 +1,5 @@
 import type { Owner } from "../api/owner.ts";
+import { readLongestDrain } from "../children/longest-drain.ts";
 import { CA_KEY, CONFIG_KEY, childName, deploymentName, OWNER_LABEL, RECORD_KEY } from "../children/names.ts";
 import { type Rights, rightsAmong } from "../children/shown-grants.ts";
 import { uniqueBy } from "../json.ts";
@@ -16,6 +17,8 @@ export interface Observed {
   deployment: ObservedObject | undefined;
   /** What the Deployment reports. */
   running: ManagerState;
+  /** The longest grace period that a manager pod may have, if the children show any. */
+  longestDrainSeconds: number | undefined;
   rights: Rights;
   config: string;
   ca: string | undefined;
@@ -35,15 +38,19 @@ export function observe(owner: Owner, request: { children: ObservedObject[]; rel
   );
   const secret = findObject(children, "Secret", childName(owner));
   const deployment = findObject(children, "Deployment", deploymentName(owner));
+  const configMap = findObject(children, "ConfigMap", childName(owner));
+  const running = readDeployment(deployment);
+  const drainTimes = [readLongestDrain(configMap), running.drainSeconds].filter((seconds) => seconds !== undefined);
   return {
     children,
     foreign: nearby.filter(({ kind = "", metadata }) => findObject(children, kind, metadata.name) === undefined),
     secret,
     deployment,
-    running: readDeployment(deployment),
+    running,
+    longestDrainSeconds: drainTimes.length === 0 ? undefined : Math.max(...drainTimes),
     rights: rightsAmong(owner, children),
     config: readKey(secret, CONFIG_KEY) ?? "",
-    ca: readKey(findObject(children, "ConfigMap", childName(owner)), CA_KEY),
+    ca: readKey(configMap, CA_KEY),
     ...recordIn(secret, owner),
   };
 }

@@ -15,8 +15,8 @@ rules:
   # For clusters that check who may set an owner reference, as OpenShift does.
   - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/finalizers, multirunners/finalizers], verbs: [update] }
   - { apiGroups: [""], resources: [namespaces/finalizers], verbs: [update] }
-  # Build namespaces, and the pods of a draining manager.
-  - { apiGroups: [""], resources: [namespaces, pods], verbs: [get, list, watch] }
+  # Build namespaces.
+  - { apiGroups: [""], resources: [namespaces], verbs: [get, list, watch] }
   # Children.
   - apiGroups: [""]
     resources: [secrets, configmaps, serviceaccounts]

@@ -10,7 +10,7 @@ clusterRole:
     - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/status, multirunners/status], verbs: [update] }
     - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/finalizers, multirunners/finalizers], verbs: [update] }
     - { apiGroups: [""], resources: [namespaces/finalizers], verbs: [update] }
-    - { apiGroups: [""], resources: [namespaces, pods], verbs: [get, list, watch] }
+    - { apiGroups: [""], resources: [namespaces], verbs: [get, list, watch] }
     - apiGroups: [""]
       resources: [secrets, configmaps, serviceaccounts]
       verbs: [get, list, watch, create, update, delete]

@@ -1,4 +1,5 @@
 import { beforeAll, test } from "vitest";
+import { resourcePath } from "../support/cluster/api.ts";
 import { managed } from "../support/cluster/scenario-objects.ts";
 import { describeScenario, settled } from "../support/cluster/scenario-suite.ts";
 import { eventually } from "../support/loopback.ts";
@@ -39,6 +40,7 @@ describeScenario("deletion", { args: [] }, (scenario) => {
       "ConfigMap gitlab-runner-ci",
       "ServiceAccount gitlab-runner-ci",
       "RoleBinding gitlab-runner-ci-executor",
+      expect.stringMatching(/^PodDisruptionBudget gitlab-runner-ci-drain-/),
       `Pod ${pod.metadata.name}`,
     ]);
     expect(stage.runnerIds()).toEqual([runner_id]);
@@ -57,6 +59,97 @@ describeScenario("deletion", { args: [] }, (scenario) => {
     await object.delete();
     await object.gone();
     expect(await stage.pods()).toHaveLength(1);
+    expect(stage.runnerIds()).toEqual([]);
+  });
+
+  test("an object without a pod does not wait for its drain time of an hour", async ({ expect }) => {
+    const stage = await scenario.stage("idle");
+    const object = await stage.create("ci", { ...managed(), runner_replicas: 0 });
+    await object.reaches("ScaledToZero");
+    await object.delete();
+    await object.gone();
+    await stage.emptied();
+    expect(stage.runnerIds()).toEqual([]);
+  });
+
+  test("the pods of two rollouts drain under one budget, and can be evicted", async ({ expect }) => {
+    const { api } = scenario.cluster;
+    const stage = await scenario.stage("rollouts");
+    const object = await stage.create("ci", { ...managed(), runner_replicas: 2 });
+    await object.ready();
+    scenario.busy.add("rollouts");
+    await object.edit({ runner_image: "runner:next" });
+    const { runner_id } = await object.ready();
+    await object.delete();
+    const budgets = () => api.list("PodDisruptionBudget", "rollouts");
+    const counted = (pods) =>
+      eventually(`a count of ${pods} terminating pods`, async () =>
+        (await budgets()).some(({ status }) => status.expectedPods === pods && status.currentHealthy === 0),
+      );
+    await counted(4);
+    expect(await budgets()).toMatchObject([{ spec: { minAvailable: 0 } }]);
+
+    const newer = (await stage.pods()).filter(({ spec }) => spec.containers[0].image === "runner:next");
+    for (const { metadata } of newer) {
+      const { name } = metadata;
+      const json = {
+        apiVersion: "policy/v1",
+        kind: "Eviction",
+        metadata: { name },
+        deleteOptions: { gracePeriodSeconds: 0 },
+      };
+      await api.send("POST", resourcePath("Pod", "rollouts", `${name}/eviction`), { json });
+    }
+    await counted(2);
+    await settled(stage);
+    expect(stage.runnerIds()).toEqual([runner_id]);
+
+    scenario.busy.delete("rollouts");
+    await object.gone();
+    expect(stage.runnerIds()).toEqual([]);
+  });
+
+  test("a budget that a quota refuses leaves the object to wait its drain time", async ({ expect }) => {
+    const { api } = scenario.cluster;
+    const stage = await scenario.stage("no-budget");
+    const object = await stage.create("ci", { ...managed(), runner_drain_seconds: 40 });
+    const spec = { hard: { "count/poddisruptionbudgets.policy": "0" } };
+    await api.create({
+      apiVersion: "v1",
+      kind: "ResourceQuota",
+      metadata: { name: "none", namespace: "no-budget" },
+      spec,
+    });
+    await eventually("the quota", async () => (await api.get("ResourceQuota", "no-budget", "none")).status.used);
+    const { runner_id } = await object.ready();
+    await object.delete();
+    await eventually("the cause", async () =>
+      (await object.reaches("Draining")).message.includes("has not been created"),
+    );
+    expect(stage.runnerIds()).toEqual([runner_id]);
+    await object.gone();
+    expect(stage.runnerIds()).toEqual([]);
+  });
+
+  test("an object in a terminating namespace does not wait for its drain time of an hour", async ({ expect }) => {
+    const { api } = scenario.cluster;
+    const stage = await scenario.stage("terminating");
+    // Without a pod, for which the namespace controller would itself wait.
+    await (await stage.create("ci", { ...managed(), runner_replicas: 0 })).reaches("ScaledToZero");
+    await api.delete("Namespace", "", "terminating");
+    await eventually("the namespace to go", async () => !(await api.get("Namespace", "", "terminating")));
+    expect(stage.runnerIds()).toEqual([]);
+  });
+
+  test("foreground deletion waits for the pod, and not for its drain time of an hour", async ({ expect }) => {
+    const stage = await scenario.stage("foreground-busy");
+    const object = await stage.create("ci", managed());
+    await object.ready();
+    scenario.busy.add("foreground-busy");
+    await object.delete("Foreground");
+    await object.reaches("Draining");
+    scenario.busy.delete("foreground-busy");
+    await object.gone();
     expect(stage.runnerIds()).toEqual([]);
   });
 

@@ -150,7 +150,7 @@ describe("a GitLab with a CA of its own", () => {
   );
 });
 
-test("customize names exactly the objects that are needed, even in a bad spec, and pods only when deleting", async () => {
+test("customize names exactly the objects that are needed, even in a bad spec, and never pods", async () => {
   const spec = {
     concurrent: "bad",
     caCertificate: { configMapKeyRef: { name: "ca" } },
@@ -170,10 +170,8 @@ test("customize names exactly the objects that are needed, even in a bad spec, a
     rolebindings: ["gitlab-mrunner-build-executor", "gitlab-mrunner-build-pdb"],
   });
   expect(new Set(rules.map(({ namespace }) => namespace))).toEqual(new Set(["ci"]));
-  expect((await rulesFor({ deletionTimestamp: "2027-01-01T00:00:00Z" })).at(-1)).toMatchObject({
-    resource: "pods",
-    namespace: "ci",
-  });
+  const whileDeleting = await rulesFor({ deletionTimestamp: "2027-01-01T00:00:00Z" });
+  expect(whileDeleting.map(({ resource }) => resource)).toEqual(["secrets", "configmaps"]);
 });
 
 test("a build namespace binds the accounts that ask, by their own names, only where allowed", async () => {

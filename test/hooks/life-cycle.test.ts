@@ -146,7 +146,7 @@ describe("deletion", () => {
         .list()
         .map(({ kind }) => kind)
         .sort(),
-    ).toEqual(["ConfigMap", "Pod", "RoleBinding", "Runner", "Secret", "ServiceAccount"]);
+    ).toEqual(["ConfigMap", "Pod", "PodDisruptionBudget", "RoleBinding", "Runner", "Secret", "ServiceAccount"]);
     expect([world.reason, world.runnerIds]).toEqual(["Draining", [1]]);
     await world.pass(2 * MINUTE);
     expect([world.store.list(), world.runnerIds]).toEqual([[], []]);
@@ -168,7 +168,7 @@ describe("deletion", () => {
     world.now += 2 * HOUR;
     world.startJob(MINUTE);
     await world.step();
-    await world.step({ stale: ["parent", "Pod"] });
+    await world.step({ stale: ["parent", "PodDisruptionBudget"] });
     expect([world.reason, world.child("RoleBinding")?.kind]).toEqual(["Draining", "RoleBinding"]);
   });
 

@@ -128,6 +128,19 @@ describe.each([
   });
 });
 
+// Recorded from a release that watched Pods and made no budget, so `npm run record` leaves it as it is.
+test("a deletion that an earlier release began gets a budget, and ends on its count", async () => {
+  const { gitlab, request, send } = await replay("v2-multirunner-finalize-without-budget", "/finalize");
+  const { children, finalized } = await send();
+  expect({ finalized, runners: gitlab.runners.size }).toEqual({ finalized: false, runners: 2 });
+
+  const budget = children.find(({ kind }) => kind === "PodDisruptionBudget");
+  const status = { observedGeneration: 1, expectedPods: 0, currentHealthy: 0 };
+  request.children["PodDisruptionBudget.policy/v1"] = { [budget.metadata.name]: { ...budget, status } };
+  expect(await send()).toMatchObject({ finalized: true });
+  expect(gitlab.runners.size).toBe(0);
+});
+
 test.each([
   ["visitor", [[{ kind: "ServiceAccount", name: "gitlab-runner-ci", namespace: "visitor" }]]],
   ["another", []],

@@ -48,7 +48,9 @@ try {
   await sleep(1100);
   last = await step("6. That time is up: the old runner goes", "/sync", edited, last, 1);
   last = await step("7. Delete the Runner: the manager stops first", "/finalize", edited, last, 1);
-  last = await step("8. The manager is gone: deregister", "/finalize", edited, last, 0);
+  last = await step("8. The Deployment is gone: a budget counts its pods", "/finalize", edited, last, 1);
+  childOf(last, "PodDisruptionBudget").status = { observedGeneration: 1, expectedPods: 0, currentHealthy: 0 };
+  last = await step("9. No pod is left: deregister", "/finalize", edited, last, 0);
   console.log(`  finalized: ${last.finalized}`);
 } finally {
   await service.stop();

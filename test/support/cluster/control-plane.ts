@@ -7,7 +7,7 @@ import { isOnPath, run, start } from "../processes.ts";
 import { createApi } from "./api.ts";
 
 const CONTROLLERS =
-  "deployment,replicaset,garbagecollector,namespace,serviceaccount,serviceaccount-token,resourcequota";
+  "deployment,replicaset,disruption,garbagecollector,namespace,serviceaccount,serviceaccount-token,resourcequota";
 
 // `controller` is the user that Metacontroller or the Go operator runs as, so that its writes can be told apart.
 const AUDIT_POLICY = {
@@ -94,11 +94,11 @@ export async function startControlPlane({ controllerManager = false, controllerI
   });
 
   const kubeconfig = kubeconfigOf("admin");
-  const startControllerManager = () => {
+  const startControllerManager = ({ controllers = CONTROLLERS } = {}) => {
     const flags = [
       `--kubeconfig=${kubeconfig}`,
       `--service-account-private-key-file=${key}`,
-      `--controllers=${CONTROLLERS}`,
+      `--controllers=${controllers}`,
     ];
     processes.push(start("kube-controller-manager", [...flags, "--secure-port=0", "--leader-elect=false"]));
   };

@@ -1,14 +1,21 @@
+import { kubernetesTime } from "../../../lib/time.ts";
 import { ownerUid, withMetadata } from "./store.ts";
 
 const KUBELET = "kubelet";
 const isDeleted = (object) => object.metadata.deletionTimestamp !== undefined;
+const selects = ({ spec }, pod) =>
+  Object.entries(spec.selector.matchLabels).every(([key, value]) => pod.metadata.labels?.[key] === value);
 
-/** Kubernetes' own controllers: Deployments and their pods, the garbage collector and namespace deletion. */
+/** Kubernetes' own controllers: Deployments and their pods, budgets, the garbage collector and namespace deletion. */
 export class Kubernetes {
   /** The jobs that have been started, as { pod, endsAt, namespace }. */
   jobs = [];
   podsStarted = 0;
   podsCanRun = true;
+  collectsGarbage = true;
+  countsPods = true;
+  /** The version of each budget, by uid, that the disruption controller last saw. */
+  #counted = new Map();
 
   constructor(store, clock) {
     this.store = store;
@@ -20,9 +27,41 @@ export class Kubernetes {
   }
 
   step() {
-    for (const deployment of this.store.list("Deployment")) this.#rollOut(deployment);
+    for (const deployment of this.store.list("Deployment")) if (!isDeleted(deployment)) this.#rollOut(deployment);
     for (const pod of this.store.list("Pod")) this.#tend(pod);
-    for (const object of this.store.list()) this.#collect(object);
+    if (this.collectsGarbage) for (const object of this.store.list()) this.#collect(object);
+    for (const budget of this.store.list("PodDisruptionBudget")) this.#count(budget);
+  }
+
+  /** The disruption controller, for budgets with a whole `minAvailable`. Others count replicas, which no hook reads. */
+  #count(budget) {
+    const { uid, generation, resourceVersion } = budget.metadata;
+    if (!this.countsPods || budget.spec?.minAvailable === undefined) {
+      // What the API server gives every new budget.
+      if (!budget.status) this.store.update({ ...budget, status: { expectedPods: 0, currentHealthy: 0 } });
+      return;
+    }
+    // Of several budgets over the same pods, their events reach one. The others are counted only when written to.
+    const first = this.store
+      .list("PodDisruptionBudget")
+      .find((one) => selects(one, { metadata: { labels: budget.spec.selector.matchLabels } }));
+    if (first.metadata.uid !== uid && this.#counted.get(uid) === resourceVersion) return;
+    const pods = this.store.list("Pod").filter((pod) => selects(budget, pod));
+    const currentHealthy = pods.filter((pod) => !isDeleted(pod)).length;
+    const allowed = currentHealthy > budget.spec.minAvailable ? "True" : "False";
+    const condition = budget.status?.conditions?.find(({ status }) => status === allowed) ?? {
+      type: "DisruptionAllowed",
+      status: allowed,
+      lastTransitionTime: kubernetesTime(this.clock()),
+    };
+    const status = {
+      observedGeneration: generation,
+      expectedPods: pods.length,
+      currentHealthy,
+      conditions: [condition],
+    };
+    if (JSON.stringify(status) !== JSON.stringify(budget.status)) this.store.update({ ...budget, status });
+    this.#counted.set(uid, this.store.latest(budget).metadata.resourceVersion);
   }
 
   #rollOut(deployment) {
@@ -73,7 +112,10 @@ export class Kubernetes {
       this.store.release(object, "orphan");
     }
     if (finalizers.includes("foregroundDeletion")) {
-      for (const one of dependents) this.#delete(one);
+      for (const one of dependents) {
+        if (one.kind === "Deployment") this.store.delete(one, { finalizer: "foregroundDeletion" });
+        else this.#delete(one);
+      }
       if (dependents.length === 0) this.store.release(object, "foregroundDeletion");
     }
   }

@@ -12,11 +12,8 @@ const isSame = (left, right) => left.kind === right.kind && left.metadata.name =
 
 const isSameJson = (left, right) => left === right || isDeepStrictEqual(JSON.parse(left), JSON.parse(right));
 
-function isRelated(object, { resource, names, labelSelector }) {
-  if (`${object.kind.toLowerCase().replace(/y$/, "ie")}s` !== resource) return false;
-  if (names) return names.includes(object.metadata.name);
-  return Object.entries(labelSelector.matchLabels).every(([key, value]) => object.metadata.labels?.[key] === value);
-}
+const isRelated = (object, { resource, names }) =>
+  `${object.kind.toLowerCase().replace(/y$/, "ie")}s` === resource && names.includes(object.metadata.name);
 
 /**
  * Metacontroller's order of work for the composite controllers and the guard. It reads through caches that lag

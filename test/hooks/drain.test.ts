@@ -1,0 +1,204 @@
+import { describe, expect, test } from "vitest";
+import { HOUR, kubernetesTime, MINUTE, SECOND } from "../../lib/time.ts";
+import { managedAuth } from "../support/manifests.ts";
+import { withMetadata } from "../support/world/store.ts";
+import { worldWith } from "../support/world/world.ts";
+
+const BUDGET = "PodDisruptionBudget";
+const DRAINING = { reason: "Draining", runnerIds: [1], isBound: true };
+const GONE = { reason: undefined, runnerIds: [], isBound: false };
+
+const running = (spec = {}) => worldWith({ authentication: managedAuth(), ...spec });
+const messageOf = (world) => world.status.conditions[0].message;
+const stateOf = (world) => ({
+  reason: world.parent && world.reason,
+  runnerIds: world.runnerIds,
+  isBound: world.child("RoleBinding") !== undefined,
+});
+
+async function expectDrainFor(world, milliseconds) {
+  await world.pass(milliseconds - SECOND);
+  expect(stateOf(world)).toEqual(DRAINING);
+  await world.pass(2 * SECOND);
+  expect(stateOf(world)).toEqual(GONE);
+}
+
+describe("a deletion does not wait for the drain time", () => {
+  test.for([
+    ["with an idle manager", {}],
+    ["with no pod", { runner_replicas: 0 }],
+    ["with several managers", { runner_replicas: 3 }],
+  ])("%s", async ([, spec]) => {
+    const world = await running(spec);
+    world.store.delete(world.parent);
+    await world.settle();
+    expect(stateOf(world)).toEqual(GONE);
+  });
+
+  test("for an object that never had a child, even if nothing counts pods", async () => {
+    const world = await running({ runner_resources: { limits: { memory: "plenty" } } });
+    world.kubernetes.countsPods = false;
+    world.store.delete(world.parent);
+    await world.settle();
+    expect(world.store.list()).toEqual([]);
+  });
+
+  test.for([true, false])("in a terminating namespace (the object goes first: %s)", async (isObjectFirst) => {
+    const world = await running();
+    world.store.isTerminating = true;
+    if (isObjectFirst) world.store.delete(world.parent);
+    await world.settle();
+    expect(stateOf(world)).toEqual(GONE);
+  });
+
+  test("in the foreground, where it ends with the last job", async () => {
+    const world = await running();
+    world.startJob(5 * MINUTE);
+    world.store.delete(world.parent, { finalizer: "foregroundDeletion" });
+    await world.pass(4 * MINUTE);
+    expect(world.reason).toBe("Draining");
+    await world.pass(MINUTE);
+    expect(stateOf(world)).toEqual(GONE);
+  });
+
+  test("beside a budget of the user's, which gets the pod's events in place of ours", async () => {
+    const world = await running();
+    const { selector } = world.child("Deployment").spec;
+    world.store.create({
+      kind: BUDGET,
+      metadata: { name: "gitlab-runner-build" },
+      spec: { minAvailable: 1, selector },
+    });
+    world.startJob(5.5 * MINUTE);
+    world.store.delete(world.parent);
+    await expectDrainFor(world, 6 * MINUTE);
+  });
+});
+
+describe("a drain does not end early", () => {
+  test.for(
+    [["parent"], ["Deployment"], [BUDGET], ["parent", "Secret", "ConfigMap", BUDGET]].map((stale) => ({ stale })),
+  )("with a stale view of $stale", async ({ stale }) => {
+    const world = await running({ runner_replicas: 2 });
+    world.startJob(10 * MINUTE);
+    world.store.delete(world.parent);
+    await world.step();
+    for (let round = 0; round < 5; round += 1) await world.step({ stale });
+    await expectDrainFor(world, 10 * MINUTE);
+  });
+
+  test("on a count from before a pod started", async () => {
+    const world = await running({ runner_replicas: 0 });
+    world.kubernetes.podsCanRun = false;
+    world.edit({ runner_replicas: 1 });
+    await world.settle();
+    world.store.delete(world.parent);
+    await world.settle({ failing: ["Deployment"] });
+    world.kubernetes.podsCanRun = true;
+    world.kubernetes.step();
+    world.startJob(10 * MINUTE);
+    await world.settle({ stale: [BUDGET] });
+    await expectDrainFor(world, 10 * MINUTE);
+  });
+
+  test("while a pod of an earlier rollout has a job", async () => {
+    const world = await running();
+    world.startJob(30 * MINUTE);
+    world.edit({ runner_image: "runner:next" });
+    await world.settle();
+    world.store.delete(world.parent);
+    await expectDrainFor(world, 30 * MINUTE);
+  });
+
+  test.for([
+    ["shortens the drain time", { runner_drain_seconds: 60 }],
+    ["spoils the spec", { runner_resources: { limits: { memory: "plenty" } } }],
+  ])("after an edit that %s and never reached the pod", async ([, edit]) => {
+    const world = await running({ runner_drain_seconds: 7200 });
+    world.startJob(90 * MINUTE);
+    world.edit(edit);
+    world.store.delete(world.parent);
+    await expectDrainFor(world, 90 * MINUTE);
+  });
+
+  test("when the Deployment could not be deleted for hours", async () => {
+    const world = await running();
+    world.store.delete(world.parent);
+    await world.settle({ failing: ["Deployment"] });
+    world.now += 2 * HOUR;
+    await world.settle({ failing: ["Deployment"] });
+    world.startJob(50 * MINUTE);
+    await expectDrainFor(world, 50 * MINUTE);
+  });
+
+  test("when the garbage collector gets to the pod hours late, and status says so meanwhile", async () => {
+    const world = await running();
+    world.kubernetes.collectsGarbage = false;
+    world.store.delete(world.parent);
+    await world.pass(2 * HOUR);
+    expect(messageOf(world)).toContain("check the garbage collector");
+    world.startJob(50 * MINUTE);
+    world.kubernetes.collectsGarbage = true;
+    await expectDrainFor(world, 50 * MINUTE);
+  });
+
+  test.for([1, 2])("when a release that made no budget began it, with %i managers", async (runner_replicas) => {
+    const world = await running({ runner_replicas });
+    world.startJob(30 * MINUTE);
+    // That release dropped the Deployment, noted the time and kept every other child.
+    world.store.delete(world.parent);
+    world.store.delete(world.child("Deployment"));
+    world.store.update({ ...world.parent, status: { ...world.status, drain_started_at: kubernetesTime(world.now) } });
+    world.store.update(withMetadata(world.child("ConfigMap"), { annotations: withoutOurs(world.child("ConfigMap")) }));
+    world.kubernetes.step();
+    world.now += 10 * MINUTE;
+    world.restart();
+    await expectDrainFor(world, 20 * MINUTE);
+  });
+});
+
+/** A child's annotations as they were before the service wrote any of its own there. */
+function withoutOurs({ metadata }) {
+  return Object.fromEntries(Object.entries(metadata.annotations).filter(([key]) => key.startsWith("metacontroller")));
+}
+
+test("the managers' own budget is gone before the one that counts them is made", async () => {
+  const world = await running({ runner_replicas: 2 });
+  const budgets = () => world.store.list(BUDGET).map(({ spec: { selector: _selector, ...limit } }) => limit);
+  world.startJob(MINUTE);
+  world.store.delete(world.parent);
+  await world.step({ failing: [BUDGET] });
+  expect(budgets()).toEqual([{ maxUnavailable: 1 }]);
+  await world.step();
+  expect(budgets()).toEqual([]);
+  await world.step();
+  expect(budgets()).toEqual([{ minAvailable: 0 }]);
+});
+
+describe("without a count, a deletion waits the drain time and says why", () => {
+  test("when the budget gets no status", async () => {
+    const world = await running({ runner_drain_seconds: 600 });
+    const end = kubernetesTime(world.now + 10 * MINUTE);
+    world.kubernetes.countsPods = false;
+    world.store.delete(world.parent);
+    await world.pass(20 * SECOND);
+    expect(messageOf(world)).toBe("waiting for the manager to finish its jobs");
+    await world.pass(40 * SECOND);
+    expect(messageOf(world)).toMatch(new RegExp(`until ${end}.* has no status .*disruption controller`));
+    await expectDrainFor(world, 9 * MINUTE);
+  });
+
+  test("when the budget is refused", async () => {
+    const world = await running({ runner_drain_seconds: 600 });
+    const after = async (milliseconds) => {
+      world.now += milliseconds;
+      await world.settle({ failing: [BUDGET] });
+      return stateOf(world);
+    };
+    world.store.delete(world.parent);
+    await after(0);
+    expect(await after(10 * MINUTE - SECOND)).toEqual(DRAINING);
+    expect(messageOf(world)).toContain("has not been created");
+    expect(await after(SECOND)).toEqual(GONE);
+  });
+});
