@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, Option } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { z } from "zod";
 import type { AdoptFlags } from "../lib/cli/adopt/adopt.ts";
 import type { ImportFlags } from "../lib/cli/import/import.ts";
@@ -11,6 +11,7 @@ import {
   type SettingsFlags,
   withSettingsOptions,
 } from "../lib/cli/options.ts";
+import { exitOnFailedWrites } from "../lib/cli/output.ts";
 import type { RenderFlags } from "../lib/cli/render/render.ts";
 import { InputError } from "../lib/documents.ts";
 import { duration, logFormat, logLevel, period, port } from "../lib/settings/config-file.ts";
@@ -18,7 +19,13 @@ import { resolveServer, resolveSettings } from "../lib/settings/resolve.ts";
 import packageJson from "../package.json" with { type: "json" };
 import { tuneForServing } from "./v8-flags.ts";
 
-const program = new Command(packageJson.name).description(packageJson.description).version(packageJson.version);
+exitOnFailedWrites();
+
+const program = new Command(packageJson.name)
+  .description(packageJson.description)
+  .version(packageJson.version)
+  // Commander would exit right after printing its help, before a failed write is noticed.
+  .exitOverride();
 
 // Each command loads its own code, so that none pays for the others at start.
 withSettingsOptions(program.command("serve").description("answer Metacontroller's hook requests"))
@@ -82,6 +89,10 @@ withSettingsOptions(
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof InputError)) throw error;
-  program.error(error.message);
+  if (error instanceof CommanderError) process.exitCode = error.exitCode;
+  else if (error instanceof InputError) {
+    console.error(error.message);
+    // Not `exitCode`: a listener that has started would keep the process alive.
+    process.exit(1);
+  } else throw error;
 }

@@ -47,7 +47,10 @@ export async function adopt(objects: string[], flags: AdoptFlags): Promise<void>
   if (flags.apply) {
     const deadline = Date.now() + (flags.wait ?? 2 * MINUTE);
     const open = new Map([...verdicts].filter(([, verdict]) => hasSteps(verdict)));
+    // A closed pipe can end the command between two steps.
+    process.exitCode = EXIT_UNFINISHED;
     verdicts = await applyPlans(open, { kubectl, planFor, say: console.log, deadline });
+    process.exitCode = undefined;
     for (const [title, verdict] of verdicts)
       show(hasSteps(verdict) ? `${title}, left to do` : title, verdict, "adopted");
     isRefused ||= [...verdicts.values()].some((verdict) => verdict instanceof Refusal);
