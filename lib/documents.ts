@@ -1,11 +1,38 @@
-import { readFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Tags } from "yaml";
+import {
+  Composer,
+  type CST,
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  Parser,
+  type Tags,
+} from "yaml";
 import type { Path } from "./json.ts";
+import { MOST_LEVELS, NodeCheck, TOO_DEEP } from "./yaml-nodes.ts";
+
+const MEBIBYTE = 1024 * 1024;
+const MOST_FILE_MEBIBYTES = 32;
+const MOST_ALIASED_CHARACTERS = 2_000_000;
 
 /** A fault in what the user gave us. Its message is all that they need to see. */
 export class InputError extends Error {}
+
+/** Input that may be well-formed, but is too much to read. */
+export class LimitError extends InputError {
+  readonly excess: string;
+
+  constructor(place: string, excess: string) {
+    super(`${place}: ${excess}`);
+    this.excess = excess;
+  }
+}
 
 export interface SourceDocument {
   value: unknown;
@@ -14,9 +41,18 @@ export interface SourceDocument {
 }
 
 /** The text of a file, or of standard input for `-`. */
-export async function readText(file: string): Promise<string> {
-  const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file)).catch((error: Error) => {
-    throw new InputError(`${file}: cannot be read (${error.message})`);
+export async function readText(file: string, mostMebibytes = MOST_FILE_MEBIBYTES): Promise<string> {
+  async function* chunks(): AsyncGenerator<Buffer> {
+    let size = 0;
+    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
+      size += chunk.length;
+      if (size > mostMebibytes * MEBIBYTE)
+        throw new LimitError(file, `goes beyond the limit of ${mostMebibytes} MiB; split it`);
+      yield chunk;
+    }
+  }
+  const bytes = await buffer(chunks()).catch((error: Error) => {
+    throw error instanceof InputError ? error : new InputError(`${file}: cannot be read (${error.message})`);
   });
   const text = legacyHookDecode(bytes, "utf-8");
   const damage = text.search(/[\0\uFFFD]/);
@@ -25,8 +61,8 @@ export async function readText(file: string): Promise<string> {
 }
 
 /** Like `readEachDocument`, but throws the first fault. */
-export function readDocuments(text: string, file: string): SourceDocument[] {
-  return readEachDocument(text, file).map((document) => {
+export function readDocuments(text: string, file: string, mostAliased?: number): SourceDocument[] {
+  return readEachDocument(text, file, mostAliased).map((document) => {
     if (document instanceof InputError) throw document;
     return document;
   });
@@ -34,26 +70,48 @@ export function readDocuments(text: string, file: string): SourceDocument[] {
 
 /**
  * Every non-empty YAML or JSON document, or the fault that spoils it. They are read as kubectl does: `yes` is
- * true, `0644` is octal, a date is text.
+ * true, `0644` is octal, a date is text. Aliases may stand for `mostAliased` characters in all.
  */
-export function readEachDocument(text: string, file: string): (SourceDocument | InputError)[] {
+export function readEachDocument(
+  text: string,
+  file: string,
+  mostAliased = MOST_ALIASED_CHARACTERS,
+): (SourceDocument | InputError)[] {
   const lineCounter = new LineCounter();
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const options = { version: "1.1", customTags: withoutTimes, lineCounter, prettyErrors: false } as const;
-  return parseAllDocuments(text, { ...options, logLevel: "error" })
+  const nodes = new NodeCheck(mostAliased);
+  return parseAll(text, file, lineCounter)
     .map((document) => {
+      const fault = nodes.faultIn(document.contents);
+      if (fault?.isLimit) return new LimitError(at(fault.offset), fault.message);
       const [error] = document.errors;
       if (error !== undefined) return notYaml(at(error.pos[0]), error);
+      if (fault !== undefined) return new InputError(`${at(fault.offset)}: not valid YAML: ${fault.message}`);
       const locate = (path: Path): string => at(offsetOf(document.contents, path, document.range[0]));
       try {
-        // Through JSON, so that an anchor that contains itself is an error here and not a loop later.
-        const value: unknown = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 })));
+        // Through JSON, so that no two places share a value and tags such as !!set leave plain data.
+        const value: unknown = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 })));
         return { value, locate };
       } catch (fault) {
         return notYaml(locate([]), fault);
       }
     })
     .filter((document) => document instanceof InputError || document.value !== null);
+}
+
+/** `parseAllDocuments` in its steps, to stop at deep nesting: the library recurses, and V8 can abort on a full stack. */
+function parseAll(text: string, file: string, lineCounter: LineCounter): Document.Parsed[] {
+  const parser = new Parser(lineCounter.addNewLine);
+  function* tokens(): Generator<CST.Token> {
+    lineCounter.addNewLine(0);
+    for (const lexeme of new Lexer().lex(text)) {
+      yield* parser.next(lexeme);
+      if (parser.stack.length > MOST_LEVELS) throw new LimitError(`${file}:${lineCounter.lineStarts.length}`, TOO_DEEP);
+    }
+    yield* parser.end();
+  }
+  const composer = new Composer({ version: "1.1", customTags: withoutTimes, logLevel: "error", uniqueKeys: false });
+  return [...composer.compose(tokens())];
 }
 
 /** The parser's message is cut where it starts to quote the file, which may hold a token. */

@@ -15,6 +15,35 @@ export function withoutUndefined(table: Table): Table {
   return Object.fromEntries(Object.entries(table).filter(([, value]) => value !== undefined));
 }
 
+/** Every value with its path, a table or list before what it holds. A caller that stops pays for no more. */
+export function* walk(value: unknown, path: Path = []): Generator<[unknown, Path]> {
+  yield [value, path];
+  if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* walk(item, [...path, index]);
+  else if (isTable(value)) for (const key of Object.keys(value)) yield* walk(value[key], [...path, key]);
+}
+
+/** In characters. The path counts, since TOML repeats it above each table and a finding beside each value. */
+export function sizeAt(value: unknown, path: Path): number {
+  return path.reduce<number>((size, step) => size + `${step}`.length, typeof value === "string" ? value.length : 0);
+}
+
+export interface Extent {
+  values: number;
+  levels: number;
+  /** See `sizeAt`. */
+  size: number;
+}
+
+export function isWithin(most: Extent, whole: unknown): boolean {
+  let [values, size] = [0, 0];
+  for (const [value, path] of walk(whole)) {
+    values += 1;
+    size += sizeAt(value, path);
+    if (values > most.values || size > most.size || path.length > most.levels) return false;
+  }
+  return true;
+}
+
 /** Undefined for text that is not JSON. The parser's own error is dropped because it quotes the text. */
 export function parseJson(text: string): unknown {
   try {
@@ -45,6 +74,21 @@ export function goJson(value: unknown): string {
     /[<>&\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+}
+
+export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
+  const groups = new Map<Key, [Item, ...Item[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The places of the items whose key an earlier item has too. */
+export function repeatsIn<Item>(items: Item[], keyOf: (item: Item) => unknown): Set<number> {
+  const groups = groupBy([...items.entries()], ([, item]) => keyOf(item));
+  return new Set([...groups.values()].flatMap(([, ...later]) => later.map(([index]) => index)));
 }
 
 export function uniqueBy<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {

@@ -1,4 +1,7 @@
-import { closest, distance } from "fastest-levenshtein";
+import { distance } from "fastest-levenshtein";
+
+/** A search is slow beside the rest of a check, and whoever has more slips than this needs no guess at each. */
+export const MOST_SUGGESTIONS = 10;
 
 function bare(name: string): string {
   return name.toLowerCase().replace(/[_-]/g, "");
@@ -6,9 +9,22 @@ function bare(name: string): string {
 
 /** The candidate that a mistyped name most likely meant, if any is close. Case and separators do not count. */
 export function nearest(name: string, candidates: readonly string[]): string | undefined {
-  if (candidates.length === 0) return undefined;
-  const spellings = candidates.map(bare);
-  const best = closest(bare(name), spellings);
-  const isClose = distance(bare(name), best) <= Math.max(2, name.length / 3);
-  return isClose ? candidates[spellings.indexOf(best)] : undefined;
+  return nearestAmong(candidates)(name);
+}
+
+/** `nearest`, for many names. */
+export function nearestAmong(candidates: readonly string[]): (name: string) => string | undefined {
+  const spellings = candidates.map((candidate) => ({ candidate, spelling: bare(candidate) }));
+  return (name) => {
+    const typed = bare(name);
+    let meant: string | undefined;
+    let mostEdits = Math.max(2, Math.min(name.length, 2 * typed.length) / 3);
+    for (const { candidate, spelling } of spellings) {
+      // It takes at least that many edits, so a long text is never compared.
+      if (Math.abs(spelling.length - typed.length) > mostEdits) continue;
+      const edits = distance(typed, spelling);
+      if (edits <= mostEdits) [meant, mostEdits] = [candidate, edits - 1];
+    }
+    return meant;
+  };
 }

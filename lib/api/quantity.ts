@@ -1,6 +1,8 @@
 const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/;
 const BINARY_SUFFIXES = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+// Arithmetic on long numbers is slow, and Kubernetes keeps 28 digits at most.
+const LONGEST_QUANTITY = 64;
 const ONE = 10n ** 9n;
 
 export const QUANTITY_FORM = "must be a Kubernetes quantity such as 500m, 2 or 512Mi";
@@ -12,7 +14,8 @@ export interface Quantity {
 }
 
 export function parseQuantity(value: string | number): Quantity | undefined {
-  const match = QUANTITY.exec(String(value));
+  const text = String(value);
+  const match = text.length > LONGEST_QUANTITY ? null : QUANTITY.exec(text);
   if (match === null) return undefined;
   const [, sign, whole = "", fraction = "", binary, decimal = "", exponent] = match;
   const power = (exponent ? Number(exponent) + 9 : DECIMAL_SUFFIXES.indexOf(decimal) * 3) - fraction.length;

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { isTable, type Path } from "../json.ts";
+import { isTable, type Path, repeatsIn, type Table } from "../json.ts";
 import { invalid, type Problem, type Warning } from "../status/finding.ts";
+import { Allowance } from "./limits.ts";
 import { type Owner, type ParentObject, readOwner } from "./owner.ts";
 import { type EntrySpec, entryName, entrySpec, MAX_ENTRIES, type ManagerSpec, managerSpec, SPECS } from "./spec.ts";
 import { findUnknownFields } from "./unknown-fields.ts";
@@ -8,7 +9,7 @@ import { findUnknownFields } from "./unknown-fields.ts";
 /** One part of a spec, parsed alone so that a fault in it spoils no other part. */
 export interface Part<Value> {
   path: Path;
-  /** As written, for what can still be read from it when `value` is missing. */
+  /** As written, for what can still be read from it when `value` is missing. Beyond a limit, only that much of it. */
   raw: unknown;
   value: Value | undefined;
   problems: Problem[];
@@ -27,37 +28,74 @@ export interface RunnerSet {
   warnings: Warning[];
 }
 
-const entryList = z.object({
-  entries: z
-    .array(z.looseObject({ name: entryName }))
-    .min(1)
-    .max(MAX_ENTRIES)
-    .superRefine((entries, context) => {
-      for (const [index, { name }] of entries.entries()) {
-        if (entries.findIndex((other) => other.name === name) === index) continue;
-        context.addIssue({ code: "custom", path: [index, "name"], message: "entry names must be unique" });
-      }
-    }),
+/** What it takes to look after an object's runners while the rest of its spec is at fault. */
+export const connectionSpec = managerSpec.pick({ gitlab_instance_url: true, caCertificate: true });
+export const authenticationSpec = entrySpec.pick({ authentication: true });
+
+const namedEntries = z.array(z.object({ name: entryName })).superRefine((entries, context) => {
+  for (const index of repeatsIn(entries, ({ name }) => name)) {
+    context.addIssue({ code: "custom", path: [index, "name"], message: "entry names must be unique" });
+  }
 });
+const entryList = z.array(z.unknown()).min(1).max(MAX_ENTRIES).pipe(namedEntries);
 
 export function readRunnerSet(parent: ParentObject): RunnerSet {
   const owner = readOwner(parent);
-  const spec = withoutNulls(parent.spec ?? {});
-  const manager = parsePart(managerSpec, spec, ["spec"]);
-  const warnings = findUnknownFields(SPECS[owner.kind], spec, ["spec"]).map(
-    (field): Warning => ({ reason: "UnknownField", ...field }),
-  );
-  if (!isTable(spec)) return { owner, manager, warnings, entries: [] };
+  const spec = parent.spec ?? {};
+  if (!isTable(spec)) return { owner, manager: parsePart(managerSpec, spec, ["spec"]), warnings: [], entries: [] };
+  const [allowance, reserve] = [new Allowance(), new Allowance()];
+  const warnings: Warning[] = [];
+
+  const read = <Value>(schema: z.ZodType<Value>, written: unknown, { path, known, needed }: Reading): Part<Value> => {
+    const excess = allowance.take(written, path);
+    if (excess !== undefined) {
+      const rest = pick(written, (key) => Object.hasOwn(needed.shape, key));
+      const raw = reserve.take(rest, path) === undefined ? withoutNulls(rest) : undefined;
+      return { path, raw, value: undefined, problems: [excess] };
+    }
+    const raw = withoutNulls(written);
+    for (const field of findUnknownFields(known, raw, path)) warnings.push({ reason: "UnknownField", ...field });
+    return parsePart(schema, raw, path);
+  };
+
+  const top = { path: ["spec"], known: SPECS[owner.kind] };
+  const isOfEntry = (key: string): boolean =>
+    owner.kind === "Runner" ? Object.hasOwn(entrySpec.shape, key) : key === "entries";
+  const shared = pick(spec, (key) => !isOfEntry(key));
+  const manager = read(managerSpec, shared, { ...top, needed: connectionSpec });
   if (owner.kind === "Runner") {
-    return { owner, manager, warnings, entries: [{ name: owner.name, ...parsePart(entrySpec, spec, ["spec"]) }] };
+    const entry = read(entrySpec, pick(spec, isOfEntry), { ...top, needed: authenticationSpec });
+    return { owner, manager, warnings, entries: [{ name: owner.name, ...entry }] };
   }
-  const list = parsePart(entryList, spec, ["spec"]);
+  const list = parsePart(entryList, spec.entries ?? undefined, ["spec", "entries"]);
   manager.problems.push(...list.problems);
-  const entries = (list.value?.entries ?? []).map((raw, index) => ({
-    name: raw.name,
-    ...parsePart(entrySpec, raw, ["spec", "entries", index]),
-  }));
+  const written = Array.isArray(spec.entries) ? spec.entries.slice(0, MAX_ENTRIES) : [];
+  const known = SPECS.MultiRunner.shape.entries.element;
+  const parts = written.map((one, index) =>
+    read(entrySpec, one, { path: [...list.path, index], known, needed: authenticationSpec }),
+  );
+  const entries = parts.flatMap((part, index) => {
+    const name = list.value?.[index]?.name;
+    return name === undefined ? [] : [{ name, ...part }];
+  });
   return { owner, manager, warnings, entries };
+}
+
+interface Reading {
+  path: Path;
+  /** Has every field that may stand at `path`. */
+  known: z.ZodType;
+  /** Has the fields to keep of a part that is beyond a limit. */
+  needed: z.ZodObject;
+}
+
+function pick(value: unknown, keeps: (key: string) => boolean): Table {
+  if (!isTable(value)) return {};
+  return Object.fromEntries(
+    Object.keys(value)
+      .filter(keeps)
+      .map((key) => [key, value[key]]),
+  );
 }
 
 export function parsePart<Value>(schema: z.ZodType<Value>, raw: unknown, path: Path): Part<Value> {

@@ -1,24 +1,31 @@
 import { z } from "zod";
 import { isTable, type Path } from "../json.ts";
-import { nearest } from "../nearest.ts";
+import { MOST_SUGGESTIONS, nearest } from "../nearest.ts";
 
 export interface UnknownField {
   path: Path;
   message: string;
 }
 
-/** The keys of `value` that `schema` would drop without a word, each with the nearest right one. */
+/** The keys of `value` that `schema` would drop without a word, the first ones with the nearest right one. */
 export function findUnknownFields(schema: z.core.$ZodType, value: unknown, path: Path): UnknownField[] {
+  return unknownKeys(schema, value, path).map(({ path: at, known }, index) => {
+    const meant = index < MOST_SUGGESTIONS && nearest(String(at.at(-1)), Object.keys(known));
+    return { path: at, message: meant ? `unknown field; did you mean ${meant}?` : "unknown field" };
+  });
+}
+
+function unknownKeys(schema: z.core.$ZodType, value: unknown, path: Path): { path: Path; known: z.ZodRawShape }[] {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
-    return findUnknownFields(schema.unwrap(), value, path);
+    return unknownKeys(schema.unwrap(), value, path);
   }
   if (schema instanceof z.ZodArray && Array.isArray(value)) {
-    return value.flatMap((item, index) => findUnknownFields(schema.element, item, [...path, index]));
+    return value.flatMap((item, index) => unknownKeys(schema.element, item, [...path, index]));
   }
   if (!(schema instanceof z.ZodObject) || !isTable(value)) return [];
-  return Object.entries(value).flatMap(([key, item]) => {
-    if (Object.hasOwn(schema.shape, key)) return findUnknownFields(schema.shape[key], item, [...path, key]);
-    const meant = nearest(key, Object.keys(schema.shape));
-    return [{ path: [...path, key], message: meant ? `unknown field; did you mean ${meant}?` : "unknown field" }];
-  });
+  return Object.entries(value).flatMap(([key, item]) =>
+    Object.hasOwn(schema.shape, key)
+      ? unknownKeys(schema.shape[key], item, [...path, key])
+      : [{ path: [...path, key], known: schema.shape }],
+  );
 }

@@ -11,6 +11,7 @@ import {
   TAINT_EFFECTS,
 } from "../config/check-kubernetes.ts";
 import { choiceFault, type Report } from "../config/report.ts";
+import { repeatsIn } from "../json.ts";
 import { CONFIG_VOLUME, SCRATCH_MOUNTS } from "./manager-pod.ts";
 import { CONFIG_DIRECTORY, managerLabels } from "./names.ts";
 
@@ -36,14 +37,11 @@ export function checkManager(owner: Owner, spec: ManagerSpec, report: Report): v
     report.fails(["runner_service_account", "name"], "must be a Kubernetes name");
 }
 
-function isRepeat<Item>(items: Item[], index: number, key: keyof Item): boolean {
-  return items.findIndex((item) => item[key] === items[index]?.[key]) < index;
-}
-
 function checkEnv({ runner_env = [] }: ManagerSpec, report: Report): void {
+  const repeats = repeatsIn(runner_env, ({ name }) => name);
   for (const [index, { name, value, valueFrom }] of runner_env.entries()) {
     const within = report.within(["runner_env", index]);
-    if (isRepeat(runner_env, index, "name")) within.fails(["name"], "is given twice");
+    if (repeats.has(index)) within.fails(["name"], "is given twice");
     if (name === "LISTEN_ADDRESS") within.fails(["name"], "would move the port that the probes use");
     if (valueFrom && (value || Object.keys(valueFrom).length !== 1))
       within.fails([], "give value or one source in valueFrom");
@@ -55,18 +53,19 @@ function checkEnv({ runner_env = [] }: ManagerSpec, report: Report): void {
 
 function checkVolumes({ runner_volumes = [], runner_volume_mounts = [] }: ManagerSpec, report: Report): void {
   const reserved = [CONFIG_VOLUME, ...SCRATCH_MOUNTS.map(({ name }) => name)];
+  const names = new Set(runner_volumes.map(({ name }) => name));
+  const repeatedNames = repeatsIn(runner_volumes, ({ name }) => name);
+  const repeatedPaths = repeatsIn(runner_volume_mounts, ({ mountPath }) => mountPath);
   for (const [index, { name, ...sources }] of runner_volumes.entries()) {
     const within = report.within(["runner_volumes", index]);
     if (!DNS_LABEL.test(name)) within.fails(["name"], "must be at most 63 lower-case letters, digits and -");
-    if (reserved.includes(name) || isRepeat(runner_volumes, index, "name"))
-      within.fails(["name"], "is taken by another volume");
+    if (reserved.includes(name) || repeatedNames.has(index)) within.fails(["name"], "is taken by another volume");
     if (Object.keys(sources).length !== 1) within.fails([], "give exactly one source, such as secret or emptyDir");
   }
   for (const [index, { name, mountPath, subPath, mountPropagation, readOnly }] of runner_volume_mounts.entries()) {
     const within = report.within(["runner_volume_mounts", index]);
-    if (!runner_volumes.some((volume) => volume.name === name))
-      within.fails(["name"], "must name one of runner_volumes");
-    if (isRepeat(runner_volume_mounts, index, "mountPath")) within.fails(["mountPath"], "is given twice");
+    if (!names.has(name)) within.fails(["name"], "must name one of runner_volumes");
+    if (repeatedPaths.has(index)) within.fails(["mountPath"], "is given twice");
     within.fails(["mountPropagation"], choiceFault(mountPropagation, MOUNT_PROPAGATIONS));
     if (/^\/|(^|\/)\.\.(\/|$)/.test(subPath ?? "")) within.fails(["subPath"], "must be a relative path without ..");
     if (readOnly && mountPath === "/tmp")

@@ -3,8 +3,11 @@ import { MASK } from "../config/mask.ts";
 const CREDENTIAL_NAME = /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|(^|_)PASS|_KEY|_KEY_ID|AUTH_CONFIG|_DSN)$/i;
 const GITLAB_TOKEN = /\bgl((pat|rtr?|dt|cbt|ptt|ft|imt|agent|oas|soat)-[\w.-]+|[a-z]{1,4}t-[\w.-]{16,})/g;
 const URL_LOGIN = /(?<=:\/\/)(?!git@)[^\s/]+(?=@)/g;
-/** As proxies are often written. An image's `name:tag@digest` is none. */
-const BARE_LOGIN = /(?<![^\s=,"'])[^\s/:@=,"']+:[^\s/]+(?=@(?!sha\d+:))/g;
+/**
+ * As proxies are often written. An image's `name:tag@digest` is none. A word without a login is matched too, outside
+ * the group, so that it is not searched again from each of its colons.
+ */
+const BARE_LOGIN = /(?<![^\s=,"'])(?:([^\s/:@=,"']+:[^\s/]+)(?=@(?!sha\d+:))|[^\s/:@=,"']+:[^\s/]+)/g;
 /** A credential that a shell, Flux or the kubelet fills in is not in the text. */
 const REFERENCE = /^\$([A-Z_][A-Z\d_]*\b|[{(])/;
 
@@ -29,5 +32,7 @@ export function withoutTokens(text: string): string {
 
 function maskFreeText(text: string): string {
   const maskLogin = (login: string): string => (REFERENCE.test(login.slice(login.indexOf(":") + 1)) ? login : MASK);
-  return withoutTokens(text.replace(URL_LOGIN, maskLogin).replace(BARE_LOGIN, maskLogin));
+  return withoutTokens(
+    text.replace(URL_LOGIN, maskLogin).replace(BARE_LOGIN, (word, login?: string) => (login ? maskLogin(login) : word)),
+  );
 }

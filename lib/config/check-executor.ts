@@ -3,7 +3,7 @@ import type { ExecutorConfig } from "../api/executor/executor.ts";
 import { RESOURCE_STEMS, resourceFields } from "../api/executor/resources.ts";
 import { DNS_LABEL, DNS_SUBDOMAIN } from "../api/owner.ts";
 import { exceeds, parseQuantity, QUANTITY_FORM } from "../api/quantity.ts";
-import { InputError, readDocuments } from "../documents.ts";
+import { InputError, LimitError, readDocuments } from "../documents.ts";
 import { isTable, type Table } from "../json.ts";
 import { isRe2 } from "./check-extra.ts";
 import { checkJobPod } from "./check-job-pod.ts";
@@ -12,6 +12,8 @@ import { choiceFault, type Report } from "./report.ts";
 
 const PULL_POLICIES = ["always", "if-not-present", "never"];
 const DNS_POLICIES = ["none", "default", "cluster-first", "cluster-first-with-host-net"];
+/** By how many times its own length a patch may grow through its aliases. */
+const MOST_PATCH_GROWTH = 10;
 const PATCH_TYPES = ["strategic", "merge", "json"];
 
 /** Finds what gitlab-runner would load without a word and then fail jobs on, or ignore. */
@@ -117,7 +119,8 @@ function checkPatches({ pod_spec = [] }: ExecutorConfig, report: Report): void {
     if (patch && patch_path) within.fails([], "give patch or patch_path, not both");
     if (!patch) continue;
     const parsed = readPatch(patch);
-    if (patch_type === "json" ? !Array.isArray(parsed) && !isTable(parsed) : !isTable(parsed)) {
+    if (parsed instanceof LimitError) within.fails(["patch"], parsed.excess);
+    else if (patch_type === "json" ? !Array.isArray(parsed) && !isTable(parsed) : !isTable(parsed)) {
       within.fails(
         ["patch"],
         `must be YAML or JSON: ${patch_type === "json" ? "a list of operations" : "part of a PodSpec"}`,
@@ -128,8 +131,9 @@ function checkPatches({ pod_spec = [] }: ExecutorConfig, report: Report): void {
 
 function readPatch(patch: string): unknown {
   try {
-    return readDocuments(patch, "patch")[0]?.value;
+    return readDocuments(patch, "patch", MOST_PATCH_GROWTH * patch.length)[0]?.value;
   } catch (error) {
+    if (error instanceof LimitError) return error;
     if (error instanceof InputError) return undefined;
     throw error;
   }

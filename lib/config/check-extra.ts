@@ -1,5 +1,5 @@
 import { CronPattern } from "croner";
-import { RE2JS } from "re2js";
+import { RE2Set } from "re2js";
 import { z } from "zod";
 import { CACHE_TYPES } from "../api/cache.ts";
 import { entrySpec, managerSpec } from "../api/spec.ts";
@@ -10,6 +10,7 @@ import { METRICS_PORT } from "../children/names.ts";
 
 /** gitlab-runner takes 32 labels, an entry's and the top level's together. */
 const MOST_LABELS = 16;
+const LONGEST_PERIOD = 256;
 
 function succeeds(attempt: () => unknown): boolean {
   try {
@@ -20,12 +21,18 @@ function succeeds(attempt: () => unknown): boolean {
   }
 }
 
+/**
+ * Parses without compiling, which takes far longer and finds no further fault. The flag `i` is read as `s`, which
+ * is valid in the same places, because folding the case of one wide range takes tens of milliseconds.
+ */
 export function isRe2(pattern: string): boolean {
-  return succeeds(() => RE2JS.compile(pattern));
+  const unfolded = pattern.replace(/\(\?[imsU-]+[:)]/g, (flags) => flags.replaceAll("i", "s"));
+  return succeeds(() => new RE2Set().add(unfolded));
 }
 
 /** Seconds come first only when all seven fields are given; a sixth is the year. */
 function isPeriod(period: string): boolean {
+  if (period.length > LONGEST_PERIOD) return false;
   const fields = period.trim().split(/\s+/);
   const whole = fields.length === 5 || fields.length === 6 ? ["0", ...fields] : fields;
   return succeeds(() => new CronPattern(whole.join(" ")));

@@ -1,4 +1,5 @@
 import { isTable, type Path, type Table } from "../json.ts";
+import { MOST_SUGGESTIONS } from "../nearest.ts";
 import { type Findings, invalid, noEffect } from "../status/finding.ts";
 import { DURATION_FORM, isGoDuration } from "./duration.ts";
 import { findKey, foldCase, type KnownKey, suggestKey } from "./known-keys.ts";
@@ -60,6 +61,7 @@ export function readExtraConfig(text: string | undefined, level: Level, path: Pa
   }
   findings.problems.push(...findUnwritable(parsed.table, path));
   const relative = (keyPath: string): string => (level === "" ? keyPath : keyPath.replace(/^runners\.?/, ""));
+  let unknownKeys = 0;
 
   const readTable = (table: Table, parent: string, at: Path): Table => {
     const read = new Map<string, unknown>();
@@ -71,7 +73,8 @@ export function readExtraConfig(text: string | undefined, level: Level, path: Pa
       else if (known) read.set(known.name, readValue(known, value, [...at, name]));
       else {
         read.set(name, value);
-        const message = `gitlab-runner 19.4 does not read this key${hint(suggestKey(parent, name), level)}`;
+        const meant = ++unknownKeys <= MOST_SUGGESTIONS ? suggestKey(parent, name) : undefined;
+        const message = `gitlab-runner 19.4 does not read this key${hint(meant, level)}`;
         findings.warnings.push({ reason: "UnknownKey", path: [...at, name], message });
       }
     }

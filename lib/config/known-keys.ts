@@ -1,4 +1,5 @@
-import { nearest } from "../nearest.ts";
+import { groupBy } from "../json.ts";
+import { nearestAmong } from "../nearest.ts";
 import runnerKeys from "./runner-keys.json" with { type: "json" };
 
 /** A key that gitlab-runner 19.4 decodes. Its path passes through arrays of tables without an index. */
@@ -14,6 +15,13 @@ const KEYS: KnownKey[] = Object.entries(runnerKeys).map(([path, type]) => ({
   name: path.slice(path.lastIndexOf(".") + 1),
 }));
 const KEYS_BY_FOLDED_PATH = new Map(KEYS.map((key) => [foldCase(key.path), key]));
+const KEYS_BY_FOLDED_NAME = groupBy(KEYS, ({ name }) => foldCase(name));
+const NEAREST_BY_PARENT = new Map(
+  [...groupBy(KEYS, ({ path, name }) => path.slice(0, -name.length - 1))].map(([parent, keys]) => [
+    parent,
+    nearestAmong(keys.map(({ name }) => name)),
+  ]),
+);
 
 /** gitlab-runner matches keys as Go's EqualFold does, so the Kelvin sign is a k and the long s an s. */
 export function foldCase(key: string): string {
@@ -29,14 +37,13 @@ export function findKey(parent: string, name: string): KnownKey | undefined {
 export function suggestKey(parent: string, name: string): string | undefined {
   const renamed = /^(pre|post)_clone_script$/.exec(name);
   if (renamed) return `runners.${renamed[1]}_get_sources_script`;
-  const siblings = KEYS.filter((key) => key.path === join(parent, key.name)).map((key) => key.name);
-  const respelt = nearest(name, siblings);
-  const byCloseness = KEYS.toSorted(
+  const [moved] = (KEYS_BY_FOLDED_NAME.get(foldCase(name)) ?? []).toSorted(
     (left, right) =>
       sharedLength(right.path, parent) - sharedLength(left.path, parent) || left.path.length - right.path.length,
   );
-  const moved = byCloseness.find((key) => foldCase(key.name) === foldCase(name));
-  return moved?.path ?? (respelt && join(parent, respelt));
+  if (moved) return moved.path;
+  const respelt = NEAREST_BY_PARENT.get(parent)?.(name);
+  return respelt && join(parent, respelt);
 }
 
 function sharedLength(path: string, parent: string): number {

@@ -25,5 +25,11 @@ function maskVariable(variable: string): string {
 }
 
 function maskUrlCredentials(text: string): string {
-  return text.replace(/:\/\/(?=[^\s/]*[:@])\S{1,2048}@/g, `://${MASK}@`);
+  if (!text.includes("://")) return text;
+  // Word by word, since one pattern would search for the @ anew from each :// on.
+  return text.replace(/\S+/g, (word) => {
+    const [scheme, end] = [word.search(/:\/\/(?=[^/]*[:@])/), word.lastIndexOf("@")];
+    const start = scheme + "://".length;
+    return scheme >= 0 && end > start ? word.slice(0, start) + MASK + word.slice(end) : word;
+  });
 }

@@ -1,9 +1,15 @@
 import { z } from "zod";
-import type { Table } from "../json.ts";
-import { parseToml } from "./toml.ts";
+import { MOST_LEVELS } from "../api/limits.ts";
+import { MAX_ENTRIES } from "../api/spec.ts";
+import { type Extent, isWithin, type Table } from "../json.ts";
+import { MAX_CHILD_BYTES } from "../protocol/limits.ts";
+import { findUnwritable, parseToml } from "./toml.ts";
+
+/** Above what any spec within its limits is written as. */
+const LARGEST_CONFIG: Extent = { values: 30_000, levels: MOST_LEVELS + 2, size: 3_000_000 };
 
 const runnerTable = z.looseObject({ name: z.string(), url: z.string(), token: z.string() });
-const storedConfig = z.looseObject({ runners: z.array(runnerTable).default([]) });
+const storedConfig = z.looseObject({ runners: z.array(runnerTable).max(MAX_ENTRIES).default([]) });
 const jobPlacement = z.object({
   kubernetes: z.object({ namespace: z.string(), pod_disruption_budget: z.boolean().optional() }),
 });
@@ -19,10 +25,12 @@ export interface RunnerConfig {
   runners: RunnerTable[];
 }
 
-/** The config.toml that an earlier reply stored, if it still reads as one. */
+/** The config.toml that an earlier reply stored, if it still reads as one. Whoever may edit the Secret can put anything there. */
 export function readStoredConfig(text: string): RunnerConfig | undefined {
+  if (text.length > MAX_CHILD_BYTES) return undefined;
   const parsed = parseToml(text);
-  if (!("table" in parsed) || !isStoredConfig(parsed.table)) return undefined;
+  if (!("table" in parsed) || !isWithin(LARGEST_CONFIG, parsed.table)) return undefined;
+  if (!isStoredConfig(parsed.table) || findUnwritable(parsed.table, []).length > 0) return undefined;
   const { runners = [], ...globals } = parsed.table;
   return { globals, runners };
 }

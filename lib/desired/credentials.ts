@@ -9,6 +9,11 @@ import type { Findings } from "../status/finding.ts";
 
 const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----/g;
 
+/** A GCS private key has about 1,700. Every entry that names a credential gets a copy of it in config.toml. */
+const LONGEST_CREDENTIAL = 8192;
+/** More than fit into the ConfigMap. The public roots are about 150. */
+const MOST_CERTIFICATES = 1000;
+
 // Parsing a large bundle takes longer than the rest of a sync.
 const bundles = new LRUCache<string, string>({
   maxSize: 4_000_000,
@@ -16,17 +21,43 @@ const bundles = new LRUCache<string, string>({
   memoMethod: parseBundle,
 });
 
+/** The Secrets and ConfigMaps that came with a request. A key is decoded once, however many entries name it. */
+export class Sources {
+  readonly #related: ObservedObject[];
+  readonly #texts = new Map<string, string>();
+
+  constructor(related: ObservedObject[]) {
+    this.#related = related;
+  }
+
+  /** Undefined without the object, and "" without the key. */
+  text(kind: string, name: string, key: string): string | undefined {
+    const object = findObject(this.#related, kind, name);
+    if (object === undefined) return undefined;
+    const place = JSON.stringify([kind, name, key]);
+    const text = this.#texts.get(place) ?? readKey(object, key)?.trim() ?? "";
+    this.#texts.set(place, text);
+    return text;
+  }
+}
+
 /** Reads credentials out of the objects that came with a request, and reports those that are not there. */
 export class CredentialReader {
-  readonly #related: ObservedObject[];
+  readonly #sources: Sources;
   readonly #findings: Findings;
 
-  constructor(related: ObservedObject[], findings: Findings) {
-    this.#related = related;
+  constructor(sources: Sources, findings: Findings) {
+    this.#sources = sources;
     this.#findings = findings;
   }
 
-  text({ value, secret_key_ref: reference }: TokenSource, path: Path): string | undefined {
+  text(source: TokenSource, path: Path): string | undefined {
+    const text = this.#find(source, path);
+    if (text === undefined || text.length <= LONGEST_CREDENTIAL) return text;
+    return this.#invalid(path, `goes beyond the limit of ${LONGEST_CREDENTIAL} characters; give only the credential`);
+  }
+
+  #find({ value, secret_key_ref: reference }: TokenSource, path: Path): string | undefined {
     if (reference === undefined) return value?.trim() || this.#invalid(path, "is blank");
     const { text, lack } = this.#read("Secret", reference.name, reference.key || "token");
     if (text !== undefined) return text;
@@ -57,6 +88,8 @@ export class CredentialReader {
       : { text: value, lack: "" };
     if (lack !== "") this.#findings.problems.push({ reason: "CredentialMissing", path, message: lack });
     if (!text) return undefined;
+    if (countCertificates(text) > MOST_CERTIFICATES)
+      return this.#invalid(path, `goes beyond the limit of ${MOST_CERTIFICATES} certificates; give only your CA`);
     return (
       bundles.memo(text) ||
       this.#invalid(path, "must hold PEM certificates, each from BEGIN CERTIFICATE to END CERTIFICATE")
@@ -64,11 +97,10 @@ export class CredentialReader {
   }
 
   #read(kind: string, name: string, key: string): { text?: string; lack: string } {
-    const object = findObject(this.#related, kind, name);
-    const text = readKey(object, key)?.trim();
+    const text = this.#sources.text(kind, name, key);
     if (text) return { text, lack: "" };
     const named = `${kind} ${JSON.stringify(name)}`;
-    if (object === undefined)
+    if (text === undefined)
       return { lack: `${named} is not in this namespace; create it with the key ${JSON.stringify(key)}` };
     return { lack: `${named} has nothing under the key ${JSON.stringify(key)}; fill it in or name another key` };
   }
@@ -78,10 +110,14 @@ export class CredentialReader {
   }
 }
 
+function countCertificates(text: string): number {
+  return text.split("BEGIN CERTIFICATE").length - 1;
+}
+
 /** "" unless there is at least one certificate and all of them parse. */
 function parseBundle(text: string): string {
   const bodies = [...text.matchAll(PEM_CERTIFICATE)].map(([, body = ""]) => Buffer.from(body, "base64"));
-  if (bodies.length !== text.split("BEGIN CERTIFICATE").length - 1) return "";
+  if (bodies.length !== countCertificates(text)) return "";
   try {
     return bodies.map((der) => new X509Certificate(der).toString()).join("");
   } catch {

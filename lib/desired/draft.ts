@@ -1,6 +1,13 @@
 import type { Owner } from "../api/owner.ts";
-import { type Entry, type Part, parsePart, type RunnerSet } from "../api/runner-set.ts";
-import { DEFAULT_GITLAB_URL, entrySpec, type ManagerSpec, managerSpec } from "../api/spec.ts";
+import {
+  authenticationSpec,
+  connectionSpec,
+  type Entry,
+  type Part,
+  parsePart,
+  type RunnerSet,
+} from "../api/runner-set.ts";
+import { DEFAULT_GITLAB_URL, type ManagerSpec } from "../api/spec.ts";
 import { checkManager } from "../children/check-manager.ts";
 import { buildWorkload } from "../children/workload.ts";
 import { reportInto } from "../config/report.ts";
@@ -13,10 +20,7 @@ import { checkWanted, type Wanted, wantedRunner } from "../registration/wanted.t
 import { mayCall, type Settings } from "../settings/settings.ts";
 import type { Findings } from "../status/finding.ts";
 import { checkSessionServer, checkSurroundings } from "./check-surroundings.ts";
-import { CredentialReader } from "./credentials.ts";
-
-const connectionSpec = managerSpec.pick({ gitlab_instance_url: true, caCertificate: true });
-const authenticationSpec = entrySpec.pick({ authentication: true });
+import { CredentialReader, Sources } from "./credentials.ts";
 
 export interface EntryDraft {
   name: string;
@@ -46,15 +50,15 @@ interface Surroundings {
   owner: Owner;
   instance: Instance | undefined;
   manager: Draft["manager"];
-  related: ObservedObject[];
+  sources: Sources;
   settings: Settings;
 }
 
-export function draftOf(set: RunnerSet, allRelated: ObservedObject[], settings: Settings): Draft {
+export function draftOf(set: RunnerSet, related: ObservedObject[], settings: Settings): Draft {
   const { owner } = set;
-  const related = inNamespace(allRelated, owner.namespace);
+  const sources = new Sources(inNamespace(related, owner.namespace));
   const findings: Findings = { problems: [...set.manager.problems], warnings: [...set.warnings] };
-  const instance = instanceOf(set.manager, related, settings, findings);
+  const instance = instanceOf(set.manager, sources, settings, findings);
   const spec = set.manager.value;
   if (spec) checkManager(owner, spec, reportInto(findings, ["spec"]));
   const manager = spec && {
@@ -67,7 +71,7 @@ export function draftOf(set: RunnerSet, allRelated: ObservedObject[], settings: 
 
   const entries = set.entries.map((entry) => {
     const own: Findings = { problems: [...entry.problems], warnings: [] };
-    const drafted = draftEntry(entry, { owner, instance, manager, related, settings }, own);
+    const drafted = draftEntry(entry, { owner, instance, manager, sources, settings }, own);
     findings.problems.push(...own.problems);
     findings.warnings.push(...own.warnings);
     return drafted;
@@ -83,7 +87,7 @@ export function heldDraft(draft: Draft): Draft {
 
 function instanceOf(
   manager: Part<ManagerSpec>,
-  related: ObservedObject[],
+  sources: Sources,
   settings: Settings,
   findings: Findings,
 ): SpecInstance | undefined {
@@ -101,12 +105,12 @@ function instanceOf(
     findings.problems.push({ reason: "GitLabUrlNotAllowed", path, message });
   }
   const problemsBefore = findings.problems.length;
-  const ca = new CredentialReader(related, findings).certificates(spec.caCertificate ?? {}, ["spec", "caCertificate"]);
+  const ca = new CredentialReader(sources, findings).certificates(spec.caCertificate ?? {}, ["spec", "caCertificate"]);
   return isAllowed ? { url, ca, lacksCa: findings.problems.length > problemsBefore } : undefined;
 }
 
 function draftEntry({ name, path, raw, value }: Entry, around: Surroundings, findings: Findings): EntryDraft {
-  const { owner, instance, related } = around;
+  const { owner, instance, sources } = around;
   const authentication = (value ?? authenticationSpec.safeParse(raw).data)?.authentication;
   const authenticationPath = [...path, "authentication"];
   const options = authentication?.create_options;
@@ -117,7 +121,7 @@ function draftEntry({ name, path, raw, value }: Entry, around: Surroundings, fin
     reportInto(findings, authenticationPath).ignored(["update_strategy"], "counts only with create_options");
   }
 
-  const reader = new CredentialReader(related, findings);
+  const reader = new CredentialReader(sources, findings);
   const ownToken = authentication?.token && reader.runnerToken(authentication.token, [...authenticationPath, "token"]);
   if (value) checkSurroundings(value, path, around, findings);
   const readCredential = reader.text.bind(reader);

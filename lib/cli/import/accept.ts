@@ -4,12 +4,13 @@ import { findUnwritable } from "../../config/toml.ts";
 import { PLACEHOLDER_TOKEN } from "../../desired/preflight.ts";
 import { prepare, readRequest } from "../../desired/prepare.ts";
 import { InputError } from "../../documents.ts";
-import { formatPath, type Path } from "../../json.ts";
+import { formatPath, groupBy, type Path } from "../../json.ts";
 import { compositeRequest } from "../../protocol/messages.ts";
 import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
 import { describeFinding, type Finding } from "../../status/finding.ts";
 import { templateFault } from "./chart/values.ts";
 import type { Ledger } from "./ledger.ts";
+import { MOST_FAULTS } from "./limits.ts";
 import { buildManifests, type Identity } from "./manifests.ts";
 import { Credential, renumbered, SecretKey, type Setting, scalarOf, startsWith, under, without } from "./setting.ts";
 
@@ -26,18 +27,37 @@ interface Candidate extends Setting {
 /** Takes out of a spec whatever the hook would refuse or ignore, until it has nothing more to say. */
 export function accepted(kind: Kind, identity: Identity, draft: Setting[], ledger: Ledger): Setting[] {
   let spec: Candidate[] = draft;
-  for (const setting of draft) {
+  const unusable = draft.flatMap((setting) => {
     const reason = templateFault(setting) ?? whyUnwritable(setting);
-    if (reason) spec = takeOut(spec, setting.path, reason, ledger);
-  }
+    return reason ? [{ path: setting.path, reason }] : [];
+  });
+  limitFaults(byEntry(unusable, ({ path }) => path).values(), 0);
+  for (const { path, reason } of unusable) spec = takeOut(spec, path, reason, ledger);
+  let rounds = 0;
   spec = renumbered(spec);
   for (let faults = check(kind, identity, spec); faults.length > 0; faults = check(kind, identity, spec)) {
-    spec = renumbered(mend(spec, faults, ledger));
+    // Entries do not depend on each other, so one check serves them all.
+    const groups = byEntry(faults, ({ path = [] }) => path.slice(1));
+    limitFaults(groups.values(), rounds++);
+    const shared = groups.get(undefined);
+    spec = renumbered((shared ? [shared] : [...groups.values()]).reduce((rest, own) => mend(rest, own, ledger), spec));
   }
   for (const setting of spec.filter(({ firstFault }) => firstFault)) {
     ledger.remark("changed", setting, `written as ${typeof setting.value === "string" ? "text" : "a plain value"}`);
   }
   return spec;
+}
+
+/** What belongs to no entry of a MultiRunner is under `undefined`. */
+function byEntry<Item>(items: Item[], pathOf: (item: Item) => Path): Map<unknown, Item[]> {
+  return groupBy(items, (item) => (pathOf(item)[0] === "entries" ? pathOf(item)[1] : undefined));
+}
+
+function limitFaults(groups: Iterable<unknown[]>, mended: number): void {
+  if ([...groups].every(({ length }) => mended + length <= MOST_FAULTS)) return;
+  throw new InputError(
+    `goes beyond the limit of ${MOST_FAULTS} settings of one runner that would be refused or ignored; remove some`,
+  );
 }
 
 function whyUnwritable({ path, value }: Setting): string | undefined {

@@ -3,7 +3,8 @@ import { parseToml } from "../../config/toml.ts";
 import { InputError } from "../../documents.ts";
 import { formatPath, isTable, type Path, type Table } from "../../json.ts";
 import { EMPTY, type Ledger } from "./ledger.ts";
-import { collide, isEmpty, type Setting } from "./setting.ts";
+import { PathSet } from "./path-set.ts";
+import { isEmpty, type Setting } from "./setting.ts";
 
 const OTHER_EXECUTORS = ["docker", "machine", "ssh", "parallels", "virtualbox", "custom", "autoscaler", "instance"];
 const REMOVED = new Map([
@@ -22,6 +23,7 @@ export function readToml(texts: string[], fault: (line: number) => string): Tabl
 /** The settings that gitlab-runner reads and that say something, in its own spelling. */
 export function canonicalKeys(config: Setting[], ledger: Ledger): Setting[] {
   const kept: Setting[] = [];
+  const taken = new PathSet();
   for (const setting of config) {
     const { path, key, fault } = resolve(setting.path);
     const isRunner = path.length === 2 && path[0] === "runners" && isTable(setting.value);
@@ -29,8 +31,11 @@ export function canonicalKeys(config: Setting[], ledger: Ledger): Setting[] {
     const saysNothing = isEmpty(setting.value) && (setting.value !== "" || (isOwnKey && key?.name !== "value"));
     if (fault) ledger.leave([setting], fault);
     else if (saysNothing && !isRunner) ledger.leave([setting], EMPTY);
-    else if (kept.some((other) => collide(other.path, path))) ledger.leave([setting], "is given twice");
-    else kept.push({ ...setting, path });
+    else if (taken.collidesWith(path)) ledger.leave([setting], "is given twice");
+    else {
+      kept.push({ ...setting, path });
+      taken.add(path);
+    }
   }
   return kept;
 }

@@ -1,13 +1,15 @@
 import { InputError, readText } from "../../documents.ts";
+import { print } from "../output.ts";
 import { withoutTokens } from "../secrecy.ts";
 import { type Conversion, convert, type ImportFlags } from "./convert.ts";
+import { MOST_MEBIBYTES } from "./limits.ts";
 import { writeManifests, writeNotes } from "./print.ts";
 
 export type { ImportFlags };
 
 export async function importFile(file: string, flags: ImportFlags): Promise<void> {
-  const conversion = convertNaming(await readText(file), file, flags);
-  process.stdout.write(writeManifests(conversion));
+  const conversion = convertNaming(await readText(file, MOST_MEBIBYTES), file, flags);
+  print(writeManifests(conversion));
   process.stderr.write(writeNotes(conversion.notes));
 }
 

@@ -1,5 +1,8 @@
-import { formatPath, isTable, type Path, uniqueBy } from "../../json.ts";
-import { collide, flatten, isEmpty, type Setting, type Source, without } from "./setting.ts";
+import { InputError } from "../../documents.ts";
+import { formatPath, groupBy, isTable, type Path, sizeAt, uniqueBy, walk } from "../../json.ts";
+import { MOST_INPUT, MOST_LAYERS } from "./limits.ts";
+import { PathSet } from "./path-set.ts";
+import { flatten, isEmpty, type Setting, type Source, without } from "./setting.ts";
 
 export interface Note {
   kind: "left out" | "changed" | "to do";
@@ -24,15 +27,29 @@ export class Ledger {
   readonly #fates = new Map<Source, string | undefined>();
   readonly #empty = new Set<Source>();
   readonly #remarks: Note[] = [];
+  readonly #used = { values: 0, size: 0, layers: 0 };
 
   /** The leaves of a document, or of the parsed text that one of its leaves holds. */
   read(value: unknown, { document, path: base }: Source): Setting[] {
+    this.#count(value, base);
     return flatten(value).map((leaf) => {
       const source = { document, path: [...base, ...leaf.path] };
       this.#fates.set(source, undefined);
       if (isEmpty(leaf.value)) this.#empty.add(source);
       return { ...leaf, sources: [source] };
     });
+  }
+
+  /** Everything that is imported is read here first, so these limits bound each later stage. */
+  #count(whole: unknown, base: Path): void {
+    const { values, levels, size } = MOST_INPUT;
+    for (const [value, path] of walk(whole, base)) {
+      this.#used.values += 1;
+      this.#used.size += sizeAt(value, path);
+      if (path.length > levels) throw new InputError(`is nested deeper than ${levels} levels`);
+      if (this.#used.values > values) throw beyond(`${values} keys and list items`);
+      if (this.#used.size > size) throw beyond(`${size} characters, counting each value with its path`);
+    }
   }
 
   readWithin(holder: Setting, value: unknown): Setting[] {
@@ -69,11 +86,12 @@ export class Ledger {
       const index = path.findIndex((step) => typeof step === "number");
       return lists === "whole" && index >= 0 ? path.slice(0, index) : path;
     };
-    const idle = later.filter(
-      ({ path, value }) => isTable(value) && isEmpty(value) && earlier.some((one) => collide(one.path, path)),
-    );
+    if (++this.#used.layers > MOST_LAYERS) throw beyond(`${MOST_LAYERS} sets of values and parameters to merge`);
+    const given = new PathSet(earlier.map(({ path }) => path));
+    const idle = later.filter(({ path, value }) => isTable(value) && isEmpty(value) && given.collidesWith(path));
     const winners = without(later, idle);
-    const beaten = earlier.filter(({ path }) => winners.some((winner) => collide(path, reach(winner))));
+    const reached = new PathSet(winners.map(reach));
+    const beaten = earlier.filter(({ path }) => reached.collidesWith(path));
     this.leave(idle, EMPTY);
     this.leave(beaten, "another setting of the same thing takes precedence");
     return [...without(earlier, beaten), ...winners];
@@ -96,9 +114,12 @@ export class Ledger {
   }
 }
 
+function beyond(limit: string): InputError {
+  return new InputError(`goes beyond the limit of ${limit}; import one release at a time`);
+}
+
 /** The leaves that are left out. A table or list stands for its leaves if all that say something share a reason. */
 function summarised(fates: Fate[]): Fate[] {
-  const documents = [...new Set(fates.map(({ source }) => source.document))];
   const visit = (members: Fate[], depth: number): Fate[] => {
     const telling = members.filter(({ reason }) => reason !== EMPTY);
     const [first = members[0]] = telling;
@@ -108,17 +129,11 @@ function summarised(fates: Fate[]): Fate[] {
     if (isUniform && first.reason !== CARRIED && stepsOf(telling).length !== 1 && (depth > 0 || telling.length > 0)) {
       return [{ ...first, source: { ...first.source, path: first.source.path.slice(0, depth) } }];
     }
-    return stepsOf(members).flatMap((step) => {
-      const branch = members.filter(({ source }) => source.path[depth] === step);
+    return [...groupBy(members, ({ source }) => source.path[depth])].flatMap(([step, branch]) => {
       return step === undefined ? branch.filter(({ reason }) => reason !== CARRIED) : visit(branch, depth + 1);
     });
   };
-  return documents.flatMap((document) =>
-    visit(
-      fates.filter(({ source }) => source.document === document),
-      0,
-    ),
-  );
+  return [...groupBy(fates, ({ source }) => source.document).values()].flatMap((members) => visit(members, 0));
 }
 
 function describe({ document, path }: Source): Note["about"] {

@@ -1,6 +1,7 @@
 import { InputError, readDocuments, type SourceDocument } from "../../documents.ts";
 import { formatPath, isTable, type Path } from "../../json.ts";
 import type { Ledger } from "./ledger.ts";
+import { MOST_INPUT } from "./limits.ts";
 import { at, moved, type Setting, scalarOf, stepsBelow, textAt, under } from "./setting.ts";
 
 /** A Helm release, as far as the input tells. */
@@ -172,7 +173,8 @@ function embedded(holder: Setting, ledger: Ledger): Setting[] {
 
 /** A name as `helm --set` reads it: `a.b[0].c\.d`. */
 function setPath(name: string): Path {
-  return [...name.matchAll(/\[(\d+)\]|((?:\\.|[^.[\\])+)/g)].map(([, index, key = ""]) =>
-    index === undefined ? key.replace(/\\(.)/g, "$1") : Number(index),
-  );
+  const steps = [...name.matchAll(/\[(\d+)\]|((?:\\.|[^.[\\])+)/g)];
+  if (steps.length > MOST_INPUT.levels)
+    throw new InputError(`a parameter is nested deeper than ${MOST_INPUT.levels} levels`);
+  return steps.map(([, index, key = ""]) => (index === undefined ? key.replace(/\\(.)/g, "$1") : Number(index)));
 }

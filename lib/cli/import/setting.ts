@@ -91,11 +91,12 @@ export function flatten(value: unknown, path: Path = []): { path: Path; value: u
 
 /** Closes the gaps that left-out items leave in lists, so that paths match what `unflatten` builds. */
 export function renumbered(settings: Setting[]): Setting[] {
-  const lists = new Map<string, number[]>();
+  const lists = new Map<string, Map<number, number>>();
   const position = (list: Path, index: number): number => {
-    const seen = lists.get(JSON.stringify(list)) ?? [];
-    lists.set(JSON.stringify(list), seen);
-    return seen.includes(index) ? seen.indexOf(index) : seen.push(index) - 1;
+    const seen = lists.get(JSON.stringify(list)) ?? new Map<number, number>();
+    const place = seen.get(index) ?? seen.size;
+    lists.set(JSON.stringify(list), seen.set(index, place));
+    return place;
   };
   return settings.map(({ path, ...rest }) => ({
     ...rest,
@@ -117,10 +118,4 @@ export function unflatten(leaves: { path: Path; value: unknown }[], depth = 0): 
 export function tableOf(leaves: { path: Path; value: unknown }[]): Table {
   const built = unflatten(leaves);
   return isTable(built) ? built : {};
-}
-
-/** Whether one document could not hold both paths. */
-export function collide(left: Path, right: Path): boolean {
-  const fork = left.findIndex((step, index) => step !== right[index]);
-  return fork < 0 || fork >= right.length || typeof left[fork] !== typeof right[fork];
 }

@@ -2,17 +2,17 @@ import { type ParentObject, readOwner } from "../../api/owner.ts";
 import { GROUP } from "../../api/spec.ts";
 import { childName, OWNER_LABEL } from "../../children/names.ts";
 import { prepare, readRequest } from "../../desired/prepare.ts";
-import { isTable } from "../../json.ts";
+import { groupBy, isTable } from "../../json.ts";
 import type { CompositeRequest } from "../../protocol/messages.ts";
 import type { Child, ObservedObject } from "../../protocol/objects.ts";
 import type { Settings } from "../../settings/settings.ts";
 import type { Finding } from "../../status/finding.ts";
 import { namespaceOf, readEnvelope } from "./envelope.ts";
 import { type Manifest, metadataOf } from "./manifests.ts";
-import { resolveReferences } from "./related.ts";
+import { type Neighbours, resolveReferences } from "./related.ts";
 
 export interface Surroundings {
-  manifests: Manifest[];
+  named: ReturnType<typeof indexManifests>;
   /** For objects that name none. */
   namespace: string;
   settings: Settings;
@@ -32,14 +32,25 @@ export interface Evaluation {
   rendering?: Rendering;
 }
 
+/** Finds the manifests of any kind that have a namespace and a name. */
+export function indexManifests(
+  manifests: Manifest[],
+  fallback: string,
+): (namespace: string, name: string) => Manifest[] {
+  const groups = groupBy(manifests, (one) => JSON.stringify([namespaceOf(one, fallback), metadataOf(one).name]));
+  return (namespace, name) => groups.get(JSON.stringify([namespace, name])) ?? [];
+}
+
 /** Takes one Runner or MultiRunner as far as the sync hook goes before it calls GitLab. */
 export function evaluate(manifest: Manifest, around: Surroundings): Evaluation {
   const { parent, problems } = readEnvelope(manifest, around.namespace);
   if (parent === undefined) return { errors: problems, warnings: [] };
 
-  const nearby = around.manifests.filter((one) => namespaceOf(one, around.namespace) === parent.metadata.namespace);
   // A repository may define one Secret once per cluster; the one in the same file is the likeliest.
-  const neighbours = nearby.toSorted((a, b) => Number(b.file === manifest.file) - Number(a.file === manifest.file));
+  const neighbours = (name: string): Manifest[] =>
+    around
+      .named(parent.metadata.namespace, name)
+      .toSorted((a, b) => Number(b.file === manifest.file) - Number(a.file === manifest.file));
   const references = resolveReferences(parent, neighbours);
   const request = { parent, children: [], related: references.related };
   const inCluster = { ...request, related: [...request.related, ...namesakes(parent, neighbours)] };
@@ -71,13 +82,13 @@ function otherBuildNamespaces(request: CompositeRequest, settings: Settings): Fi
 }
 
 /** The user's own objects that would stand in a child's way. Either operator's exported children are not. */
-function namesakes(parent: ParentObject, neighbours: Manifest[]): ObservedObject[] {
+function namesakes(parent: ParentObject, neighbours: Neighbours): ObservedObject[] {
   const name = childName(readOwner(parent));
-  return neighbours.flatMap((neighbour) => {
-    const { name: written, labels, ownerReferences } = metadataOf(neighbour);
+  return neighbours(name).flatMap((neighbour) => {
+    const { labels, ownerReferences } = metadataOf(neighbour);
     const isChild =
       (isTable(labels) && OWNER_LABEL in labels) || [ownerReferences].flat().some((one) => isControlledBy(one, parent));
-    return written === name && !isChild ? [{ kind: String(neighbour.value.kind), metadata: { name } }] : [];
+    return isChild ? [] : [{ kind: String(neighbour.value.kind), metadata: { name } }];
   });
 }
 

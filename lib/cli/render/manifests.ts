@@ -14,8 +14,9 @@ export interface Input {
 }
 
 export async function readInput(files: string[]): Promise<Input> {
-  const read: (Manifest | InputError)[] = [];
-  for (const file of new Set(files)) read.push(...(await readFile(file)));
+  const byFile: (Manifest | InputError)[][] = [];
+  for (const file of new Set(files)) byFile.push(await readFile(file));
+  const read = byFile.flat();
   return {
     manifests: read.flatMap((item) => (item instanceof InputError ? [] : [item])),
     faults: read.filter((item) => item instanceof InputError),

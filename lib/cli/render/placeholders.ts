@@ -15,5 +15,7 @@ HNZ0Z5Ch6FxQJhQYF5XuIgA=
 
 /** Empty, encrypted by SOPS, or left for Flux, Helm, a vault plugin or a person to fill in. */
 export function isFilledInLater(text: string): boolean {
-  return /^$|^ENC\[|^<.*>$|^\$\w+$|\$\{.+\}|\{\{.+\}\}/s.test(text.trim());
+  const encloses = (open: string, close: string): boolean =>
+    text.includes(open) && text.lastIndexOf(close) > text.indexOf(open) + open.length;
+  return /^$|^ENC\[|^<.*>$|^\$\w+$/s.test(text.trim()) || encloses("${", "}") || encloses("{{", "}}");
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { ParentObject } from "../../api/owner.ts";
-import { isTable, type Path, uniqueBy } from "../../json.ts";
+import { groupBy, isTable, type Path, uniqueBy } from "../../json.ts";
 import { type ObservedObject, readKey } from "../../protocol/objects.ts";
 import { invalid, type Problem } from "../../status/finding.ts";
-import { type Manifest, metadataOf } from "./manifests.ts";
+import type { Manifest } from "./manifests.ts";
 import { isFilledInLater, PLACEHOLDER_CERTIFICATE, PLACEHOLDER_CREDENTIAL } from "./placeholders.ts";
 
 const REFERENCE_FIELDS = new Map([
@@ -13,6 +13,9 @@ const REFERENCE_FIELDS = new Map([
 ]);
 
 const keyRef = z.object({ name: z.string(), key: z.string().nullish() });
+
+/** The manifests of that name in an object's namespace. */
+export type Neighbours = (name: string) => Manifest[];
 
 interface Reference {
   kind: string;
@@ -25,20 +28,23 @@ interface Reference {
 /** What Metacontroller would send along: the keys that the spec names, out of the manifests of its namespace. */
 export function resolveReferences(
   { spec, metadata: { namespace } }: ParentObject,
-  neighbours: Manifest[],
+  neighbours: Neighbours,
 ): { related: ObservedObject[]; problems: Problem[] } {
-  const resolved = referencesIn(spec, ["spec"]).map((reference) => ({
-    ...reference,
-    ...lookUp(reference, neighbours),
-  }));
-  const related = uniqueBy(resolved, ({ kind, name }) => `${kind} ${name}`).map(({ kind, name }) => {
+  const related: ObservedObject[] = [];
+  const problems: Problem[] = [];
+  for (const references of groupBy(referencesIn(spec, ["spec"]), ({ kind, name }) => `${kind} ${name}`).values()) {
+    const [{ kind, name }] = references;
+    const values = valuesOf(kind, neighbours(name));
+    const found = new Map(uniqueBy(references, ({ key }) => key).map((one) => [one.key, lookUp(one, values)]));
     const encode = (text: string): string => (kind === "Secret" ? Buffer.from(text).toString("base64") : text);
-    const pairs = resolved.flatMap(({ key, text, ...other }) =>
-      other.kind === kind && other.name === name && text !== undefined ? [[key, encode(text)]] : [],
-    );
-    return { apiVersion: "v1", kind, metadata: { name, namespace }, data: Object.fromEntries(pairs) };
-  });
-  return { related, problems: resolved.flatMap(({ path, fault }) => (fault ? [invalid(path, fault)] : [])) };
+    const pairs = [...found].flatMap(([key, { text }]) => (text === undefined ? [] : [[key, encode(text)]]));
+    related.push({ apiVersion: "v1", kind, metadata: { name, namespace }, data: Object.fromEntries(pairs) });
+    for (const { key, path } of references) {
+      const fault = found.get(key)?.fault;
+      if (fault) problems.push(invalid(path, fault));
+    }
+  }
+  return { related, problems };
 }
 
 function referencesIn(value: unknown, path: Path): Reference[] {
@@ -54,22 +60,38 @@ function referencesIn(value: unknown, path: Path): Reference[] {
   });
 }
 
+interface WrittenValue {
+  field: string;
+  key: string;
+  item: unknown;
+  locate: Manifest["locate"];
+}
+
+/** The field for plain text, then the one for base64. */
+function fieldsOf(kind: string): string[] {
+  return kind === "Secret" ? ["stringData", "data"] : ["data", "binaryData"];
+}
+
+function valuesOf(kind: string, namesakes: Manifest[]): Map<string, WrittenValue[]> {
+  const values = namesakes
+    .filter(({ value }) => value.apiVersion === "v1" && value.kind === kind)
+    .flatMap(({ value, locate }) =>
+      fieldsOf(kind).flatMap((field) =>
+        Object.entries(isTable(value[field]) ? value[field] : {}).map(([key, item]) => ({ field, key, item, locate })),
+      ),
+    );
+  return groupBy(values, ({ key }) => key);
+}
+
 /** No text means that the object is there without the key, which the hook's own code then reports. */
 function lookUp(
   { kind, name, key, placeholder }: Reference,
-  neighbours: Manifest[],
+  values: Map<string, WrittenValue[]>,
 ): { text?: string; fault?: string } {
-  const fields = kind === "Secret" ? ["stringData", "data"] : ["data", "binaryData"];
+  const fields = fieldsOf(kind);
   const [, encodedField] = fields;
-  const values = neighbours
-    .filter((one) => one.value.apiVersion === "v1" && one.value.kind === kind && metadataOf(one).name === name)
-    .flatMap(({ value, locate }) =>
-      fields.flatMap((field) =>
-        Object.entries(isTable(value[field]) ? value[field] : {}).map(([at, item]) => ({ field, at, item, locate })),
-      ),
-    );
-  if (values.length === 0) return { text: placeholder };
-  const found = values.find(({ at }) => at === key);
+  if (values.size === 0) return { text: placeholder };
+  const [found] = values.get(key) ?? [];
   if (found === undefined) return {};
 
   const { field, item, locate } = found;

@@ -2,8 +2,9 @@ import type { InputError } from "../../documents.ts";
 import { resolveSettings } from "../../settings/resolve.ts";
 import { describeFinding, type Finding } from "../../status/finding.ts";
 import { loadConfigFile, type SettingsFlags } from "../options.ts";
+import { print } from "../output.ts";
 import { isMeantForUs } from "./envelope.ts";
-import { evaluate } from "./evaluate.ts";
+import { evaluate, indexManifests } from "./evaluate.ts";
 import { type Manifest, metadataOf, readInput } from "./manifests.ts";
 import { maskRendering } from "./masking.ts";
 import { childrenText, payloadText, tomlText } from "./output.ts";
@@ -23,8 +24,7 @@ export interface RenderResult {
 
 export async function render(files: string[], flags: RenderFlags): Promise<void> {
   const { output, findings, failed } = await renderFiles(files, flags);
-  // The console, unlike the bare stream, lets `| head` close the pipe.
-  if (output !== "") console.log(output.replace(/\n$/, ""));
+  print(output);
   for (const finding of findings) console.error(finding);
   if (failed) process.exitCode = 1;
 }
@@ -33,7 +33,12 @@ export async function renderFiles(files: string[], flags: RenderFlags): Promise<
   const settings = resolveSettings(flags, await loadConfigFile(flags));
   const knowsBuildNamespaces = flags.config !== undefined || flags.allowedBuildNamespaces !== undefined;
   const { manifests, faults } = await readInput(files);
-  const around = { manifests, namespace: flags.namespace, settings, knowsBuildNamespaces };
+  const around = {
+    named: indexManifests(manifests, flags.namespace),
+    namespace: flags.namespace,
+    settings,
+    knowsBuildNamespaces,
+  };
   const results = manifests.filter(isMeantForUs).map((manifest) => ({ manifest, ...evaluate(manifest, around) }));
 
   const findings = [

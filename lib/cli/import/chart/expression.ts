@@ -1,3 +1,4 @@
+import { LONGEST_ACTION, LONGEST_TEMPLATE } from "../limits.ts";
 import { isEmpty } from "../setting.ts";
 
 /** Gives what a name such as `.Values.a.b` or a named template stands for; throws `Unresolved` if unknown. */
@@ -39,8 +40,15 @@ const FUNCTIONS = new Map<string, (...given: unknown[]) => unknown>(
   }),
 );
 
+/** Each `quote` in a pipeline can double a text. */
+function bounded(value: unknown): unknown {
+  if (typeof value === "string" && value.length > LONGEST_TEMPLATE) throw new Unresolved();
+  return value;
+}
+
 /** The value of what stands between `{{` and `}}`, for the part of Helm's language that values files use. */
 export function evaluate(expression: string, lookup: Lookup): unknown {
+  if (expression.length > LONGEST_ACTION) throw new Unresolved();
   const tokens = [...(expression.match(TOKEN) ?? [])];
 
   const pipeline = (): unknown => {
@@ -56,7 +64,7 @@ export function evaluate(expression: string, lookup: Lookup): unknown {
     if (apply) tokens.shift();
     const operands: unknown[] = [];
     while (tokens.length > 0 && tokens[0] !== "|" && tokens[0] !== ")") operands.push(operand());
-    if (apply) return apply(...operands, ...piped);
+    if (apply) return bounded(apply(...operands, ...piped));
     if (operands.length !== 1 || piped.length > 0) throw new Unresolved();
     return operands[0];
   };

@@ -1,3 +1,5 @@
+import { InputError } from "../../../documents.ts";
+import { LONGEST_TEMPLATE, MOST_TEMPLATE_ACTIONS } from "../limits.ts";
 import { evaluate, isTrue, type Lookup, show, Unresolved } from "./expression.ts";
 
 // Both pass for text and for a bare key in TOML, so the setting around them can be parsed and then named.
@@ -13,16 +15,20 @@ export interface Rendered {
 /** In an open block, text is kept now, may be kept after an `else`, or is kept no more. */
 type Block = "keeping" | "waiting" | "done";
 
-const ACTION = /(?:(?<!\s)\s*\{\{-\s|\{\{)\s*((?:"(?:\\.|[^"\\\n])*"|`[^`]*`|[^"`])*?)\s*(?:\s-\}\}\s*|\}\})/g;
+const ACTION = /(?:(?<!\s)\s*\{\{-\s|\{\{)((?:"(?:\\.|[^"\\\n])*"|`[^`]*`|[^"`])*?)(?:\s-\}\}\s*|\}\})/g;
 
 /** Does what Helm's `tpl` would, as far as the input allows. */
 export function renderTemplate(template: string, lookup: Lookup): Rendered {
+  if (template.split("{{").length - 1 > MOST_TEMPLATE_ACTIONS) throw beyond(`${MOST_TEMPLATE_ACTIONS} actions`);
   const blocks: Block[] = [];
   const rendered: Rendered = { text: "", skipped: [] };
   const isKeeping = (): boolean => blocks.every((block) => block === "keeping");
   let end = 0;
 
-  for (const { 0: whole, 1: action = "", index } of template.matchAll(ACTION)) {
+  for (const { 0: whole, 1: padded = "", index } of template.matchAll(ACTION)) {
+    if (Math.max(template.length, rendered.text.length) > LONGEST_TEMPLATE)
+      throw beyond(`${LONGEST_TEMPLATE} characters`);
+    const action = padded.trim();
     if (isKeeping()) rendered.text += template.slice(end, index);
     end = index + whole.length;
     const line = template.slice(0, index + whole.indexOf("{{")).split("\n").length;
@@ -52,6 +58,10 @@ export function renderTemplate(template: string, lookup: Lookup): Rendered {
   }
   if (isKeeping()) rendered.text += template.slice(end);
   return rendered;
+}
+
+function beyond(limit: string): InputError {
+  return new InputError(`a template goes beyond the limit of ${limit}; import the config.toml that Helm makes of it`);
 }
 
 function attempt<Value>(work: () => Value): Value | undefined {

@@ -1,0 +1,31 @@
+import type { Path } from "../../json.ts";
+
+/** Paths as a tree, so that a new one is compared with all of them in one descent. */
+export class PathSet {
+  #endsHere = false;
+  readonly #keys = new Map<string | number, PathSet>();
+  readonly #indices = new Map<string | number, PathSet>();
+
+  constructor(paths: Path[] = []) {
+    for (const path of paths) this.add(path);
+  }
+
+  add([step, ...rest]: Path): void {
+    if (step === undefined) {
+      this.#endsHere = true;
+      return;
+    }
+    const branches = typeof step === "number" ? this.#indices : this.#keys;
+    const branch = branches.get(step) ?? new PathSet();
+    branches.set(step, branch);
+    branch.add(rest);
+  }
+
+  /** Whether one document could not hold both this path and one of the set. */
+  collidesWith([step, ...rest]: Path): boolean {
+    if (this.#endsHere) return true;
+    if (step === undefined) return this.#keys.size + this.#indices.size > 0;
+    const [alike, unlike] = typeof step === "number" ? [this.#indices, this.#keys] : [this.#keys, this.#indices];
+    return unlike.size > 0 || (alike.get(step)?.collidesWith(rest) ?? false);
+  }
+}
