@@ -43,12 +43,13 @@ spec:
     - name: gitlab-runner-managers
       rules:
         # After three refusals gitlab-runner stops asking for an hour, so the 403s stop while the fault goes on.
+        # The Prometheus Operator sets `endpoint` on every target, so a scrape renames gitlab-runner's own.
         - alert: GitLabRunnerTokenRejected
           expr: |
             sum by (namespace, manager, runner_name) (
               rate(gitlab_runner_worker_feed_failures_total{manager!=""}[5m]) > 0
               and on (namespace, pod, runner)
-              gitlab_runner_api_request_statuses_total{endpoint="request_job", status="403"} > 0
+              gitlab_runner_api_request_statuses_total{exported_endpoint="request_job", status="403"} > 0
             )
           for: 10m
           labels:

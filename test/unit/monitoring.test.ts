@@ -38,17 +38,39 @@ const { registry } = new Metrics();
 const ownMetrics = registry.getMetricsAsArray();
 collectDefaultMetrics({ register: registry });
 
-const TARGET_LABELS = ["job", "namespace", "pod"];
-const relabelled = managerMonitor.spec.podMetricsEndpoints[0].relabelings.map(({ targetLabel }) => targetLabel);
+/** The labels that the Prometheus Operator gives a PodMonitor's target. */
+function targetOf({ spec }, { job, namespace, pod }) {
+  const [{ port, relabelings = [] }] = spec.podMetricsEndpoints;
+  const relabelled = Object.fromEntries(relabelings.map(({ targetLabel }) => [targetLabel, "m"]));
+  return { job, namespace, pod, container: "main", instance: `${pod}:9090`, endpoint: port, ...relabelled };
+}
+
+const serviceTarget = targetOf(serviceMonitor, { job: "gitlab-runner-hooks", namespace: "hooks", pod: "hooks" });
+const managerTarget = (pod = "a") => targetOf(managerMonitor, { job: "gitlab-runner", namespace: "ci", pod });
+
+/** A scrape renames a label that the target has too. */
+const scrapedName = (label, target) => (label in target ? `exported_${label}` : label);
+
+function scraped(metric, labels, target) {
+  const own = Object.entries(labels).map(([label, value]) => [scrapedName(label, target), value]);
+  return `${metric}{${[...own, ...Object.entries(target)].map(([label, value]) => `${label}="${value}"`).join()}}`;
+}
+
+/** Without the target's `endpoint`, which is one value for all series: a query that names it means the metric's own. */
+function usefulLabels(labels, target) {
+  const ofTarget = Object.keys(target).filter((label) => label !== "endpoint");
+  return [...labels.map((label) => scrapedName(label, target)), ...ofTarget];
+}
+
 const labelsOf = new Map([
-  ["up", TARGET_LABELS],
-  ...Object.entries(RUNNER_METRICS).map(([name, labels]) => [name, [...labels, ...TARGET_LABELS, ...relabelled]]),
+  ["up", usefulLabels([], serviceTarget)],
+  ...Object.entries(RUNNER_METRICS).map(([name, labels]) => [name, usefulLabels(labels, managerTarget())]),
   ...registry
     .getMetricsAsArray()
     .map(({ name, type, labelNames }) =>
       type === "histogram"
-        ? [`${name}_bucket`, [...labelNames, "le", ...TARGET_LABELS]]
-        : [name, [...labelNames, ...TARGET_LABELS]],
+        ? [`${name}_bucket`, usefulLabels([...labelNames, "le"], serviceTarget)]
+        : [name, usefulLabels(labelNames, serviceTarget)],
     ),
 ]);
 
@@ -83,6 +105,7 @@ describe("names", () => {
   test.each([
     ["rate(gitlab_runner_job_total[5m])", "", "gitlab_runner_job_total"],
     ['gitlab_runner_concurrent{runner="a"}', "", "runner"],
+    ["sum by (endpoint) (gitlab_runner_api_request_statuses_total)", "", "endpoint"],
     ["sum by (code) (gitlab_runner_jobs)", "", "code"],
     ["gitlab_runner_hooks_object_ready", "{{ $labels.manager }}", "manager"],
   ])("the check finds the slip in %s %s", (query, caption, slip) => {
@@ -144,14 +167,34 @@ describe.skipIf(!isOnPath("promtool"))("with promtool on PATH", () => {
     return expectAccepted("check", "rules", save("panels.json", { groups: [{ name: "panels", rules: records }] }));
   });
 
-  const ready = (reason) => `gitlab_runner_hooks_object_ready{kind="Runner",name="a",reason="${reason}"}`;
-  const ofPod = (metric, labels = "", pod = "a") =>
-    `gitlab_runner_${metric}{namespace="ci",manager="m",pod="${pod}",${labels}}`;
-  const runner = 'runner="r",runner_name="build"';
+  const ofService = (metric, labels = {}) => scraped(metric, labels, serviceTarget);
+  const ofPod = (metric, labels = {}, pod = "a") => scraped(`gitlab_runner_${metric}`, labels, managerTarget(pod));
+
+  test.each(panelQueries.filter(([, query]) => query.includes("manager!=")))(
+    "the panel %s shows a scraped manager",
+    (_title, query) => {
+      const input_series = Object.entries(RUNNER_METRICS).flatMap(([metric, names]) =>
+        ["1", "+Inf"].map((value) => ({
+          series: scraped(metric, Object.fromEntries(names.map((name) => [name, value])), managerTarget()),
+          values: "1+1x10",
+        })),
+      );
+      const shown = {
+        expr: `count(${query.replaceAll("$namespace", "ci")}) > bool 0`,
+        eval_time: "10m",
+        exp_samples: [{ labels: "{}", value: 1 }],
+      };
+      const suite = { tests: [{ interval: "1m", input_series, promql_expr_test: [shown] }] };
+      return expectAccepted("test", "rules", save("suite.json", suite));
+    },
+  );
+
+  const ready = (reason) => ofService("gitlab_runner_hooks_object_ready", { kind: "Runner", name: "a", reason });
+  const runner = { runner: "r", runner_name: "build" };
   const feedFailures = ofPod("worker_feed_failures_total", runner);
-  const refusals = (id) => ofPod("api_request_statuses_total", `runner="${id}",endpoint="request_job",status="403"`);
-  const leftBehind = "gitlab_runner_hooks_runners_left_behind_total";
-  const up = 'up{job="gitlab-runner-hooks"}';
+  const refusals = (id) => ofPod("api_request_statuses_total", { runner: id, endpoint: "request_job", status: "403" });
+  const leftBehind = ofService("gitlab_runner_hooks_runners_left_behind_total");
+  const up = ofService("up");
   const loadErrors = ofPod("configuration_loading_error_total");
   const full = { [ofPod("jobs", runner)]: "4x90", [ofPod("concurrent")]: "4x90" };
 
@@ -186,7 +229,7 @@ describe.skipIf(!isOnPath("promtool"))("with promtool on PATH", () => {
       "Saturated",
       "is silent",
       "while a replica has room",
-      { ...full, [ofPod("jobs", runner, "b")]: "3x90", [ofPod("concurrent", "", "b")]: "4x90" },
+      { ...full, [ofPod("jobs", runner, "b")]: "3x90", [ofPod("concurrent", {}, "b")]: "4x90" },
     ],
     ["Saturated", "is silent", "for others' runners", { gitlab_runner_jobs: "4x90", gitlab_runner_concurrent: "4x90" }],
     ["AtLimit", "fires", "at the limit", { ...full, [ofPod("limit", runner)]: "4x90" }],
