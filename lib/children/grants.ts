@@ -8,7 +8,7 @@ import { kubernetesTime } from "../time.ts";
 import { serviceAccountName } from "./manager-pod.ts";
 import type { Role } from "./names.ts";
 
-/** The rights that the manager needs for these `[[runners]]` tables. */
+/** The rights that the manager needs for these `[[runners]]` tables. It needs none where it runs no jobs. */
 export function neededGrants(owner: Owner, spec: ManagerSpec, tables: Table[]): Grant[] {
   const ownsAccount = !spec.runner_service_account?.name;
   const grant = (namespace: string, role: Role): Grant => ({
@@ -17,14 +17,13 @@ export function neededGrants(owner: Owner, spec: ManagerSpec, tables: Table[]): 
     serviceAccount: serviceAccountName(owner, spec),
     ownsAccount,
   });
-  const forJobs = tables
+  return tables
     .flatMap((table) => jobPlacementOf(table) ?? [])
     .filter(({ namespace }) => ownsAccount || namespace === owner.namespace)
     .flatMap(({ namespace, pod_disruption_budget }) => [
       grant(namespace, "executor"),
       ...(pod_disruption_budget ? [grant(namespace, "pdb")] : []),
     ]);
-  return [grant(owner.namespace, "executor"), ...forJobs];
 }
 
 export interface GrantChange {
@@ -33,6 +32,8 @@ export interface GrantChange {
   /** Those that the children have, recorded or not. */
   shown: Grant[];
   home: string;
+  /** The ServiceAccount that the spec asks for. */
+  account: string;
   settings: Settings;
   now: number;
   drainMilliseconds: number;
@@ -48,8 +49,7 @@ export function isInForce({ until }: Grant, now: number): boolean {
 
 /** A right that an edit drops stays for the jobs that still use it, unless its namespace was withdrawn. */
 export function nextGrants(change: GrantChange): Grant[] {
-  const { needed, stored, shown, home, settings, now, drainMilliseconds, runningAs } = change;
-  const account = needed[0]?.serviceAccount;
+  const { needed, stored, shown, home, account, settings, now, drainMilliseconds, runningAs } = change;
   // A pod under an earlier account starts to drain only once its successor runs, which may be never.
   const isStillUsed = (grant: Grant): boolean => grant.serviceAccount !== account && runningAs !== account;
   const earlier = uniqueBy([...stored, ...shown], keyOf);

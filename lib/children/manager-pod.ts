@@ -3,8 +3,10 @@ import type { Toleration } from "../api/pod/scheduling.ts";
 import type { ManagerSpec } from "../api/spec.ts";
 import type { Table } from "../json.ts";
 import type { Settings } from "../settings/settings.ts";
+import { API_TOKEN_PATH, buildApiTokenVolume } from "./api-token.ts";
 import { asStored } from "./as-stored.ts";
 import {
+  ACCOUNT_HASH_ANNOTATION,
   CA_KEY,
   CONFIG_DIRECTORY,
   CONFIG_KEY,
@@ -13,6 +15,7 @@ import {
   managerLabels,
   SYSTEM_ID_KEY,
 } from "./names.ts";
+import { accountHash } from "./service-account.ts";
 
 export const DEFAULT_DRAIN_SECONDS = 3600;
 export const CONFIG_VOLUME = "runner-config";
@@ -39,10 +42,13 @@ export function serviceAccountName(owner: Owner, spec: ManagerSpec): string {
 /** Nothing here depends on config.toml or the CA: gitlab-runner reloads both, and a restart costs a drain. */
 export function buildManagerPod(owner: Owner, spec: ManagerSpec, settings: Settings): Table {
   const mounts = spec.runner_volume_mounts ?? [];
-  const scratch = SCRATCH_MOUNTS.filter((ours) => !mounts.some(({ mountPath }) => mountPath === ours.mountPath));
+  const isFree = (ours: { mountPath: string }): boolean =>
+    !mounts.some(({ mountPath }) => mountPath === ours.mountPath);
+  const scratch = SCRATCH_MOUNTS.filter(isFree);
+  const apiToken = [{ name: apiTokenVolumeName(spec), mountPath: API_TOKEN_PATH, readOnly: true }].filter(isFree);
   const matchLabels = managerLabels(owner);
   return asStored({
-    metadata: { labels: { ...spec.runner_pod_labels, ...matchLabels }, annotations: spec.runner_pod_annotations },
+    metadata: { labels: { ...spec.runner_pod_labels, ...matchLabels }, annotations: podAnnotations(spec) },
     spec: {
       serviceAccountName: serviceAccountName(owner, spec),
       // The API server copies the old alias back into the field above when only that one is sent.
@@ -59,14 +65,29 @@ export function buildManagerPod(owner: Owner, spec: ManagerSpec, settings: Setti
         labelSelector: { matchLabels },
         ...constraint,
       })),
-      containers: [container(spec, settings, [...scratch, ...mounts])],
+      containers: [container(spec, settings, [...scratch, ...apiToken, ...mounts])],
       volumes: [
         configVolume(owner),
         ...scratch.map(({ name }) => ({ name, emptyDir: {} })),
+        ...apiToken.map(({ name }) => buildApiTokenVolume(name, drainSeconds(spec))),
         ...(spec.runner_volumes ?? []),
       ],
     },
   });
+}
+
+/** Workload identity is injected when a pod is created, so other annotations on the ServiceAccount need a new pod. */
+function podAnnotations(spec: ManagerSpec): Table {
+  const hash = accountHash(spec);
+  return { ...spec.runner_pod_annotations, ...(hash !== undefined && { [ACCOUNT_HASH_ANNOTATION]: hash }) };
+}
+
+/** The name is not reserved, so it gives way to a volume of the user's. */
+function apiTokenVolumeName({ runner_volumes = [] }: ManagerSpec): string {
+  const taken = new Set(runner_volumes.map(({ name }) => name));
+  let name = "runner-api-token";
+  for (let count = 2; taken.has(name); count += 1) name = `runner-api-token-${count}`;
+  return name;
 }
 
 function container(spec: ManagerSpec, settings: Settings, mounts: Table[]): Table {

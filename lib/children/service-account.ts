@@ -1,8 +1,10 @@
 import type { Owner } from "../api/owner.ts";
-import { GROUP } from "../api/spec.ts";
+import { GROUP, type ManagerSpec } from "../api/spec.ts";
+import { sha256 } from "../json.ts";
 import type { Child, ObservedObject } from "../protocol/objects.ts";
 import type { Grant } from "../registration/record.ts";
-import { childMetadata, childName, ROLES, type Role } from "./names.ts";
+import { keepChild } from "./kept.ts";
+import { childMetadata, childName, ROLES, type Role, SPEC_HASH_ANNOTATION } from "./names.ts";
 
 /** The label by which a ServiceAccount asks the Namespace decorator for roles in a build namespace. */
 export function buildNamespaceLabel(namespace: string): string {
@@ -14,19 +16,38 @@ export function rolesAskedFor(account: ObservedObject, namespace: string): Role[
   return ROLES.filter((role) => asked.includes(role));
 }
 
-export function buildServiceAccount(
-  owner: Owner,
-  grants: Grant[],
-  annotations: Record<string, string> = {},
-): Child | undefined {
+/** A digest of the annotations that the spec gives our own ServiceAccount, if it gives any. */
+export function accountHash({ runner_service_account: wanted }: ManagerSpec): string | undefined {
+  const pairs = wanted?.name ? [] : Object.entries(wanted?.annotations ?? {});
+  if (pairs.length === 0) return undefined;
+  return sha256(JSON.stringify(pairs.toSorted(([left], [right]) => (left < right ? -1 : 1)))).slice(0, 16);
+}
+
+/** Whether the ServiceAccount exists with other annotations than the spec's, which a new pod would get its identity from. */
+export function isAccountOutdated(spec: ManagerSpec, observed: ObservedObject | undefined): boolean {
+  if (observed === undefined || spec.runner_service_account?.name) return false;
+  return observed.metadata.annotations?.[SPEC_HASH_ANNOTATION] !== accountHash(spec);
+}
+
+export interface AccountParts {
+  spec: ManagerSpec;
+  grants: Grant[];
+  observed: ObservedObject | undefined;
+}
+
+export function buildServiceAccount(owner: Owner, { spec, grants, observed }: AccountParts): Child | undefined {
+  const existing = spec.runner_service_account?.name;
   const own = grants.filter(({ ownsAccount }) => ownsAccount);
-  if (own.length === 0) return undefined;
+  // The manager runs as it whether or not it has rights anywhere, also when the spec names it as an existing one.
+  const isRunAs = !existing || existing === observed?.metadata.name;
+  if (!isRunAs && own.length === 0) return undefined;
   const rolesIn = (namespace: string): string =>
     ROLES.filter((role) => own.some((grant) => grant.namespace === namespace && grant.role === role)).join(".");
   const abroad = own.filter(({ namespace }) => namespace !== owner.namespace);
   const labels = Object.fromEntries(
     abroad.map(({ namespace }) => [buildNamespaceLabel(namespace), rolesIn(namespace)]),
   );
+  const annotations = annotationsOf(spec, observed);
   return {
     apiVersion: "v1",
     kind: "ServiceAccount",
@@ -35,4 +56,11 @@ export function buildServiceAccount(
       ...(Object.keys(annotations).length > 0 && { annotations }),
     },
   };
+}
+
+/** An account that only lingers keeps its annotations, which the draining manager's cloud identity may hang on. */
+function annotationsOf(spec: ManagerSpec, observed: ObservedObject | undefined): Record<string, string> {
+  if (spec.runner_service_account?.name) return (observed && keepChild(observed).metadata.annotations) ?? {};
+  const hash = accountHash(spec);
+  return hash === undefined ? {} : { ...spec.runner_service_account?.annotations, [SPEC_HASH_ANNOTATION]: hash };
 }

@@ -1,17 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ManagerSpec } from "../api/spec.ts";
 import { buildConfigMap } from "../children/config-map.ts";
 import { isInForce, neededGrants, nextGrants } from "../children/grants.ts";
 import { keepChild } from "../children/kept.ts";
-import { drainSeconds } from "../children/manager-pod.ts";
+import { drainSeconds, serviceAccountName } from "../children/manager-pod.ts";
 import { buildRoleBindings } from "../children/role-binding.ts";
 import { buildSecret } from "../children/secret.ts";
-import { buildServiceAccount } from "../children/service-account.ts";
+import { buildServiceAccount, isAccountOutdated } from "../children/service-account.ts";
 import { grantsShownBy } from "../children/shown-grants.ts";
 import { maskConfig } from "../config/mask.ts";
 import { configDocument, type RunnerConfig, type RunnerTable, readStoredConfig } from "../config/runner-config.ts";
 import { writeToml } from "../config/toml.ts";
-import type { Child, ObservedObject } from "../protocol/objects.ts";
+import type { Child } from "../protocol/objects.ts";
 import type { Outcome } from "../registration/outcome.ts";
 import type { RegistrationRecord } from "../registration/record.ts";
 import { matches } from "../registration/wanted.ts";
@@ -57,7 +56,7 @@ export function assemble(parts: Parts): Assembly {
   }
 
   const { spec } = manager;
-  const { running, rights } = observed;
+  const { deployment, running, rights } = observed;
   const needed = neededGrants(owner, spec, config.runners);
   const grants = nextGrants({
     needed,
@@ -65,6 +64,7 @@ export function assemble(parts: Parts): Assembly {
     stored: observed.record.grants,
     shown: grantsShownBy(owner, rights),
     home: owner.namespace,
+    account: serviceAccountName(owner, spec),
     drainMilliseconds: Math.max(drainSeconds(spec), running.drainSeconds ?? 0) * SECOND,
     settings,
     now,
@@ -73,6 +73,11 @@ export function assemble(parts: Parts): Assembly {
   const inForce = grants.filter((grant) => isInForce(grant, now));
   // Whatever still talks to an earlier URL still needs the CA that it had.
   const needsOldCa = [...config.runners, ...record.retiring].some(({ url }) => url !== instance?.url);
+  // Metacontroller goes on to the Deployment although the ServiceAccount's update has failed, so we wait to see it.
+  const awaitsAccount = isAccountOutdated(spec, rights.account);
+  const workload = manager.workload.map((child) =>
+    child.kind === "Deployment" && awaitsAccount ? deployment && keepChild(deployment) : child,
+  );
   const children = [
     buildSecret(owner, text, record),
     buildConfigMap(owner, {
@@ -80,21 +85,12 @@ export function assemble(parts: Parts): Assembly {
       ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
       replicas: spec.runner_replicas,
     }),
-    buildServiceAccount(owner, inForce, accountAnnotations(spec, rights.account)),
+    buildServiceAccount(owner, { spec, grants: inForce, observed: rights.account }),
     ...buildRoleBindings(owner, inForce),
-    ...manager.workload,
+    ...workload,
   ];
-  const isSteady = grants.every((grant) => needed.some((one) => isDeepStrictEqual(one, grant)));
+  const isSteady = !awaitsAccount && grants.every((grant) => needed.some((one) => isDeepStrictEqual(one, grant)));
   return { children: children.filter((child) => child !== undefined), record, config: text, outdated, isSteady };
-}
-
-/** An account that only lingers keeps its annotations, which the draining manager's cloud identity may hang on. */
-function accountAnnotations(
-  { runner_service_account: wanted }: ManagerSpec,
-  account: ObservedObject | undefined,
-): Record<string, string> | undefined {
-  if (!wanted?.name) return wanted?.annotations;
-  return account && keepChild(account).metadata.annotations;
 }
 
 export function keptAssembly(observed: Observed): Assembly {

@@ -2,7 +2,7 @@ import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
 import { DNS_SUBDOMAIN } from "../../lib/api/owner.ts";
 import { canonicalQuantity, parseQuantity } from "../../lib/api/quantity.ts";
-import { systemId } from "../../lib/children/names.ts";
+import { ACCOUNT_HASH_ANNOTATION, systemId } from "../../lib/children/names.ts";
 import { managedAuth, ownAuth, recordIn } from "../support/manifests.ts";
 import { rendered } from "../support/offline.ts";
 import { makeCertificate } from "../support/scratch.ts";
@@ -39,7 +39,11 @@ test("every runner_ field reaches the pod", () => {
     runner_topology_spread_constraints: [spread],
     runner_priority_class_name: "high",
   });
-  expect([problems, pod.metadata]).toEqual([[], { labels: { team: "", ...MANAGERS }, annotations: { note: "a" } }]);
+  expect(problems).toEqual([]);
+  expect(pod.metadata).toEqual({
+    labels: { team: "", ...MANAGERS },
+    annotations: { note: "a", [ACCOUNT_HASH_ANNOTATION]: expect.any(String) },
+  });
   expect(pod.spec).toMatchObject({
     terminationGracePeriodSeconds: 0,
     imagePullSecrets: [{ name: "pull" }],
@@ -64,7 +68,7 @@ test("every runner_ field reaches the pod", () => {
     { name: "big", mountPath: "/tmp" },
   ]);
   expect(pod.spec.volumes.at(-1)).toEqual({ name: "big", emptyDir: { sizeLimit: "1Gi" } });
-  expect(child("ServiceAccount").metadata.annotations).toEqual({ role: "cache" });
+  expect(child("ServiceAccount").metadata.annotations).toMatchObject({ role: "cache" });
   expect([child("Deployment").spec.replicas, child("PodDisruptionBudget").spec]).toEqual([
     2,
     { maxUnavailable: 1, selector: { matchLabels: MANAGERS } },
@@ -137,18 +141,47 @@ test.for([
   expect(rendered(spec).problems).toEqual([expect.stringContaining(`spec.${message}`)]);
 });
 
-test("an existing ServiceAccount is bound at home, and status says where the user must bind it", () => {
+test("an existing ServiceAccount is not bound for jobs elsewhere, and status says where the user must bind it", () => {
   const settings = { buildNamespaces: [{ name: "*", from: ["*"] }] };
   const { child, pod, warnings } = rendered(
     { runner_service_account: { name: "mine" }, executor_config: { namespace: "builds" } },
     { settings },
   );
-  expect([child("ServiceAccount"), pod.spec.serviceAccountName, child("RoleBinding").subjects[0].name]).toEqual([
-    undefined,
-    "mine",
-    "mine",
-  ]);
+  expect({
+    account: child("ServiceAccount"),
+    binding: child("RoleBinding"),
+    runsAs: pod.spec.serviceAccountName,
+  }).toEqual({ runsAs: "mine" });
   expect(warnings).toEqual([expect.stringMatching(/^BindingNeeded .*mine.*gitlab-runner-hooks-executor in builds/)]);
+});
+
+const TOKEN_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+function volumesAtTokenPath({ spec }) {
+  const mounts = spec.containers[0].volumeMounts.filter(({ mountPath }) => mountPath === TOKEN_PATH);
+  return spec.volumes.filter(({ name }) => mounts.some((mount) => mount.name === name));
+}
+
+test.for([0, 60, 3600, 21_000, 86_400, 2 ** 31 - 1])(
+  "the API token has a drain time of %i s left when the kubelet is about to refresh it",
+  (runner_drain_seconds) => {
+    const [{ projected }] = volumesAtTokenPath(rendered({ runner_drain_seconds }).pod);
+    const lifetime = projected.sources[0].serviceAccountToken.expirationSeconds;
+    const oldest = Math.min(0.8 * lifetime, 24 * 3600);
+    expect(lifetime - oldest).toBeGreaterThan(runner_drain_seconds);
+    expect(lifetime).toBeGreaterThanOrEqual(600);
+    expect(lifetime).toBeLessThanOrEqual(2 ** 32);
+  },
+);
+
+test("a mount of the user's takes the API token's place, and a volume of its name does not", () => {
+  const own = { name: "runner-api-token", emptyDir: {} };
+  const mountedAt = (mountPath) =>
+    rendered({ runner_volumes: [own], runner_volume_mounts: [{ name: own.name, mountPath }] }).pod;
+  expect(volumesAtTokenPath(mountedAt(TOKEN_PATH))).toEqual([own]);
+  expect(volumesAtTokenPath(mountedAt("/data"))).toEqual([
+    { name: "runner-api-token-2", projected: expect.anything() },
+  ]);
 });
 
 test("the administrator's image, tolerations and NetworkPolicy apply where the spec is silent", () => {
