@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { type Admitted, admitAll } from "../lib/children/admission.ts";
 import { type Assembly, assemble, keptAssembly } from "../lib/desired/assemble.ts";
 import type { Prepared } from "../lib/desired/prepare.ts";
 import { situationsOf } from "../lib/desired/situations.ts";
@@ -7,9 +8,9 @@ import type { Outcome } from "../lib/registration/outcome.ts";
 import { reconcile } from "../lib/registration/reconcile.ts";
 import { nextCheck } from "../lib/registration/schedule.ts";
 import { thresholdEnd } from "../lib/status/conditions.ts";
-import { deriveStatus } from "../lib/status/derive.ts";
+import { deriveStatus, type Report } from "../lib/status/derive.ts";
 import type { Problem } from "../lib/status/finding.ts";
-import { APPLY_PATIENCE, notAppliedProblem, unappliedChildren } from "../lib/status/progress.ts";
+import { APPLY_PATIENCE, keepsChangingWarning, notAppliedProblem, unappliedChildren } from "../lib/status/progress.ts";
 import { aboutEntry, standingReport, syncReport } from "../lib/status/sync-report.ts";
 import { watchAccessToken } from "./access-tokens.ts";
 import { type Context, workbenchFor } from "./context.ts";
@@ -21,8 +22,9 @@ export async function sync(request: CompositeRequest, context: Context): Promise
   const { draft, observed, previous, obstacles } = prepared;
   const { owner } = draft;
   if (obstacles.length > 0) {
-    const status = deriveStatus(standingReport(prepared, [...obstacles, ...draft.problems], clock()));
-    return reply(prepared, { status, children: keptAssembly(observed).children }, [], context);
+    const admitted = admitAll(keptAssembly(observed).children, observed.children);
+    const report = standingReport(prepared, [...obstacles, ...draft.problems], clock());
+    return reply(prepared, { report, admitted, wakeTimes: [] }, context);
   }
 
   const situations = situationsOf(prepared, memo.of(owner.uid).entries.keys());
@@ -38,18 +40,20 @@ export async function sync(request: CompositeRequest, context: Context): Promise
   ]);
 
   const assembly = assemblyFor(prepared, outcomes, clock());
-  const unapplied = unappliedChildren(assembly, observed);
-  const { problems, patienceEnds } = watchApplying(prepared, unapplied, context);
-  const status = deriveStatus(
-    syncReport(prepared, { assembly, outcomes, unapplied, problems, warnings: warnings.flat() }, clock()),
+  const admitted = admitAll(assembly.children, observed.children);
+  const unapplied = unappliedChildren(
+    admitted.map(({ child }) => child),
+    observed,
   );
+  const { problems, patienceEnds } = watchApplying(prepared, unapplied, context);
+  const report = syncReport(prepared, { assembly, outcomes, unapplied, problems, warnings: warnings.flat() }, clock());
   const grantEnds = assembly.record.grants.flatMap(({ until }) => (until === undefined ? [] : [Date.parse(until)]));
   const wakeTimes = [
     ...outcomes.map(({ wakeAt }) => wakeAt),
     ...grantEnds.filter((end) => end > clock()),
     patienceEnds,
   ];
-  return reply(prepared, { status, children: assembly.children }, wakeTimes, context);
+  return reply(prepared, { report, admitted, wakeTimes }, context);
 }
 
 function assemblyFor({ draft, observed, settings, projection }: Prepared, outcomes: Outcome[], now: number): Assembly {
@@ -76,11 +80,20 @@ function watchApplying(
   return { problems: [problem], patienceEnds: Number.POSITIVE_INFINITY };
 }
 
-function reply(prepared: Prepared, content: CompositeReply, wakeTimes: number[], context: Context): CompositeReply {
+interface Result {
+  report: Report;
+  admitted: Admitted[];
+  wakeTimes: number[];
+}
+
+function reply(prepared: Prepared, { report, admitted, wakeTimes }: Result, context: Context): CompositeReply {
   const { settings, clock } = context;
+  const { uid } = prepared.draft.owner;
   const now = clock();
-  noteStatus(prepared, content.status, context);
-  const graceEnds = thresholdEnd(content.status.conditions ?? [], settings.readyThreshold) || Number.POSITIVE_INFINITY;
-  const wakeAt = Math.min(nextCheck(prepared.draft.owner.uid, settings, now), graceEnds, ...wakeTimes);
-  return { ...content, ...resyncAt(wakeAt, now) };
+  const changing = admitted.flatMap(({ conflict }) => (conflict?.by === "webhook" ? conflict.fields : []));
+  const status = deriveStatus({ ...report, warnings: [...report.warnings, ...changing.map(keepsChangingWarning)] });
+  const graceEnds = thresholdEnd(status.conditions ?? [], settings.readyThreshold) || Number.POSITIVE_INFINITY;
+  const wakeAt = Math.min(nextCheck(uid, settings, now), graceEnds, ...wakeTimes);
+  noteStatus(prepared, status, context);
+  return { status, children: admitted.map(({ child }) => child), ...resyncAt(wakeAt, now) };
 }

@@ -1,10 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { parseJson } from "../json.ts";
 import { LAST_APPLIED } from "../protocol/limits.ts";
 import type { Child, ObservedObject } from "../protocol/objects.ts";
 
 const textMap = z.record(z.string(), z.string()).optional();
-const appliedChild = z.looseObject({
+export const appliedChild = z.looseObject({
   apiVersion: z.string(),
   kind: z.string(),
   metadata: z.looseObject({
@@ -33,4 +34,10 @@ export function keepChild(observed: ObservedObject): Child {
     },
     ...content,
   };
+}
+
+export function isLastApplied(child: Child, observed: ObservedObject | undefined): boolean {
+  const applied = parseJson(observed?.metadata.annotations?.[LAST_APPLIED] ?? "");
+  // As it is sent, without the keys that are undefined.
+  return isDeepStrictEqual(parseJson(JSON.stringify(child)), applied);
 }

@@ -67,7 +67,11 @@ function sizeOf({ instance, manager, entries, problems, warnings }: Draft): numb
 
 /** All that a steady assembly takes from the children. */
 function storedInput({ secret, ca, rights }: Observed): string {
-  return JSON.stringify([secret?.data, ca, rights]);
+  const carriers = [rights.account, ...rights.bindings.map(([, binding]) => binding)];
+  const withoutManagedFields = carriers.map(
+    (one) => one && { ...one, metadata: { ...one.metadata, managedFields: undefined } },
+  );
+  return JSON.stringify([secret?.data, ca, withoutManagedFields]);
 }
 
 /** All that a draft is made from. */

@@ -19,6 +19,8 @@ const metadata = z.object({
   deletionTimestamp: timestamp.nullish(),
   labels: textMap,
   annotations: textMap,
+  // Large, and read only when a child differs from what we applied.
+  managedFields: z.unknown().optional(),
   ownerReferences: z.array(z.object({ uid: z.string(), controller: z.boolean().nullish() })).nullish(),
 });
 

@@ -4,13 +4,13 @@ import type { Observed } from "../desired/observed.ts";
 import { isTable, sha256 } from "../json.ts";
 import { type Child, findObject, type ObservedObject } from "../protocol/objects.ts";
 import { SECOND } from "../time.ts";
-import type { Problem } from "./finding.ts";
+import type { Problem, Warning } from "./finding.ts";
 
 /** How long Metacontroller may take to apply a child before we say that something is in the way. */
 export const APPLY_PATIENCE = 30 * SECOND;
 
 /** The children that the request does not show as we return them, as `Kind name`. */
-export function unappliedChildren({ children }: Assembly, observed: Observed): string[] {
+export function unappliedChildren(children: Child[], observed: Observed): string[] {
   return children
     .filter((child) => !isApplied(child, findObject(observed.children, child.kind, child.metadata.name)))
     .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
@@ -34,6 +34,11 @@ export function isRegistrationStored({ config, record }: Assembly, observed: Obs
 export function notAppliedProblem(children: string[]): Problem {
   const fix = "the hook never sees the API server's refusal, so look at this object's Events with kubectl describe";
   return { reason: "ChildNotApplied", message: `${children.join(", ")} did not appear as returned; ${fix}` };
+}
+
+export function keepsChangingWarning(field: string): Warning {
+  const fix = "exempt it from the webhook or controller that does so, or put the value that it wants in the spec";
+  return { reason: "ChildKeepsChanging", message: `${field} is changed whenever it is applied; ${fix}` };
 }
 
 export function configMapVersion(children: Child[]): string | undefined {

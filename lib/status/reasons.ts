@@ -42,6 +42,7 @@ export const WARNING_REASONS = [
   "CredentialAbsent",
   "RetirementDelayed",
   "RunnerLeftBehind",
+  "ChildKeepsChanging",
 ] as const;
 
 export type FailureReason = keyof typeof FAILURE_REASONS;
