@@ -28,6 +28,9 @@ describeScenario("settings", { args: [], config }, (scenario) => {
     await object.ready();
     await eventually("the binding", () => mayRunJobs("visitor", "ci-jobs"));
     expect(await mayRunJobs("visitor", "default")).toBe(false);
+    expect(await mayDo(api, { account: "visitor:gitlab-runner-ci", namespace: "visitor", right: "get secrets" })).toBe(
+      false,
+    );
 
     await object.delete();
     await object.gone();
@@ -101,6 +104,42 @@ describeScenario("settings", { args: [], config }, (scenario) => {
       { key: "node.kubernetes.io/not-ready", tolerationSeconds: 60 },
       { key: "node.kubernetes.io/unreachable", tolerationSeconds: 120 },
     ]);
+  });
+
+  test("the manager's pod has one API token, which outlives the drain time", async ({ expect }) => {
+    const stage = await scenario.stage("api-token");
+    await (await stage.create("ci", { ...bringYourOwn(), runner_drain_seconds: 7200 })).ready();
+    const [{ spec }] = await stage.pods();
+    const tokens = spec.volumes
+      .flatMap(({ projected }) => projected?.sources ?? [])
+      .flatMap((source) => source.serviceAccountToken ?? []);
+    expect(tokens).toHaveLength(1);
+    expect(tokens[0].expirationSeconds / 5).toBeGreaterThan(7200);
+  });
+
+  test("an edit of the ServiceAccount's annotations replaces the manager, after the account", async ({ expect }) => {
+    const stage = await scenario.stage("identity");
+    const object = await stage.create("ci", {
+      ...bringYourOwn(),
+      runner_service_account: { annotations: { role: "old" } },
+    });
+    await object.ready();
+    const [old] = await stage.pods();
+    const before = await settled(stage);
+    await object.edit({ runner_service_account: { annotations: { role: "new" } } });
+    await object.ready();
+    const running = (await stage.pods()).filter(({ metadata }) => !metadata.deletionTimestamp);
+    const written = stage
+      .writes()
+      .slice(before)
+      .map(({ resource }) => resource);
+    expect(running).toHaveLength(1);
+    expect(running[0].metadata.uid).not.toBe(old.metadata.uid);
+    expect([...new Set(written)].filter((resource) => resource !== "runners")).toEqual([
+      "serviceaccounts",
+      "deployments",
+    ]);
+    expect((await object.child("ServiceAccount")).metadata.annotations.role).toBe("new");
   });
 
   test("a Secret that is created late takes effect without waiting for the next sync period", async ({ expect }) => {
