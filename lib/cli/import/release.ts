@@ -2,7 +2,7 @@ import { InputError, readDocuments, type SourceDocument } from "../../documents.
 import { formatPath, isTable, type Path } from "../../json.ts";
 import type { Ledger } from "./ledger.ts";
 import { MOST_INPUT } from "./limits.ts";
-import { at, moved, type Setting, scalarOf, stepsBelow, textAt, under } from "./setting.ts";
+import { at, itemsBelow, moved, type Setting, scalarOf, stepsBelow, textAt, under } from "./setting.ts";
 
 /** A Helm release, as far as the input tells. */
 export interface Release {
@@ -20,7 +20,7 @@ export function readRelease(documents: SourceDocument[], wanted: string | undefi
     if (!isTable(document.value)) throw new InputError(`${document.locate([])}: expected Helm values or a manifest`);
     const leaves = ledger.read(document.value, { document, path: [] });
     if (!textAt(leaves, "kind")?.endsWith("List")) return [leaves];
-    return stepsBelow(leaves, "items").map((index) => moved(leaves, ["items", index], []));
+    return itemsBelow(leaves, "items").map(([, item]) => item);
   });
   const release = choose(objects.filter(isRelease), wanted);
   const plain = release ? [] : objects.filter((object) => !(at(object, "kind") && at(object, "apiVersion")));

@@ -1,5 +1,5 @@
 import type { SourceDocument } from "../../documents.ts";
-import { isTable, type Path, type Table } from "../../json.ts";
+import { groupBy, isTable, type Path, type Table } from "../../json.ts";
 
 /** One leaf of the input. The path of a leaf of embedded YAML or TOML continues that of the text. */
 export interface Source {
@@ -70,6 +70,12 @@ export function derived(path: Path, value: unknown, from: Setting[] = []): Setti
 /** The keys or indices directly below a path. */
 export function stepsBelow(settings: Setting[], ...prefix: Path): (string | number)[] {
   return [...new Set(under(settings, ...prefix).flatMap(({ path }) => path[prefix.length] ?? []))];
+}
+
+/** The settings under each key or index directly below a path, with their paths from there. */
+export function itemsBelow(settings: Setting[], ...prefix: Path): [string | number, Setting[]][] {
+  const groups = groupBy(moved(settings, prefix, []), ({ path }) => path[0]);
+  return [...groups].flatMap(([step, item]) => (step === undefined ? [] : [[step, moved(item, [step], [])]]));
 }
 
 export function isEmpty(value: unknown): boolean {

@@ -8,7 +8,7 @@ import { templateFault } from "./chart/values.ts";
 import { entryFields, globalField } from "./config-fields.ts";
 import type { Ledger } from "./ledger.ts";
 import { type Identity, secretName } from "./manifests.ts";
-import { at, derived, moved, SecretKey, type Setting, stepsBelow, textAt, under, without } from "./setting.ts";
+import { at, derived, itemsBelow, moved, SecretKey, type Setting, textAt, under, without } from "./setting.ts";
 
 /** Leaving the URL out would send the token to gitlab.com. This name never resolves. */
 const UNKNOWN_URL = "https://gitlab.invalid/";
@@ -54,7 +54,7 @@ export function jobNamespace({ tables }: Runners): string | undefined {
 }
 
 export function chooseRunners(config: Setting[], ledger: Ledger): Runners {
-  const all = stepsBelow(config, "runners").map((index) => moved(config, ["runners", index], []));
+  const all = itemsBelow(config, "runners").map(([, item]) => item);
   const isOurs = (table: Setting[]): boolean => (textAt(table, "executor") ?? "kubernetes") === "kubernetes";
   const ours = all.filter(isOurs);
   if (ours.length === 0) throw new InputError("has no [[runners]] table with the Kubernetes executor");

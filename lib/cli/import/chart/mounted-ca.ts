@@ -1,5 +1,16 @@
 import { posix } from "node:path";
-import { at, ConfigMapKey, derived, moved, SecretKey, type Setting, stepsBelow, textAt, under } from "../setting.ts";
+import {
+  at,
+  ConfigMapKey,
+  derived,
+  itemsBelow,
+  moved,
+  SecretKey,
+  type Setting,
+  stepsBelow,
+  textAt,
+  under,
+} from "../setting.ts";
 import type { ChartValues } from "./values.ts";
 
 const SYSTEM_DIRECTORY = "/etc/gitlab-runner/certs";
@@ -48,7 +59,7 @@ function findKey(mount: Setting[], volume: Setting[], named: Setting[], config: 
   const [mountPath = "", subPath = ""] = [textAt(mount, "mountPath"), textAt(mount, "subPath")];
   const source = at(volume, "configMap", "name") ? "configMap" : "secret";
   const name = textAt(volume, source, source === "secret" ? "secretName" : "name");
-  const items = stepsBelow(volume, source, "items").map((index) => moved(volume, [source, "items", index], []));
+  const items = itemsBelow(volume, source, "items").map(([, item]) => item);
   const present = subPath ? [mountPath] : items.map((item) => posix.join(mountPath, textAt(item, "path") ?? ""));
   const hosts = config.filter(({ path }) => path[2] === "url").map(({ value }) => URL.parse(`${value}`)?.hostname);
   const isLookedFor = (file: string): boolean => ["ca", ...hosts].some((stem) => file.endsWith(`/certs/${stem}.crt`));

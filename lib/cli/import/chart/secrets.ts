@@ -1,4 +1,4 @@
-import { at, derived, moved, SecretKey, type Setting, stepsBelow, textAt, under } from "../setting.ts";
+import { at, derived, itemsBelow, moved, SecretKey, type Setting, stepsBelow, textAt, under } from "../setting.ts";
 import { type ChartValues, templateFault } from "./values.ts";
 
 const DIRECTORY = "/secrets";
@@ -38,7 +38,7 @@ export function chartToken(values: ChartValues): Setting[] {
 
 /** A file of `secrets`, which the chart mounts together. Only `items` tell for sure which Secret has it. */
 function projectedFile(values: ChartValues, file: string, path: string[]): Setting[] {
-  const secrets = stepsBelow(values.all, "secrets").map((index) => moved(values.all, ["secrets", index], []));
+  const secrets = itemsBelow(values.all, "secrets").map(([, item]) => item);
   for (const secret of secrets) {
     const item = stepsBelow(secret, "items").find((index) => textAt(secret, "items", index, "path") === file);
     const [name, key] = [textAt(secret, "name"), item === undefined ? item : textAt(secret, "items", item, "key")];
@@ -82,7 +82,7 @@ function usesKeyFile(values: ChartValues, table: Setting[]): boolean {
 export function secretsVolume(values: ChartValues, tables: Setting[][]): Setting[] {
   const volume = ["runner_volumes", stepsBelow(values.all, "volumes").length];
   const mount = ["runner_volume_mounts", stepsBelow(values.all, "volumeMounts").length];
-  const secrets = stepsBelow(values.all, "secrets").map((index) => moved(values.all, ["secrets", index], []));
+  const secrets = itemsBelow(values.all, "secrets").map(([, item]) => item);
   if (tables.some((table) => usesKeyFile(values, table))) {
     secrets.push(values.moved(["runners", "cache", "secretName"], ["name"]));
   }

@@ -1,7 +1,7 @@
 import { cacheKey } from "../../../config/cache-table.ts";
 import { findKey } from "../../../config/known-keys.ts";
 import { looksSecret } from "../../secrecy.ts";
-import { Credential, derived, moved, SecretKey, type Setting, stepsBelow, textAt, under } from "../setting.ts";
+import { Credential, derived, itemsBelow, moved, SecretKey, type Setting, textAt, under } from "../setting.ts";
 import { SET_IN_GITLAB } from "./unused.ts";
 import type { ChartValues } from "./values.ts";
 
@@ -28,11 +28,12 @@ const REGISTERS = /^(REGISTER_|REGISTRATION_TOKEN$|RUNNER_TAG_LIST$)/;
 export function readVariables(values: ChartValues): { table: Setting[]; fields: Setting[] } {
   const { ledger } = values;
   const variables = listVariables(values);
+  const lastOfName = new Map(variables.map(({ name }, index) => [name, index]));
   const read: { table: Setting[]; fields: Setting[] } = { table: [], fields: [] };
   for (const [index, { name, content, naming }] of variables.entries()) {
     const all = [...naming, ...content];
     const key = tableKey(name);
-    if (variables.findLastIndex((other) => other.name === name) > index) ledger.leave(all, "is set again further on");
+    if (lastOfName.get(name) !== index) ledger.leave(all, "is set again further on");
     else if (REGISTERS.test(name)) ledger.leave(all, SET_IN_GITLAB);
     else if (key) read.table.push(...tableSetting(key, content, all, values));
     else {
@@ -68,17 +69,16 @@ function secretKeyOf(content: Setting[]): SecretKey | undefined {
 }
 
 function listVariables(values: ChartValues): Variable[] {
-  const listed = stepsBelow(values.all, "envVars").flatMap((index) => {
-    const item = moved(values.all, ["envVars", index], []);
+  const listed = itemsBelow(values.all, "envVars").flatMap(([, item]) => {
     const name = textAt(item, "name");
     values.ledger.leave(under(item, "valueFrom"), "the chart reads only name and value here; use runner_env");
     return name ? [{ name, naming: under(item, "name"), content: under(item, "value") }] : [];
   });
   const mapped = Object.entries({ extraEnv: "value", extraEnvFrom: "valueFrom" }).flatMap(([key, field]) =>
-    stepsBelow(values.all, key).map((name) => ({
+    itemsBelow(values.all, key).map(([name, item]) => ({
       name: String(name),
       naming: [],
-      content: moved(values.all, [key, name], [field]),
+      content: moved(item, [], [field]),
     })),
   );
   return [...listed, ...mapped];
