@@ -4,6 +4,7 @@ import { z } from "zod";
 import { sha256 } from "../lib/json.ts";
 import { MAX_REQUEST_BYTES } from "../lib/protocol/limits.ts";
 import type { Context } from "./context.ts";
+import { Postponement } from "./postponement.ts";
 import { HOOKS, Refusal } from "./routes.ts";
 
 const bodyError = z.object({ type: z.string(), status: z.int().min(400).max(499) });
@@ -77,6 +78,10 @@ function requireBearer(token: string): RequestHandler {
 
 function answerError({ log }: Context): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
+    if (error instanceof Postponement) {
+      response.status(429).set("Retry-After", String(error.seconds)).json({ error: error.message });
+      return;
+    }
     const body = bodyError.safeParse(error).data;
     // The body parser's own messages quote the body.
     const refusal = body

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { Owner } from "../lib/api/owner.ts";
+import { Conflicts } from "../lib/children/conflicts.ts";
 import { Preparer } from "../lib/desired/preparer.ts";
 import { GitLab } from "../lib/gitlab/client.ts";
 import { connect } from "../lib/gitlab/connection.ts";
@@ -24,6 +25,7 @@ export interface Context extends Omit<Environment, "transport"> {
   effects: Effects;
   memo: Memo;
   preparer: Preparer;
+  conflicts: Conflicts;
   accessTokens: AccessTokens;
   metrics: Metrics;
 }
@@ -40,6 +42,7 @@ export function createContext({ settings, clock, log, transport }: Environment):
     effects,
     memo: new Memo(),
     preparer: new Preparer(settings),
+    conflicts: new Conflicts(),
     accessTokens: new AccessTokens(gitlab, clock),
   };
 }

@@ -1,3 +1,4 @@
+import { admitAll } from "../lib/children/admission.ts";
 import { keepChild } from "../lib/children/kept.ts";
 import { drainingChildren, drainOf, isOrphaned, nextLook } from "../lib/desired/drain.ts";
 import { type RequestView, situationsOf } from "../lib/desired/situations.ts";
@@ -10,6 +11,7 @@ import { aboutEntry, standingReport } from "../lib/status/sync-report.ts";
 import { kubernetesTime, MINUTE, SECOND } from "../lib/time.ts";
 import { type Context, identityOf, workbenchFor } from "./context.ts";
 import { noteStatus } from "./note-status.ts";
+import { postponeIfTooSoon } from "./postponement.ts";
 
 const RETRY_AFTER = 5 * SECOND;
 /** An expired token cannot delete its runner, so one this close to its end is used before the drain is over. */
@@ -57,9 +59,13 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
       deregistration_started_at: drain.isOver ? (since ?? kubernetesTime(clock())) : undefined,
     },
   });
-  noteStatus(view, status, context);
   const wakeAt = drain.isOver ? clock() + RETRY_AFTER : nextLook(drain, clock());
-  return { status, children: drainingChildren(view, clock()), finalized: false, ...resyncAt(wakeAt, clock()) };
+  const admitted = admitAll(drainingChildren(view, clock()), observed.children);
+  const children = admitted.map(({ child }) => child);
+  const reply = { status, children, finalized: false, ...resyncAt(wakeAt, clock()) };
+  postponeIfTooSoon(reply, { view, admitted }, context);
+  noteStatus(view, status, context);
+  return reply;
 }
 
 function reportOf(view: RequestView, problems: Problem[], { memo, clock }: Context): Report {

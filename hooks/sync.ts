@@ -15,6 +15,7 @@ import { aboutEntry, standingReport, syncReport } from "../lib/status/sync-repor
 import { watchAccessToken } from "./access-tokens.ts";
 import { type Context, workbenchFor } from "./context.ts";
 import { noteStatus } from "./note-status.ts";
+import { postponeIfTooSoon } from "./postponement.ts";
 
 export async function sync(request: CompositeRequest, context: Context): Promise<CompositeReply> {
   const { preparer, clock, memo } = context;
@@ -87,13 +88,17 @@ interface Result {
 }
 
 function reply(prepared: Prepared, { report, admitted, wakeTimes }: Result, context: Context): CompositeReply {
-  const { settings, clock } = context;
+  const { settings, clock, conflicts } = context;
   const { uid } = prepared.draft.owner;
   const now = clock();
-  const changing = admitted.flatMap(({ conflict }) => (conflict?.by === "webhook" ? conflict.fields : []));
+  const repeated = conflicts.repeated(uid, now);
+  const rewritten = admitted.flatMap(({ conflict }) => (conflict?.by === "webhook" ? conflict.fields : []));
+  const changing = [...rewritten, ...repeated.fields];
   const status = deriveStatus({ ...report, warnings: [...report.warnings, ...changing.map(keepsChangingWarning)] });
   const graceEnds = thresholdEnd(status.conditions ?? [], settings.readyThreshold) || Number.POSITIVE_INFINITY;
-  const wakeAt = Math.min(nextCheck(uid, settings, now), graceEnds, ...wakeTimes);
+  const wakeAt = Math.min(nextCheck(uid, settings, now), graceEnds, repeated.until, ...wakeTimes);
+  const content = { status, children: admitted.map(({ child }) => child), ...resyncAt(wakeAt, now) };
+  postponeIfTooSoon(content, { view: prepared, admitted }, context);
   noteStatus(prepared, status, context);
-  return { status, children: admitted.map(({ child }) => child), ...resyncAt(wakeAt, now) };
+  return content;
 }

@@ -13,7 +13,7 @@ export interface Admitted {
   /** What to return to Metacontroller. */
   child: Child;
   /** Set when that only writes again what we have applied before, because someone has changed these fields. */
-  conflict?: { by: "webhook" | "edit"; fields: string[]; resourceVersion: string | undefined };
+  conflict?: { by: "webhook" | "edit"; fields: string[]; observed: ObservedObject };
 }
 
 /**
@@ -37,7 +37,7 @@ export function admit(built: Child, observed: ObservedObject | undefined): Admit
   const fields = differences.map((one) => `${fieldOf(one)} of the ${built.kind} ${built.metadata.name}`);
   const by = isByAdmission(observed, differences) ? "webhook" : "edit";
   if (by === "edit" || state === "unstable" || differences.some((one) => isSecretData(built, one)))
-    return { child: applied, conflict: { by, fields, resourceVersion: observed.metadata.resourceVersion } };
+    return { child: applied, conflict: { by, fields, observed } };
   // Repeating a value that is rewritten again would pile the changes up, as in mirror/mirror/image.
   if (state === "accepted") return { child: noted(built, "unstable", digest) };
   return { child: noted(appliedChild.safeParse(stored).data ?? built, "accepted", digest) };

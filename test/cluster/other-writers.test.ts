@@ -48,7 +48,7 @@ function rewriteTheRest(object) {
   metadata.labels["app.kubernetes.io/instance"] = "renamed";
   if (kind === "ConfigMap") data["config.toml"] = data["config.toml"].replace(/^(# checked\n)?/, "# checked\n");
   if (kind === "ServiceAccount" && metadata.annotations?.role) metadata.annotations.role = "approved";
-  if (kind === "PodDisruptionBudget") spec.maxUnavailable = "50%";
+  if (kind === "PodDisruptionBudget" && spec.maxUnavailable) spec.maxUnavailable = "50%";
   if (kind === "NetworkPolicy") spec.ingress[0].from = [{ podSelector: {} }];
 }
 
@@ -80,7 +80,21 @@ describeScenario("other writers", { args: [`--sync-period=${SYNC_PERIOD}ms`], co
     await installWebhook(scenario.cluster, namespace, mutations);
     return stage;
   };
+  /** On a busy machine a rollout has long gaps, and each of its steps is a write to status. */
+  const isRolledOut = async ({ namespace }) => {
+    const deployment = await scenario.cluster.api.get("Deployment", namespace, NAME);
+    if (deployment === undefined) return true;
+    const { metadata, spec, status } = deployment;
+    const told = (await scenario.cluster.api.get("Runner", namespace, "ci")).status;
+    const counts = [status.replicas, status.updatedReplicas, status.availableReplicas, told.replicas];
+    const isTold = told.ready || told.error !== undefined;
+    return (
+      isTold && status.observedGeneration === metadata.generation && counts.every((count) => count === spec.replicas)
+    );
+  };
   const writesAtRest = async (stage) => {
+    await settled(stage);
+    await eventually("the rollout", () => isRolledOut(stage));
     const before = await settled(stage);
     await sleep(2 * SYNC_PERIOD);
     return stage.writes().slice(before);
@@ -158,6 +172,52 @@ describeScenario("other writers", { args: [`--sync-period=${SYNC_PERIOD}ms`], co
     );
     await object.ready();
     expect(runnerOf(await object.child("Deployment")).image).toBe("mirror/runner:1");
+  });
+
+  /** The pauses double from 2 s, so no more than four writes fit in this time. */
+  const expectSlowWrites = async (stage, expect) => {
+    const count = () => stage.writes().filter(({ resource }) => resource === "deployments").length;
+    const before = await settled(stage).then(count);
+    await sleep(15_000);
+    expect(count() - before).toBeLessThanOrEqual(4);
+  };
+
+  test("where each write causes the next, writes slow down and an edit still applies", async ({ expect }) => {
+    const stage = await stageWith("endless", [mirrorAgainAndAgain, stamp]);
+    const object = await stage.create("ci", { ...managed(), runner_image: "runner:1" });
+    expect((await warningOf(object)).message).toContain("containers[0].image");
+    await object.ready();
+    await expectSlowWrites(stage, expect);
+    await object.edit({ runner_image: "runner:2" });
+    await eventually("the edit", async () => runnerOf(await object.child("Deployment")).image === "mirror/runner:2");
+    await object.ready();
+  });
+
+  test("against a controller that keeps editing a child, writes slow down and status names the field", async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const stage = await scenario.stage("rival");
+    const object = await stage.create("ci", bringYourOwn());
+    await object.ready();
+    const edit = () => scenario.cluster.api.patch("Deployment", "rival", NAME, { spec: { revisionHistoryLimit: 9 } });
+    const rival = setInterval(edit, 200);
+    onTestFinished(() => clearInterval(rival));
+    expect((await warningOf(object)).message).toContain(`spec.revisionHistoryLimit of the Deployment ${NAME}`);
+    await expectSlowWrites(stage, expect);
+  });
+
+  test("a deleted object is at rest while it drains beside a webhook, and then goes", async ({ expect }) => {
+    const stage = await stageWith("draining", [rewriteTheRest, stamp]);
+    const object = await stage.create("ci", managed());
+    await object.ready();
+    scenario.busy.add("draining");
+    await object.delete();
+    await object.reaches("Draining");
+    expect(await writesAtRest(stage)).toEqual([]);
+    scenario.busy.delete("draining");
+    await object.gone();
+    expect(stage.runnerIds()).toEqual([]);
   });
 
   test("a rewritten config.toml in the Secret is not accepted, and status names it", async ({ expect }) => {

@@ -1,0 +1,52 @@
+import { isDeepStrictEqual } from "node:util";
+import type { CommonStatus } from "../lib/api/status.ts";
+import type { Admitted } from "../lib/children/admission.ts";
+import { isLastApplied } from "../lib/children/kept.ts";
+import type { RequestView } from "../lib/desired/situations.ts";
+import { parseJson } from "../lib/json.ts";
+import type { CompositeReply } from "../lib/protocol/messages.ts";
+import { findObject } from "../lib/protocol/objects.ts";
+import { PROGRESSING } from "../lib/status/manager.ts";
+import { SECOND } from "../lib/time.ts";
+import type { Context } from "./context.ts";
+
+/** Answered with 429 and Retry-After: the only reply after which Metacontroller writes nothing, not even an Event. */
+export class Postponement extends Error {
+  readonly seconds: number;
+
+  constructor(seconds: number) {
+    super("a child is changed whenever it is applied, so this sync is put off; see the object's warnings");
+    this.seconds = Math.ceil(seconds);
+  }
+}
+
+/** Throws a `Postponement` if the reply would only set children back, and sooner than their pause allows. */
+export function postponeIfTooSoon(
+  reply: CompositeReply,
+  { view, admitted }: { view: RequestView; admitted: Admitted[] },
+  { conflicts, clock }: Context,
+): void {
+  const { uid } = view.draft.owner;
+  const now = clock();
+  const pause = (conflicts.dueAt(uid, admitted, now) - now) / SECOND;
+  if (pause > 0 && isRepetition(reply, view))
+    throw new Postponement(Math.min(pause, reply.resyncAfterSeconds ?? pause));
+  conflicts.noteReturned(uid, admitted, now);
+}
+
+/** Whether a reply would only write what has been written before. Any other is never put off. */
+function isRepetition({ status, children }: CompositeReply, { observed, previous }: RequestView): boolean {
+  const areChildrenSame =
+    children.length === observed.children.length &&
+    children.every((child) => isLastApplied(child, findObject(observed.children, child.kind, child.metadata.name)));
+  // A write to the Deployment makes it progress for a moment, and telling that would take the next write.
+  const isPassing = status.conditions?.[0]?.reason === PROGRESSING.reason;
+  const lasting = ({
+    ready,
+    conditions,
+    replicas,
+    observedGeneration: _metacontrollers,
+    ...rest
+  }: CommonStatus): unknown => parseJson(JSON.stringify(isPassing ? rest : { ready, conditions, replicas, ...rest }));
+  return areChildrenSame && isDeepStrictEqual(lasting(status), lasting(previous.common));
+}
