@@ -96,17 +96,22 @@ describe.each([
     expect(status.ready).toBe(false);
   });
 
-  test("a settled sync opens a record of format 1, is ready and disturbs no job", async () => {
+  test("a settled sync opens a record of format 1, and only adds the API token to the pod", async () => {
     const { gitlab, request, send } = await replay(`${life}-sync-settled`, "/sync");
     const { children, status } = await send();
     expect(recordIn(request.children["Secret.v1"][key]).version).toBe(1);
-    expect(status.ready).toBe(true);
+    expect(status.conditions[0].reason).toBe("Progressing");
     expect(status.runner_ids ? Object.values(status.runner_ids).sort() : [status.runner_id]).toEqual(
       [...gitlab.runners.keys()].sort(),
     );
     expect([gitlab.count("create"), gitlab.runners.size]).toEqual([0, managed]);
     const applied = childrenOf(request).map(({ metadata }) => JSON.parse(metadata.annotations[LAST_APPLIED]));
-    expect(whatJobsNeed(children)).toEqual(whatJobsNeed(applied));
+    const upgraded = whatJobsNeed(children);
+    const { spec } = upgraded.pod;
+    const isOld = ({ name }) => name !== "runner-api-token";
+    spec.volumes = spec.volumes.filter(isOld);
+    spec.containers[0].volumeMounts = spec.containers[0].volumeMounts.filter(isOld);
+    expect(upgraded).toEqual(whatJobsNeed(applied));
   });
 
   test("the first finalize drops the Deployment and nothing else", async () => {
