@@ -60,10 +60,10 @@ async function startListeners(
 }
 
 async function createLogger({ logLevel, logFormat }: ServerSettings): Promise<Logger> {
-  // Written at once, so that the line before a create survives the process being killed.
+  // On Linux standard output is written at once, so the line before a create survives the process being killed.
   const destination =
     logFormat === "json"
-      ? pino.destination({ sync: true })
-      : (await import("pino-pretty")).default({ sync: true, singleLine: true });
+      ? process.stdout
+      : (await import("pino-pretty")).default({ destination: process.stdout, singleLine: true });
   return pino({ level: logLevel, base: null, timestamp: pino.stdTimeFunctions.isoTime }, destination);
 }

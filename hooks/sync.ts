@@ -5,7 +5,7 @@ import type { Prepared } from "../lib/desired/prepare.ts";
 import { situationsOf } from "../lib/desired/situations.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
 import type { Outcome } from "../lib/registration/outcome.ts";
-import { reconcile } from "../lib/registration/reconcile.ts";
+import { reconcileAll } from "../lib/registration/reconcile.ts";
 import { nextCheck } from "../lib/registration/schedule.ts";
 import { thresholdEnd } from "../lib/status/conditions.ts";
 import { deriveStatus, type Report } from "../lib/status/derive.ts";
@@ -37,7 +37,7 @@ export async function sync(request: CompositeRequest, context: Context): Promise
         ),
       ),
     ),
-    Promise.all(situations.map((situation) => reconcile(situation, workbenchFor(context, owner, situation.entry)))),
+    reconcileAll(situations.map((situation) => [situation, workbenchFor(context, owner, situation.entry)])),
   ]);
 
   const assembly = assemblyFor(prepared, outcomes, clock());

@@ -21,7 +21,8 @@ export function keepChild(observed: ObservedObject): Child {
   const { apiVersion = "v1", kind = "", metadata, status: _status, ...content } = observed;
   const { [LAST_APPLIED]: lastApplied, ...annotations } = metadata.annotations ?? {};
   const applied = appliedChild.safeParse(parseJson(lastApplied ?? ""));
-  if (applied.success) return applied.data;
+  // A copy of a child has the original's annotation, and returning that would overwrite the original.
+  if (applied.data?.metadata.name === metadata.name) return applied.data;
   const { name, namespace, labels } = metadata;
   return {
     apiVersion,

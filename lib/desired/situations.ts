@@ -32,7 +32,7 @@ export function situationsOf(
     owner,
     settings,
     managerAvailable: observed.running.available > 0,
-    managerAvailableSince: undefined,
+    managerAvailableSince: observed.running.availableSince,
     isConfigured: (token: string) => tokens.has(token),
     caFor,
     released: record.released,

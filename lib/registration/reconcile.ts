@@ -30,14 +30,13 @@ export async function reconcileAll(entries: [Situation, Workbench][]): Promise<O
   return entries.map(([situation, { memo, clock }]) => outcomeOf(situation, memo, clock()));
 }
 
-export async function reconcile(situation: Situation, bench: Workbench): Promise<Outcome> {
+async function reconcile(situation: Situation, bench: Workbench): Promise<void> {
   const { memo, clock } = bench;
   memo.nextCheckAt ??= firstCheck(situation, clock());
   absorb(situation, memo, clock());
   if (memo.work !== undefined || dueStep(situation, bench, new Set()) !== undefined) {
     await inTurn(bench, () => takeSteps(situation, bench));
   }
-  return outcomeOf(situation, memo, clock());
 }
 
 /**

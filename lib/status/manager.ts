@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { timestamp } from "../api/owner.ts";
 import type { ObservedObject } from "../protocol/objects.ts";
 import type { Problem } from "./finding.ts";
 
@@ -30,6 +31,7 @@ const deployment = z.object({
             status: z.string(),
             reason: z.string().default(""),
             message: z.string().default(""),
+            lastTransitionTime: timestamp.nullish(),
           }),
         )
         .default([]),
@@ -40,6 +42,7 @@ const deployment = z.object({
 export interface ManagerState {
   replicas: number;
   available: number;
+  availableSince?: number | undefined;
   drainSeconds?: number | undefined;
   /** The pods' ServiceAccount, once no pod of an earlier template takes jobs. */
   runningAs?: string | undefined;
@@ -60,6 +63,7 @@ export function readDeployment(observed: ObservedObject | undefined): ManagerSta
   return {
     replicas: status.replicas,
     available: status.availableReplicas,
+    availableSince: status.conditions.find(({ type }) => type === "Available")?.lastTransitionTime ?? undefined,
     drainSeconds: spec.template.spec.terminationGracePeriodSeconds,
     runningAs: isRolledOut(parsed) ? spec.template.spec.serviceAccountName : undefined,
     problem: problemOf(parsed),

@@ -71,3 +71,15 @@ test("a record gains its Secret's name in one write, with the same runner, token
     pods: 1,
   });
 });
+
+test("an old copy that Metacontroller takes for a child does not overwrite the Secret during a drain", async () => {
+  const world = await worldOf(RUNNER);
+  const copy = withMetadata(world.child("Secret"), { name: "backup" });
+  world.edit({ authentication: managedAuth({ tag_list: ["new"] }) });
+  await world.settle();
+  world.startJob(HOUR);
+  world.store.delete(world.parent);
+  world.store.create(copy);
+  await world.settle();
+  expect(world).toMatchObject({ reason: "Draining", workingIds: [2] });
+});

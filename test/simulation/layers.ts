@@ -17,7 +17,7 @@ export const LAYERS = {
   memo(world) {
     const call = world.call.bind(world);
     world.call = (path, request) => {
-      const uid = request.parent?.metadata.uid ?? request.object.metadata.ownerReferences?.[0].uid ?? "";
+      const uid = request.parent?.metadata.uid ?? request.object?.metadata.ownerReferences?.[0].uid ?? "";
       for (const entry of world.replica.context.memo.of(uid).entries.values()) entry.results = [];
       return call(path, request);
     };

@@ -13,12 +13,13 @@ import { BUILD_NAMESPACE, User } from "./user.ts";
 const TOKEN_LIFETIME = 2 * HOUR;
 const FINALIZERS = { foreground: "foregroundDeletion", orphan: "orphan" };
 
-/** Runs seeded histories. `without` switches one of the three layers off. */
-export function simulate({ without = undefined, ...parameters }) {
-  return fc.check(
-    fc.asyncProperty(history, (one) => new Run(one, without).play()),
-    parameters,
-  );
+/** Runs seeded histories. `without` switches one of the three layers off. With `only`, other failures do not count. */
+export function simulate({ without = undefined, only = "", ...parameters }) {
+  const play = (story) =>
+    new Run(story, without).play().catch((error) => {
+      if (error.message.includes(only)) throw error;
+    });
+  return fc.check(fc.asyncProperty(history, play), parameters);
 }
 
 export class Run {

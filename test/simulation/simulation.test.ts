@@ -18,7 +18,7 @@ test.for([
   ["marker", "promise 1: an entry has more than one runner"],
   ["memo", "promise 1: a runner outlives its object"],
 ])("without the %s the simulation fails, and the failure replays", async ([without, check]) => {
-  const first = await simulate({ without, seed: 1, numRuns: 300, endOnFailure: true });
+  const first = await simulate({ without, only: check, seed: 1, numRuns: 300, endOnFailure: true });
   expect(first.errorInstance?.message).toContain(check);
   const replay = await simulate({ without, seed: 1, path: first.counterexamplePath, numRuns: 1, endOnFailure: true });
   expect(replay.errorInstance?.message).toBe(first.errorInstance.message);

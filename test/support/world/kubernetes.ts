@@ -81,12 +81,15 @@ export class Kubernetes {
     }
     if (wanted === replicas) for (const pod of pods) if (!kept.includes(pod)) this.#delete(pod);
     const unavailable = { status: "False", reason: "MinimumReplicasUnavailable", message: "too few pods run" };
+    const available = wanted < replicas ? unavailable : { status: "True" };
+    const unchanged = deployment.status?.conditions.find(({ status }) => status === available.status);
+    const lastTransitionTime = unchanged?.lastTransitionTime ?? kubernetesTime(this.clock());
     const status = {
       observedGeneration: deployment.metadata.generation,
       replicas: replicas + (wanted < replicas ? pods.length - kept.length : 0),
       updatedReplicas: replicas,
       availableReplicas: wanted,
-      conditions: [{ type: "Available", ...(wanted < replicas ? unavailable : { status: "True" }) }],
+      conditions: [{ type: "Available", ...available, lastTransitionTime }],
     };
     if (JSON.stringify(status) !== JSON.stringify(deployment.status)) this.store.update({ ...deployment, status });
   }
