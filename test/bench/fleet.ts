@@ -57,13 +57,15 @@ export async function watchFleet(cluster, gitlab, timeout) {
         seen.Deployment.has(childOf(object)),
     );
 
-  const remove = (objects) =>
-    time(
+  const remove = (objects) => {
+    const remaining = gitlab.runners.size - entryCount(objects);
+    return time(
       "deleted",
       objects,
       ({ kind, metadata }) => api.delete(kind, NAMESPACE, metadata.name),
-      ({ kind, metadata }) => !seen[kind].has(metadata.name) && gitlab.runners.size === 0,
+      ({ kind, metadata }) => !seen[kind].has(metadata.name) && gitlab.runners.size === remaining,
     );
+  };
 
   // Stands in for the Deployment controller and the kubelet.
   const markAvailable = async (object) => {

@@ -23,7 +23,7 @@ const present = options.subjects.filter((name) => !missing.includes(name));
 const isRestShort = options.only.includes("rest") && options.rest < DEFAULT_SETTINGS.syncPeriod;
 const notes = [
   ...(await describeMachine()),
-  `Repeats: ${options.repeats}. kube-controller-manager runs for no subject.`,
+  `Repeats: ${options.repeats}. Of kube-controller-manager, only the disruption controller runs.`,
   ...missing.map((name) => `Not measured: ${name}, since ${SUBJECTS[name].lack()}.`),
   present.includes(LEFT_OUT.subject) &&
     options.only.includes(LEFT_OUT.work) &&

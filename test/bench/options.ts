@@ -29,6 +29,8 @@ export function parseOptions() {
     .option("--runners <count>", "Runners in create, delete, instant and rest", parsedBy(count), 100)
     .option("--entries <count>", "entries in multi", parsedBy(count.max(MAX_ENTRIES)), 100)
     .option("--large <count>", "Runners in large, which is compared with create", parsedBy(count), 1000)
+    .option("--beside <count>", "Runners in jobs", parsedBy(count), 300)
+    .option("--jobs <count>", "CI jobs in jobs, before the deletion and again after it", parsedBy(count), 100)
     .option("--requests <count>", "requests per repeat in sync", parsedBy(count), 1000)
     .addOption(durationOption("--rest <duration>", "length of rest; below 10m it is the sync period too"))
     .addOption(durationOption("--timeout <duration>", "how long to wait for a subject"))

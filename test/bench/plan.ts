@@ -1,3 +1,4 @@
+import { jobEvents } from "./jobs.ts";
 import { multiRunner, runners } from "./objects.ts";
 import { provision } from "./provisioning.ts";
 import { rest } from "./rest.ts";
@@ -14,6 +15,7 @@ export const TITLES = {
   instant: (options) => `${options.runners} Runners, GitLab at 0 ms`,
   multi: (options) => `One MultiRunner of ${options.entries} entries, ${LATENCY} ms`,
   large: (options) => `${options.large} Runners in one group, ${LATENCY} ms`,
+  jobs: (options) => `Pod and Secret events of CI jobs beside ${options.beside} Runners`,
   rest: (options) => `${options.runners} Runners at rest for ${options.rest / 1000} s`,
   sync: () => "One settled sync over HTTP",
   startup: () => "Start-up",
@@ -36,16 +38,21 @@ export function plan(options, subjects) {
     { work: "large", latency: LATENCY, objectsAt: fleetOf(options.large) },
   ].filter(({ work, thenDelete }) => wants(work) || thenDelete);
   const repeats = Array.from({ length: options.repeats }, (_, index) => index + 1);
-  const turns = provisionings.flatMap((one) =>
+  const inTurns = (work, run) =>
     repeats.flatMap((repeat) =>
       rotated(subjects, repeat - 1)
-        .filter((subject) => one.work !== LEFT_OUT.work || subject !== LEFT_OUT.subject)
+        .filter((subject) => work !== LEFT_OUT.work || subject !== LEFT_OUT.subject)
         .map((subject) => ({
-          label: `${one.work}-${subject}-${repeat}`,
-          run: (settings, record) => provision({ ...one, subject }, settings, record),
+          label: `${work}-${subject}-${repeat}`,
+          run: (settings, record) => run(subject, settings, record),
         })),
+    );
+  const turns = [
+    ...provisionings.flatMap((one) =>
+      inTurns(one.work, (subject, settings, record) => provision({ ...one, subject }, settings, record)),
     ),
-  );
+    ...(wants("jobs") ? inTurns("jobs", jobEvents) : []),
+  ];
   const oursAlone = [
     ...repeats.map((repeat) => ({ work: "startup", label: `startup-${repeat}`, run: (_, record) => startUp(record) })),
     { work: "sync", label: "sync", run: settledSync },

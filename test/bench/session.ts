@@ -5,7 +5,7 @@ import { eventually } from "../support/loopback.ts";
 import { stopLater } from "./cleanup.ts";
 import { watchFleet } from "./fleet.ts";
 import { cpuMs } from "./machine.ts";
-import { multiRunner, runners } from "./objects.ts";
+import { multiRunner, NAMESPACE, runners } from "./objects.ts";
 import { SUBJECTS } from "./subjects.ts";
 
 const QUIET_FOR_MS = 1000;
@@ -23,12 +23,30 @@ async function startObservedGitLab() {
   return gitlab;
 }
 
-/** A fresh control plane and GitLab with one subject on it, warmed up so that no controller's start is timed. */
-export async function startSession(subjectName, options) {
+/**
+ * Our deletions wait for the disruption controller. It runs for every subject, at its default rate limit, so that all
+ * share the machine with it. It is up once it has counted a budget.
+ */
+async function startDisruptionController({ api, startControllerManager }) {
+  startControllerManager({ controllers: "disruption" });
+  const metadata = { name: "probe", namespace: NAMESPACE };
+  await api.create({ apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata, spec: { minAvailable: 0 } });
+  await eventually(
+    "the disruption controller",
+    async () => (await api.get("PodDisruptionBudget", NAMESPACE, metadata.name)).status.observedGeneration,
+  );
+  await api.delete("PodDisruptionBudget", NAMESPACE, metadata.name);
+}
+
+/** A fresh control plane and GitLab with one subject on it. The warm-up keeps a controller's start out of the times. */
+export async function startSession(subjectName, options, { warmsUp = true } = {}) {
   const gitlab = await startObservedGitLab();
   const cluster = await startControlPlane();
   stopLater(cluster.stop);
-  const subject = await SUBJECTS[subjectName].start(cluster, options);
+  const [subject] = await Promise.all([
+    SUBJECTS[subjectName].start(cluster, options),
+    startDisruptionController(cluster),
+  ]);
   const fleet = await watchFleet(cluster, gitlab, options.timeout);
 
   /** Waits for the syncs that trail the last timed event. */
@@ -43,10 +61,12 @@ export async function startSession(subjectName, options) {
     return eventually(`${subjectName} to settle`, isQuiet, { timeout: options.timeout, interval: QUIET_FOR_MS });
   };
 
-  const warmUp = [...runners(gitlab.url, 1, "warm"), multiRunner(gitlab.url, 1, "warm")];
-  await fleet.create(warmUp);
-  await settle();
-  await fleet.remove(warmUp);
-  await settle();
+  if (warmsUp) {
+    const warmUp = [...runners(gitlab.url, 1, "warm"), multiRunner(gitlab.url, 1, "warm")];
+    await fleet.create(warmUp);
+    await settle();
+    await fleet.remove(warmUp);
+    await settle();
+  }
   return { gitlab, cluster, fleet, settle, ...subject };
 }

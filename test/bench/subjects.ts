@@ -12,9 +12,9 @@ import { isOnPath } from "../support/processes.ts";
 import { cannedReplies } from "./canned.ts";
 import { BUILT_SERVICE, programPath, startProbedHook } from "./hook-process.ts";
 
-// kube-controller-manager runs for no subject. At 20 requests a second its garbage collector and its ReplicaSets
-// would set the pace, and they would take CPU from the subject. So the bearer token is filled in here, no pod is
-// ever made, and a deletion is over when the objects are gone, not when their children have been collected.
+// Of kube-controller-manager only the disruption controller runs. At 20 requests a second its garbage collector and
+// its ReplicaSets would set the pace, and they would take CPU from the subject. So the bearer token is filled in here,
+// no manager pod is made, and a deletion is over when the objects are gone, not when their children are collected.
 async function install(cluster) {
   const data = { token: Buffer.from(randomUUID()).toString("base64") };
   const [installed] = await Promise.all([

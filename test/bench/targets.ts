@@ -5,7 +5,7 @@ const atLeast = (bound) => ({ is: "at least", bound });
 const always = (target) => ({ ...target, always: true });
 
 /** The verdict table's rows. `of(work, subject, figure)` gives a spread; a row without a target only informs. */
-export function comparisons(of, { runners }) {
+export function comparisons(of, { runners, subjects }) {
   const times = (work, top, bottom, target) => ({
     work,
     what: `time, ${top} / ${bottom}`,
@@ -26,6 +26,19 @@ export function comparisons(of, { runners }) {
   ];
   const toGo = (work, bound) => [times(work, "go", "ours", atLeast(bound)), times(work, "go", "floor")];
   const newRunnerCalls = (work) => ours(work, "gitlabCalls", "GitLab calls per new runner", always(atMost(3)));
+  const jobCosts = (subject) => {
+    const [before, after] = ["beforeMs", "afterMs"].map((figure) => of("jobs", subject, figure));
+    return [
+      { work: "jobs", what: `${subject}: controller CPU per job before a deletion, ms`, spread: before },
+      { work: "jobs", what: `${subject}: the same after it, ms`, spread: after },
+      {
+        work: "jobs",
+        what: `${subject}: after / before`,
+        spread: ratioOf(after, before),
+        target: subject === "ours" ? atMost(1.4) : undefined,
+      },
+    ];
+  };
   return [
     ...toFloors("create", atMost(1.3)),
     ...toGo("create", 8),
@@ -45,6 +58,7 @@ export function comparisons(of, { runners }) {
     growth("gitlabCalls", "GitLab calls"),
     ours("large", "hookMiB", "hook peak RSS, MiB", always({ is: "under", bound: 150 })),
     newRunnerCalls("large"),
+    ...subjects.flatMap(jobCosts),
     ours("rest", "writesAtRest", "Kubernetes writes", always(atMost(0))),
     ours("rest", "restartEvents", "apart from those, writes of Events during the restart"),
     // Silence would meet every other target here. A few checks fall at the run's edges or into the restart.

@@ -66,10 +66,13 @@ describe("the benchmark's report", () => {
     ...repeats("large", "ours", "hookCpuMs", [12]),
     ...repeats("delete", "ours", "seconds", [2]),
     ...repeats("delete", "go", "seconds", [17]),
+    ...repeats("jobs", "ours", "beforeMs", [10]),
+    ...repeats("jobs", "ours", "afterMs", [35]),
+    ...repeats("jobs", "go", "beforeMs", [1.5]),
     ...repeats("rest", "ours", "writesAtRest", [0]),
     ...repeats("rest", "ours", "checkedShare", [0.5]),
   ];
-  const text = report(samples, { create: "C", delete: "D", large: "L", rest: "R" }, options);
+  const text = report(samples, { create: "C", delete: "D", large: "L", jobs: "J", rest: "R" }, options);
 
   it.each([
     ["a time with its range", "| C | ours | 5 (4–6) |"],
@@ -81,6 +84,8 @@ describe("the benchmark's report", () => {
       "a rest in which the checks stopped",
       "| R | share of the runners that were checked | 0.5 | at least 0.9 | missed |",
     ],
+    ["jobs that cost more after a deletion", "| J | ours: after / before | 3.5 | at most 1.4 | missed |"],
+    ["what a job costs the Go operator", "| J | go: controller CPU per job before a deletion, ms | 1.5 |"],
     ["zero as a measurement", "| R | Kubernetes writes | 0 | at most 0 | met |"],
   ])("shows %s", (_, row) => {
     expect(text).toContain(row);
