@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { buildConfigMap } from "../children/config-map.ts";
 import { isInForce, neededGrants, nextGrants } from "../children/grants.ts";
 import { keepChild } from "../children/kept.ts";
+import { withLongestDrain } from "../children/longest-drain.ts";
 import { drainSeconds, serviceAccountName } from "../children/manager-pod.ts";
 import { buildRoleBindings } from "../children/role-binding.ts";
 import { buildSecret } from "../children/secret.ts";
@@ -80,11 +81,14 @@ export function assemble(parts: Parts): Assembly {
   );
   const children = [
     buildSecret(owner, text, record),
-    buildConfigMap(owner, {
-      maskedConfig: writeToml(maskConfig(configDocument(config))),
-      ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
-      replicas: spec.runner_replicas,
-    }),
+    withLongestDrain(
+      buildConfigMap(owner, {
+        maskedConfig: writeToml(maskConfig(configDocument(config))),
+        ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
+        replicas: spec.runner_replicas,
+      }),
+      Math.max(drainSeconds(spec), observed.longestDrainSeconds ?? 0),
+    ),
     buildServiceAccount(owner, { spec, grants: inForce, observed: rights.account }),
     ...buildRoleBindings(owner, inForce),
     ...workload,

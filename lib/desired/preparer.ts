@@ -66,12 +66,12 @@ function sizeOf({ instance, manager, entries, problems, warnings }: Draft): numb
 }
 
 /** All that a steady assembly takes from the children. */
-function storedInput({ secret, ca, rights }: Observed): string {
+function storedInput({ secret, ca, rights, longestDrainSeconds }: Observed): string {
   const carriers = [rights.account, ...rights.bindings.map(([, binding]) => binding)];
   const withoutManagedFields = carriers.map(
     (one) => one && { ...one, metadata: { ...one.metadata, managedFields: undefined } },
   );
-  return JSON.stringify([secret?.data, ca, withoutManagedFields]);
+  return JSON.stringify([secret?.data, ca, longestDrainSeconds, withoutManagedFields]);
 }
 
 /** All that a draft is made from. */

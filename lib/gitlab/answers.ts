@@ -50,7 +50,7 @@ export function failureOfAnswer(answer: HttpAnswer, token: string | undefined, n
 }
 
 function isGitLabError(status: number, { message, error = "" }: ErrorBody): boolean {
-  if (typeof message === "string") return message.startsWith(`${status} `);
+  if (typeof message === "string") return message.startsWith(`${status} `) || message === "Runner is orphaned";
   // Only a failed validation has reasons by field.
   return message === undefined ? (GITLAB_ERRORS[status]?.test(error) ?? false) : status === 400;
 }

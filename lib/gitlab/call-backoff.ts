@@ -22,8 +22,8 @@ export class CallBackoff {
     this.#clock = clock;
   }
 
-  get isFailing(): boolean {
-    return this.#pause !== undefined;
+  get hasTimedOut(): boolean {
+    return this.#pause?.cause === "ETIMEDOUT";
   }
 
   get isIdle(): boolean {

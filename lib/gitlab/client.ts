@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { CreateOptions } from "../api/credentials.ts";
-import type { Table } from "../json.ts";
+import { sha256, type Table } from "../json.ts";
 import type { Account, ApiCall, Connection, Instance } from "./connection.ts";
 import { GitLabFailure } from "./failure.ts";
 
@@ -17,7 +17,10 @@ const issuedToken = z.object({
   token_expires_at: z.iso.datetime({ offset: true }).nullish(),
 });
 const createdRunner = issuedToken.extend({ id: z.int() });
-const listedRunners = z.array(z.object({ id: z.int(), description: shortText.nullish() })).max(PAGE_SIZE);
+const listedRunner = z
+  .object({ id: z.int(), description: shortText.nullish() })
+  .transform(({ id, description }) => ({ id, descriptionDigest: digestOfDescription(description ?? "") }));
+const listedRunners = z.array(listedRunner).max(PAGE_SIZE);
 const runnerDetails = z.object({
   id: z.int(),
   description: shortText.nullish(),
@@ -43,6 +46,11 @@ export interface RunnerPage {
   runners: ListedRunner[];
   /** The furthest page known to exist. */
   lastPage: number;
+}
+
+/** Small, since a listing keeps one per runner. Two that collide cost a needless read, and no more. */
+export function digestOfDescription(description: string): number {
+  return Number.parseInt(sha256(description.trim()).slice(0, 7), 16);
 }
 
 /** The path, with its filter, that lists the runners of a scope. It also serves as the scope's name. */

@@ -97,7 +97,7 @@ export function connect(options: ConnectionOptions): Connection {
     try {
       return await backoff.run(async () => {
         await throwIfHeldBack();
-        return hosts.memo(host).run({ credential, isRetry: backoff.isFailing }, attempt);
+        return hosts.memo(host).run({ credential, hasTimedOut: backoff.hasTimedOut }, attempt);
       });
     } finally {
       if (backoff.isIdle) backoffs.delete(request);

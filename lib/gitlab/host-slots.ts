@@ -4,8 +4,8 @@ import { heldBack } from "./failure.ts";
 
 export interface Caller {
   credential: string;
-  /** The same request has failed before. */
-  isRetry: boolean;
+  /** The same request got no answer last time, so it would probably hold its slot for long. */
+  hasTimedOut: boolean;
 }
 
 /**
@@ -40,8 +40,8 @@ export class HostSlots {
     }
   }
 
-  #mayStart({ credential, isRetry }: Caller): boolean {
-    return this.#inFlight < (isRetry || this.#busy.has(credential) ? this.#sharedSlots : this.#slots);
+  #mayStart({ credential, hasTimedOut }: Caller): boolean {
+    return this.#inFlight < (hasTimedOut || this.#busy.has(credential) ? this.#sharedSlots : this.#slots);
   }
 
   #count({ credential }: Caller, change: number): void {

@@ -57,6 +57,6 @@ export class InstanceHealth {
     this.#downBecause = failure?.message;
     this.#failures = failure ? this.#failures + 1 : 0;
     const pause = failure ? pauseAfter(this.#failures, OUTAGE_BACKOFF) : LEAST_TIME_BETWEEN_GOOD_PROBES;
-    this.#nextProbeAt = Math.max(this.#clock() + pause, failure?.circumstances.retryAt ?? 0);
+    this.#nextProbeAt = this.#clock() + pause;
   }
 }

@@ -1,4 +1,4 @@
-import type { RunnerDetails } from "../gitlab/client.ts";
+import { digestOfDescription, type RunnerDetails } from "../gitlab/client.ts";
 import { DENIALS, unless } from "../gitlab/failure.ts";
 import { READS_AT_ONCE } from "../gitlab/listings.ts";
 import { uniqueBy } from "../json.ts";
@@ -82,9 +82,9 @@ async function lookIn(
     ...situation.released,
     ...retired,
   ];
-  const wantedDescription = description.trim();
+  const digest = digestOfDescription(description);
   const candidates = listed
-    .filter((runner) => runner.description?.trim() === wantedDescription)
+    .filter((runner) => runner.descriptionDigest === digest)
     .map(({ id }) => ({ id, url: account.url, account }))
     .filter((candidate) => !spokenFor.some((runner) => isSameRunner(candidate, runner)));
   const found: Marked[] = [];

@@ -110,6 +110,16 @@ describe("a drain does not end early", () => {
     await expectDrainFor(world, 30 * MINUTE);
   });
 
+  test("while a pod of an earlier rollout has a longer drain time than the spec", async () => {
+    const world = await running({ runner_drain_seconds: 7200 });
+    world.startJob(90 * MINUTE);
+    world.edit({ runner_drain_seconds: 60 });
+    await world.settle();
+    world.restart();
+    world.store.delete(world.parent);
+    await expectDrainFor(world, 90 * MINUTE);
+  });
+
   test.for([
     ["shortens the drain time", { runner_drain_seconds: 60 }],
     ["spoils the spec", { runner_resources: { limits: { memory: "plenty" } } }],

@@ -96,9 +96,12 @@ describe.for(Object.entries(GATEWAY))("%s", ([, answer]) => {
   });
 });
 
-test("a 403 that gives another reason than the token is no deletion", async () => {
+test.for([
+  [403, "403 Forbidden - Runner is orphaned"],
+  [422, "Runner is orphaned"],
+])("a %i that gives another reason than the token is no deletion", async ([status, message]) => {
   const world = await worldWith(managed({}, CREATE_TOKEN));
-  world.gitlab.fault = () => ({ status: 403, text: '{"message":"403 Forbidden - Runner is orphaned"}' });
+  world.gitlab.fault = () => ({ status, text: JSON.stringify({ message }) });
   world.store.delete(world.parent);
   await world.pass(MINUTE);
   expect(world.status.error).toContain("Runner is orphaned");

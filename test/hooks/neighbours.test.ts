@@ -121,3 +121,21 @@ test("a fleet on one silent token holds no request once the silence is known", a
   const { reply, took } = await timed(world, "/sync", "second", managed({}, "glpat-standin-failing"));
   expect({ reason: reasonOf(reply.status), took }).toEqual({ reason: "GitLabUnavailable", took: 0 });
 });
+
+test("a long Retry-After in an outage does not shut others out once GitLab is back", async () => {
+  const world = slowWorld(() => 0);
+  world.gitlab.fault = () => ({ status: 503, headers: { "retry-after": "3600" } });
+  await timed(world, "/sync", "first", managed());
+  world.gitlab.fault = () => undefined;
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  expect((await timed(world, "/sync", "second", managed({ project_id: 8 }))).reply.status.runner_id).toBe(1);
+});
+
+test("a retry after one 502 does not queue behind a silent token's calls", async () => {
+  const world = slowWorld(({ headers }) => (isFailing(headers["private-token"]) ? HOUR : 0));
+  ask(world, "/sync", "failing", inManyProjects("glpat-standin-failing"));
+  world.gitlab.failOnce("list", { status: 502 });
+  await timed(world, "/sync", "healthy", managed());
+  await vi.advanceTimersByTimeAsync(SECOND);
+  expect(await timed(world, "/sync", "healthy", managed())).toMatchObject({ reply: { status: { runner_id: 1 } } });
+});

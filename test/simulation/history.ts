@@ -21,7 +21,7 @@ const gitLabFault = fc.record(
 /** One turn of Metacontroller, and all that can go wrong in it. */
 const sync = event("sync", {
   replica: fc.nat(1),
-  stale: sometimes(fc.subarray(["parent", "Secret", "ConfigMap", "Deployment", "Pod"]), [], 3),
+  stale: sometimes(fc.subarray(["parent", "Secret", "ConfigMap", "Deployment", "PodDisruptionBudget"]), [], 3),
   failing: sometimes(fc.subarray(["Secret", "ConfigMap", "Deployment", "status"]), [], 5),
   delivery: sometimes(pick("lost", "replayed", "twice at once"), "once", 4),
   fault: sometimes(gitLabFault, undefined, 3),
