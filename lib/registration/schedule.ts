@@ -5,7 +5,10 @@ import type { EntryMemo } from "./memo.ts";
 import { type Retiring, type Runner, refKey } from "./record.ts";
 import type { Situation } from "./situation.ts";
 
-/** The kubelet takes up to 90 s to mount a changed Secret, and the manager polls seconds later. */
+/**
+ * The kubelet takes up to 90 s to mount a changed Secret, and the manager polls seconds later.
+ * A shorter `retireAfter` says that this cluster is quicker.
+ */
 const TIME_TO_FIRST_CONTACT = 2 * MINUTE;
 
 /** How long a view of the cluster that may be stale has to hold before we act on it. */
@@ -35,7 +38,7 @@ export function firstCheck({ owner, settings, stored }: Situation, now: number):
 export function checkAfterFirstContact(situation: Situation, { inUse }: EntryMemo, { obtainedAt }: Runner): number {
   const { owner, settings, managerAvailableSince = 0 } = situation;
   const since = Math.max(Date.parse(obtainedAt), managerAvailableSince, inUse?.since ?? 0);
-  return nextCheck(owner.uid, settings, since + TIME_TO_FIRST_CONTACT);
+  return nextCheck(owner.uid, settings, since + Math.min(TIME_TO_FIRST_CONTACT, settings.retireAfter));
 }
 
 export function rotationTime({ obtainedAt, expiresAt }: Runner, { syncPeriod }: Settings): number {
