@@ -60,7 +60,13 @@ const steps = (maxLength) => fc.array(step, { maxLength, size: "max" });
 export const history = fc.record(
   {
     kind: pick("Runner", "MultiRunner"),
-    scope: pick("api", "create_runner"),
+    scopes: pick(
+      ["api"],
+      ["create_runner"],
+      ["create_runner", "read_api"],
+      ["create_runner", "manage_runner"],
+      ["create_runner", "read_api", "manage_runner"],
+    ),
     replicas: pick(1, 1, 2),
     tokensExpire: sometimes(fc.constant(true), false, 3),
     inPlace: sometimes(fc.constant(true), false, 4),

@@ -34,16 +34,24 @@ else await work(batches.filter((_, index) => index % jobs === cluster.worker.id 
 
 function supervise() {
   let kept = 0;
+  const excuses = {};
   // Nearly all that a history allocates dies with it, and no core is free to collect in the background.
   cluster.setupPrimary({ execArgv: [...process.execArgv, "--max-semi-space-size=64", "--single-threaded-gc"] });
   for (const _ of batches.slice(0, jobs)) cluster.fork();
   cluster.on("message", (_worker, batch) => {
     kept += batch.numRuns;
-    console.log(`seed ${batch.seed}: ${kept} of ${total} histories kept the promises`);
+    for (const [excuse, count] of Object.entries(batch.excuses)) excuses[excuse] = (excuses[excuse] ?? 0) + count;
+    console.log(`seed ${batch.seed}: ${kept} of ${total} histories kept the promises; ${describe(batch.excuses)}`);
   });
+  process.once("exit", () => console.log(`in ${kept} histories, ${describe(excuses)}`));
   cluster.on("exit", (_worker, code) => {
     if (code !== 0) process.exitCode = 1;
   });
+}
+
+function describe(excuses) {
+  const counts = Object.entries(excuses).map(([excuse, count]) => `${excuse} ${count}`);
+  return `runners left by excuse: ${counts.join(", ")}`;
 }
 
 /** Goes on after a failure, so that one long run shows them all. */
@@ -53,7 +61,7 @@ async function work(share) {
     if (result.failed) {
       printFailure(result);
       process.exitCode = 1;
-    } else await new Promise((resolve) => process.send(batch, resolve));
+    } else await new Promise((resolve) => process.send({ ...batch, excuses: result.excuses }, resolve));
   }
   cluster.worker.disconnect();
 }

@@ -25,7 +25,9 @@ export async function syncNeighbours(world, fault) {
   const reachesGitLab = async (token) => {
     sent = [];
     const spec = { gitlab_instance_url: GITLAB_URL, authentication: managedAuth({}, token) };
-    const { status } = await world.call("/sync", { parent: parentWith(spec, { name: `n${world.logs.length}` }) });
+    const { status } = await world.call("/sync", {
+      parent: parentWith(spec, { name: `neighbour-${world.logs.length}` }),
+    });
     return sent.includes(token) && status.error.includes("401 Unauthorized");
   };
   const wasUp = await reachesGitLab(`${UNKNOWN_TOKEN}-before`);

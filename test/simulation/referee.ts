@@ -1,22 +1,44 @@
 import assert from "node:assert/strict";
-import { DAY, MINUTE } from "../../lib/time.ts";
 import { holdsToken } from "../support/invariants.ts";
+import { excuseFor } from "./excuses.ts";
 import { accessTokenFor, BUILD_NAMESPACE } from "./user.ts";
 
 /** Watches the cluster and both GitLabs from outside, and fails as soon as a promise is broken. */
 export class Referee {
-  /** Every runner that the service made, by the stand-in's own object for it. */
+  /** What happened to each runner that the service made, by the stand-in's own object for it. */
   #made = new Map();
   /** When each token was last in a config.toml that a manager could mount. */
   #configuredAt = new Map();
+  /** The hook request that is being answered. */
+  #request;
   #secret;
   #tables = [];
+  #recorded = [];
   #template;
   /** The kind of deletion, once there is one. */
   deletion;
 
   constructor(world, user) {
     Object.assign(this, { world, user });
+  }
+
+  /** Passes one hook request on, noting the runners that it gave the service no way to reach. */
+  async watchHook(path, request, answer) {
+    const { replica } = this.world;
+    const { parent, related = {} } = request;
+    if (path === "/customize") return answer();
+    const hasAccessToken = Object.keys(related["Secret.v1"] ?? {}).some((name) => name.includes("access"));
+    const places = parent ? this.user.placesAt(parent.metadata.generation) : new Map();
+    this.#request = { path, hasAccessToken, places };
+    const strangers = [...this.#made.values()].filter(({ knownTo }) => parent && !knownTo.has(replica));
+    for (const made of strangers) {
+      const isInReach = places.get(made.entry) === made.place && (hasAccessToken || path === "/sync");
+      made.wasMissed ||= !isInReach && (!made.isRecorded || made.rejection !== undefined);
+    }
+    const reply = await answer();
+    for (const made of reply?.finalized ? strangers : [])
+      made.wasFinalizedUnknown ||= !made.knownTo.has(replica) && [...made.knownTo].some(({ isDead }) => !isDead);
+    return reply;
   }
 
   /** Passes one call on to GitLab, judging it and noting what it did. */
@@ -28,21 +50,56 @@ export class Referee {
       sent === undefined || sent === accessTokenFor(url) || gitlab.issuedTokens.includes(sent),
       "promise 5: a token went to a URL that it does not belong to",
     );
-    const before = new Map([...gitlab.runners.values()].map((runner) => [runner, runner.token]));
+    const before = new Map(
+      [...this.#made.keys()].filter(({ id }) => gitlab.runners.has(id)).map((one) => [one, one.token]),
+    );
+    const lastCall = gitlab.calls.at(-1);
+    const issued = gitlab.issuedTokens.length;
     const answer = send();
-    for (const runner of gitlab.runners.values()) {
-      const made = { replica, url, at: this.world.now, wasAnswered: answer?.status === 201 };
-      if (!before.has(runner)) this.#made.set(runner, { ...made, ...this.#orderFor(runner) });
-      else if (before.get(runner) !== runner.token) this.#made.get(runner).wasReset = true;
-      before.delete(runner);
+    const { operation } = gitlab.calls.at(-1) === lastCall ? {} : gitlab.calls.at(-1);
+    if (operation === "create" && gitlab.issuedTokens.length > issued)
+      this.#noteCreation(gitlab.runnerWithToken(gitlab.issuedTokens.at(-1)), { url, replica, answer });
+    for (const [runner, token] of before) {
+      const made = this.#made.get(runner);
+      if (made.url !== url) continue;
+      made.tokens.add(token);
+      if (!gitlab.runners.has(runner.id)) this.#judgeDeletion(runner);
+      const isRead = operation === "read" && answer?.status === 200 && answer.text.includes(`"id":${runner.id},`);
+      const isFound =
+        isRead && this.user.mayWriteById && !made.isRecorded && this.#request.places.get(made.entry) !== undefined;
+      if (isFound || runner.token !== token) {
+        made.knownTo.add(replica);
+        made.wasMissed &&= !isFound;
+      }
+      const isRejected = operation === "deleteByToken" && answer?.text === '{"message":"403 Forbidden"}';
+      if (isRejected && made.tokens.has(sent)) this.#noteRejection(made);
     }
-    for (const runner of before.keys()) this.#judgeDeletion(runner);
     return answer;
   }
 
-  #orderFor({ maintenance_note, description, runner_type }) {
+  #noteCreation(runner, { url, replica, answer }) {
+    const { id, token, maintenance_note, description, runner_type } = runner;
     const name = decodeURIComponent(/entry=(\S+)/.exec(maintenance_note)[1]);
-    return { entry: this.user.entries.find((one) => one.name === name), description, runner_type };
+    this.#made.set(runner, {
+      id,
+      url,
+      entry: this.user.entries.find((one) => one.name === name),
+      place: `${url} ${runner_type === "group_type"} ${description === "shared by several"}`,
+      at: this.world.now,
+      wasAnswered: answer?.status === 201,
+      tokens: new Set([token]),
+      /** The processes that have it in memory. */
+      knownTo: new Set([replica]),
+    });
+  }
+
+  /** The runner exists, but the token that was to delete it is dead. */
+  #noteRejection(made) {
+    const { path, hasAccessToken, places } = this.#request;
+    const isUrlInSpec = [...places.values()].some((place) => place?.startsWith(`${made.url} `));
+    if (path === "/guard/finalize") made.rejection = { ...made.rejection, byGuard: true };
+    else made.rejection = { lackedAccessToken: !hasAccessToken || !isUrlInSpec };
+    made.knownTo.clear();
   }
 
   #judgeDeletion({ token }) {
@@ -59,12 +116,12 @@ export class Referee {
   afterStep() {
     this.#checkTables();
     this.#checkManager();
-    const { world, user } = this;
+    const { world } = this;
     for (const [runner, made] of this.#made) {
-      const place = `${made.url} ${made.runner_type === "group_type"} ${made.description === "shared by several"}`;
-      made.isOutOfSight ||=
-        user.placeOf(made.entry) !== place || (this.deletion !== undefined && user.credentials.length === 0);
-      if (this.#tables.some(({ token }) => token === runner.token)) made.lastStored = runner.token;
+      made.tokens.add(runner.token);
+      made.isRecorded = this.#recorded.some(({ id, url }) => id === made.id && url === made.url);
+      made.wasRecorded ||= made.isRecorded;
+      made.wasMissed &&= !made.isRecorded || made.rejection !== undefined;
     }
     for (const { token } of this.#tables) this.#configuredAt.set(token, world.now);
   }
@@ -82,6 +139,8 @@ export class Referee {
       );
     }
     this.wasSecretDeleted = false;
+    const record = secret && this.world.record;
+    this.#recorded = record ? [...record.runners, ...record.retiring] : [];
     [this.#secret, this.#tables] = [secret, tables];
   }
 
@@ -109,40 +168,15 @@ export class Referee {
     }
   }
 
-  /** The runners in GitLab that config.toml does not use and that no named exception covers. */
+  /** For each runner in GitLab that config.toml does not use, its excuse or undefined. */
   surplus() {
-    const inUse = new Set(this.world.tables.map(({ token }) => token));
-    return [...this.world.gitlabs.values()]
-      .flatMap((gitlab) => [...gitlab.runners.values()])
-      .filter((runner) => this.#made.has(runner) && !inUse.has(runner.token) && !this.#isExcused(runner));
-  }
-
-  /** Each exception is one of docs/promises.md, and counts only with its own trace. */
-  #isExcused(runner) {
-    const made = this.#made.get(runner);
-    const lines = this.world.logs.map((line) => JSON.parse(line));
-    const own = lines.filter(({ entry, url }) => entry === made.entry.name && url === made.url);
-    const leftBehind = own.filter(({ msg }) => msg.includes("left behind"));
-    const givenUp = leftBehind.filter(({ runnerId }) => runnerId === runner.id);
-    if (this.deletion === "orphan" && lines.some(({ msg }) => msg.startsWith("orphan deletion"))) return true;
-    const patienceEnd = Math.min(made.at + DAY, (made.doomedAt ?? Number.POSITIVE_INFINITY) + 15 * MINUTE);
-    const unsearched = lines.filter(
-      ({ entry, cause }) => entry === made.entry.name && cause?.startsWith("could not search"),
+    const { world, user, deletion } = this;
+    const inUse = new Set(this.#tables.map(({ token }) => token));
+    const unused = [...this.#made].filter(
+      ([{ id, token }, { url }]) => world.gitlabs.get(url).runners.has(id) && !inUse.has(token),
     );
-    if ([...givenUp, ...unsearched].some(({ cause, time }) => cause.startsWith("could not") && time >= patienceEnd))
-      return true;
-
-    const cannotUseId = this.user.scope === "create_runner" || made.isOutOfSight;
-    const isTokenLost = made.wasSabotaged || made.hasExpired || (made.wasReset && runner.token !== made.lastStored);
-    const isPresumed = own.some(({ runnerId, msg }) => runnerId === runner.id && msg.includes("no longer knows"));
-    if (cannotUseId && isTokenLost && (givenUp.length > 0 || isPresumed)) return true;
-    if (made.lastStored && !made.lostItsSecret) return false;
-    // To the replica that goes on, what another one holds in memory is lost just as in a restart.
-    const isMemoLost = made.replica.isDead || this.world.replicas.length > 1;
-    const isAnnounced = own.some(({ msg, time }) => msg === "creating a runner" && time === made.at);
-    const isBlind =
-      this.user.scope === "create_runner" && !made.wasAnswered && leftBehind.some(({ time }) => time === made.at);
-    return isAnnounced && (isBlind || (isMemoLost && cannotUseId));
+    const lines = unused.length === 0 ? [] : world.logs.map((line) => JSON.parse(line));
+    return unused.map(([, made]) => excuseFor(made, { lines, user, deletion }));
   }
 
   /** The object or its Secret has been deleted, and the runners made so far are to go with it. */
@@ -150,9 +184,9 @@ export class Referee {
     for (const made of this.#made.values()) made.doomedAt ??= this.world.now;
   }
 
-  /** Notes a circumstance, on each runner that it applies to, that an exception depends on. */
-  mark(circumstance, applies = (_runner) => true) {
-    for (const [runner, made] of this.#made) made[circumstance] ||= applies(runner);
+  /** The Secret is going without the guard's finalizer on it. */
+  loseSecret() {
+    for (const made of this.#made.values()) made.lostItsSecret ||= made.isRecorded;
   }
 
   async checkMetrics() {

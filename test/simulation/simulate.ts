@@ -4,6 +4,7 @@ import { HOUR, MINUTE } from "../../lib/time.ts";
 import { GATEWAY, MAINTENANCE } from "../support/gitlab/gateway.ts";
 import { PROJECT_ID } from "../support/gitlab/gitlab.ts";
 import { World } from "../support/world/world.ts";
+import { EXCUSES } from "./excuses.ts";
 import { history } from "./history.ts";
 import { LAYERS } from "./layers.ts";
 import { deleteCopyOfSecret, syncNeighbours } from "./others.ts";
@@ -13,13 +14,20 @@ import { BUILD_NAMESPACE, User } from "./user.ts";
 const TOKEN_LIFETIME = 2 * HOUR;
 const FINALIZERS = { foreground: "foregroundDeletion", orphan: "orphan" };
 
-/** Runs seeded histories. `without` switches one of the three layers off. With `only`, other failures do not count. */
-export function simulate({ without = undefined, only = "", ...parameters }) {
-  const play = (story) =>
-    new Run(story, without).play().catch((error) => {
+/**
+ * Runs seeded histories, and counts the runners that they leave by excuse. `without` switches one of the three layers
+ * off. With `only`, other failures do not count.
+ */
+export async function simulate({ without = undefined, only = "", ...parameters }) {
+  const excuses = Object.fromEntries(EXCUSES.map((excuse) => [excuse, 0]));
+  const play = async (story) => {
+    try {
+      for (const excuse of await new Run(story, without).play()) excuses[excuse] += 1;
+    } catch (error) {
       if (error.message.includes(only)) throw error;
-    });
-  return fc.check(fc.asyncProperty(history, play), parameters);
+    }
+  };
+  return { ...(await fc.check(fc.asyncProperty(history, play), parameters)), excuses };
 }
 
 export class Run {
@@ -32,6 +40,11 @@ export class Run {
     const user = new User(world, story);
     Object.assign(this, { story, world, user, referee: new Referee(world, user) });
     world.around = (call, replica, send) => this.referee.watch(call, replica, send);
+    const call = world.call.bind(world);
+    world.call = (path, request) =>
+      request.parent?.metadata.name.startsWith("neighbour")
+        ? call(path, request)
+        : this.referee.watchHook(path, request, () => call(path, request));
     for (const gitlab of world.gitlabs.values()) {
       gitlab.tokenLifetime = story.tokensExpire ? TOKEN_LIFETIME : undefined;
       gitlab.fault = (operation) => this.#faultFor(operation);
@@ -63,12 +76,10 @@ export class Run {
         "promise 1: children remain",
       );
     }
-    assert.deepEqual(
-      referee.surplus().map(({ id }) => id),
-      [],
-      "promise 1: a runner outlives its object",
-    );
+    const excuses = referee.surplus();
+    assert.ok(!excuses.includes(undefined), "promise 1: a runner outlives its object");
     await referee.checkMetrics();
+    return excuses;
   }
 
   #faultFor(operation) {
@@ -118,7 +129,6 @@ export class Run {
 
   #wait(milliseconds) {
     this.world.now += milliseconds;
-    this.referee.mark("hasExpired", ({ expiresAt }) => expiresAt <= this.world.now);
     // A cache lags by seconds, not by minutes.
     if (milliseconds > MINUTE) this.world.metacontroller.catchUp();
   }
@@ -159,17 +169,14 @@ export class Run {
     if (what === "delete Secret" && secret) {
       referee.wasSecretDeleted = true;
       referee.doom();
-      if (!secret.metadata.finalizers?.length) referee.mark("lostItsSecret");
+      if (!secret.metadata.finalizers?.length) referee.loseSecret();
       world.store.delete(secret);
     }
     const table = world.tables.find(({ name }) => name === this.user.entryAt(entry).name);
     const gitlab = world.gitlabs.get(table?.url);
     const runner = gitlab?.runnerWithToken(table.token);
     if (runner && what === "delete runner") gitlab.runners.delete(runner.id);
-    if (runner && what === "reset token") {
-      gitlab.issueToken(runner);
-      referee.mark("wasSabotaged", (one) => one === runner);
-    }
+    if (runner && what === "reset token") gitlab.issueToken(runner);
   }
 
   #delete() {
@@ -177,7 +184,7 @@ export class Run {
     referee.deletion = story.deletion;
     referee.doom();
     const isUnguarded = !world.child("Secret")?.metadata.finalizers?.length;
-    if (isUnguarded) referee.mark("lostItsSecret");
+    if (isUnguarded) referee.loseSecret();
     if (story.deletion === "namespace") world.store.isTerminating = true;
     else world.store.delete(world.parent, { finalizer: FINALIZERS[story.deletion] });
     if (story.deletion !== "background" && story.death.length % 2 === 0) world.kubernetes.step();
@@ -221,7 +228,7 @@ export class Run {
   #notTidy() {
     const { world } = this;
     const { runners, retiring, grants } = world.record;
-    if (this.referee.surplus().length > 0) return "an entry has more than one runner";
+    if (this.referee.surplus().includes(undefined)) return "an entry has more than one runner";
     const isWindingDown =
       retiring.length > 0 || grants.some(({ until }) => until) || runners.some(({ expiresAt }) => expiresAt);
     return (isWindingDown || world.status.pending_lookups) && "clean-up never ends";

@@ -1,3 +1,4 @@
+import { SCOPES_FOR } from "../support/gitlab/rules.ts";
 import { fromSecret, managedAuth, ownAuth, secretWith } from "../support/manifests.ts";
 import { GITLAB_URL, OTHER_GITLAB_URL } from "../support/world/world.ts";
 
@@ -26,13 +27,14 @@ const ENTRY_EDITS = {
 /** The person who owns the object: what they want, and the spec that says so. */
 export class User {
   object = {};
+  #places = [];
   entries = [0, 1, 2].map((index) => ({ name: `entry ${index}`, tag: 0, own: index === 2 }));
 
-  constructor(world, { kind, scope, inPlace }) {
-    Object.assign(this, { world, kind, scope, inPlace });
+  constructor(world, { kind, scopes, inPlace }) {
+    Object.assign(this, { world, kind, scopes, inPlace });
     if (kind === "Runner") this.entries = [{ name: "build", tag: 0 }];
     for (const [url, gitlab] of world.gitlabs) {
-      gitlab.accessTokens = new Map([[accessTokenFor(url), { scopes: [scope], expires_at: null }]]);
+      gitlab.accessTokens = new Map([[accessTokenFor(url), { scopes, expires_at: null }]]);
     }
     this.provideCredentials();
     this.apply();
@@ -40,6 +42,14 @@ export class User {
 
   get url() {
     return this.object.url ? OTHER_GITLAB_URL : GITLAB_URL;
+  }
+
+  get mayWriteById() {
+    return this.scopes.some((scope) => SCOPES_FOR.deleteById.includes(scope));
+  }
+
+  get mayList() {
+    return this.scopes.some((scope) => SCOPES_FOR.list.includes(scope));
   }
 
   get present() {
@@ -50,9 +60,9 @@ export class User {
     return this.entries[index % this.entries.length];
   }
 
-  /** Where a search would look for the entry's runner; undefined if there is nothing to search with. */
-  placeOf({ absent, own, inGroup, described }) {
-    return absent || own ? undefined : `${this.url} ${Boolean(inGroup)} ${Boolean(described)}`;
+  /** Where a search would look for each managed entry's runner, given that generation of the spec. */
+  placesAt(generation) {
+    return this.#places.findLast((one) => one.generation <= generation).places;
   }
 
   editEntry(index, what) {
@@ -72,7 +82,7 @@ export class User {
     this.object.broken = false;
     for (const entry of this.entries) Object.assign(entry, { broken: false, refused: false });
     // A token that may not update a runner leaves an edit waiting until the strategy changes.
-    this.inPlace &&= this.scope === "api";
+    this.inPlace &&= this.mayWriteById;
     this.provideCredentials();
     this.apply();
   }
@@ -96,6 +106,11 @@ export class User {
       ...(broken && { runner_resources: { limits: { memory: "plenty" } } }),
       ...(this.kind === "Runner" ? this.#specOf(this.entries[0]) : { entries }),
     });
+    const managed = this.present.filter(({ own }) => !own);
+    const places = new Map(
+      managed.map((one) => [one, `${this.url} ${Boolean(one.inGroup)} ${Boolean(one.described)}`]),
+    );
+    this.#places.push({ generation: this.world.parent.metadata.generation, places });
   }
 
   #specOf({ name, tag, own, described, inGroup, refused, broken, privileged = false, abroad }) {

@@ -1,0 +1,52 @@
+import { DAY, MINUTE } from "../../lib/time.ts";
+
+/** The cases of docs/promises.md in which a runner may stay in GitLab. */
+export const EXCUSES = [
+  "lost reply",
+  "restart",
+  "other replica",
+  "unguarded Secret",
+  "out of the search's reach",
+  "dead token",
+  "orphan deletion",
+  "GitLab away",
+];
+
+/**
+ * Which of them covers a runner, if any. `made` is what the referee saw happen to it, and `lines` is the log: each case
+ * counts only with its own trace there.
+ */
+export function excuseFor(made, { lines, user, deletion }) {
+  const ofEntry = lines.filter(({ entry }) => entry === made.entry.name);
+  const own = ofEntry.filter(({ url }) => url === made.url);
+  const reports = own.filter(({ msg }) => msg.includes("left behind"));
+  const reportsById = reports.filter(({ runnerId }) => runnerId === made.id);
+  if (deletion === "orphan" && lines.some(({ msg }) => msg.startsWith("orphan deletion"))) return "orphan deletion";
+
+  const patienceEnd = Math.min(made.at + DAY, (made.doomedAt ?? Number.POSITIVE_INFINITY) + 15 * MINUTE);
+  const failedSearches = made.isRecorded ? [] : ofEntry.filter(({ cause }) => cause?.startsWith("could not search"));
+  if (
+    [...reportsById, ...failedSearches].some(({ cause, time }) => cause.startsWith("could not") && time >= patienceEnd)
+  )
+    return "GitLab away";
+
+  const mayRecover = user.mayWriteById && user.mayList;
+  const { rejection } = made;
+  if (rejection) {
+    const isPresumed = own.some(({ runnerId, msg }) => runnerId === made.id && msg.includes("no longer knows"));
+    const isBeyondId =
+      !user.mayWriteById || rejection.lackedAccessToken || (rejection.byGuard && (!mayRecover || made.wasMissed));
+    return isBeyondId && (reportsById.length > 0 || isPresumed) ? "dead token" : undefined;
+  }
+
+  if (made.wasRecorded && !made.lostItsSecret) return undefined;
+  if (!own.some(({ msg, time }) => msg === "creating a runner" && time === made.at)) return undefined;
+  const isReported = reportsById.length > 0 || reports.some(({ runnerId, time }) => !runnerId && time >= made.at);
+  if (!mayRecover && !made.wasAnswered && isReported) return "lost reply";
+
+  const knowers = [...made.knownTo].filter(({ isDead }) => !isDead);
+  if (knowers.length > 0 && !made.wasFinalizedUnknown) return undefined;
+  if (mayRecover) return made.wasMissed ? "out of the search's reach" : undefined;
+  if (made.lostItsSecret) return "unguarded Secret";
+  return made.wasFinalizedUnknown ? "other replica" : "restart";
+}
