@@ -31,6 +31,12 @@ export class Store {
     return stored?.metadata.uid === object.metadata.uid ? stored : undefined;
   }
 
+  /** Takes objects as an earlier store had them. */
+  restore(objects) {
+    for (const object of objects) this.#objects.set(keyOf(object), object);
+    this.version = Math.max(...objects.map(({ metadata }) => Number(metadata.resourceVersion)));
+  }
+
   create(object) {
     const isRefused = this.isTerminating || (object.kind === "Secret" && this.isSecretQuotaFull);
     if (isRefused || this.#objects.has(keyOf(object))) return undefined;
