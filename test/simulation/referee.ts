@@ -3,6 +3,8 @@ import { holdsToken } from "../support/invariants.ts";
 import { excuseFor } from "./excuses.ts";
 import { accessTokenFor, BUILD_NAMESPACE } from "./user.ts";
 
+const namesUrl = (places, url) => [...places.values()].some((place) => place.startsWith(`${url} `));
+
 /** Watches the cluster and both GitLabs from outside, and fails as soon as a promise is broken. */
 export class Referee {
   /** What happened to each runner that the service made, by the stand-in's own object for it. */
@@ -32,7 +34,10 @@ export class Referee {
     this.#request = { path, hasAccessToken, places };
     const strangers = [...this.#made.values()].filter(({ knownTo }) => parent && !knownTo.has(replica));
     for (const made of strangers) {
-      const isInReach = places.get(made.entry) === made.place && (hasAccessToken || path === "/sync");
+      // One that is on record without its token needs no search, but still an access token for its URL.
+      if (made.isRecordedById) made.wasMissed = !hasAccessToken || !namesUrl(places, made.url);
+      const isInReach =
+        made.isRecordedById || (places.get(made.entry) === made.place && (hasAccessToken || path === "/sync"));
       made.wasMissed ||= !isInReach && (!made.isRecorded || made.rejection !== undefined);
     }
     const reply = await answer();
@@ -96,9 +101,8 @@ export class Referee {
   /** The runner exists, but the token that was to delete it is dead. */
   #noteRejection(made) {
     const { path, hasAccessToken, places } = this.#request;
-    const isUrlInSpec = [...places.values()].some((place) => place?.startsWith(`${made.url} `));
     if (path === "/guard/finalize") made.rejection = { ...made.rejection, byGuard: true };
-    else made.rejection = { lackedAccessToken: !hasAccessToken || !isUrlInSpec };
+    else made.rejection = { lackedAccessToken: !hasAccessToken || !namesUrl(places, made.url) };
     made.knownTo.clear();
   }
 
@@ -119,7 +123,9 @@ export class Referee {
     const { world } = this;
     for (const [runner, made] of this.#made) {
       made.tokens.add(runner.token);
-      made.isRecorded = this.#recorded.some(({ id, url }) => id === made.id && url === made.url);
+      const recorded = this.#recorded.find(({ id, url }) => id === made.id && url === made.url);
+      made.isRecorded = recorded?.token !== undefined;
+      made.isRecordedById = recorded !== undefined && !made.isRecorded;
       made.wasRecorded ||= made.isRecorded;
       made.wasMissed &&= !made.isRecorded || made.rejection !== undefined;
     }
