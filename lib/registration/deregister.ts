@@ -29,6 +29,7 @@ export interface Removal {
 
 /** Deletes runners of one entry. Returns what stands in the way, or nothing when there is no more to do. */
 export async function removeAll({ runners, means, since, before }: Removal, bench: Workbench): Promise<Problem[]> {
+  for (const runner of runners()) bench.memo.retryWithToken(runner);
   const remaining = (): Retiring[] =>
     uniqueBy(runners(), refKey).filter((runner) => !bench.memo.gone.has(refKey(runner)));
   const problems: Problem[] = [];

@@ -76,6 +76,8 @@ export class EntryMemo {
   readonly gone = new Map<string, Fate>();
   /** Who sent a reset whose answer was lost, by `refKey`. The spec may drop that account while only it can delete. */
   readonly lostResets = new Map<string, Account>();
+  /** The runners that were given up without a token to try, by `refKey`. */
+  readonly tokenless = new Set<string>();
   trouble: TokenTrouble | undefined;
   healings = 0;
   removalFailingSince: number | undefined;
@@ -97,6 +99,11 @@ export class EntryMemo {
   markGone(runner: RunnerRef, fate: Fate): void {
     this.#forget(runner);
     this.gone.set(refKey(runner), fate);
+  }
+
+  /** Another replica may have put on record the token that this one lacked. */
+  retryWithToken(runner: RunnerRef & { token?: string | undefined }): void {
+    if (runner.token !== undefined && this.tokenless.delete(refKey(runner))) this.gone.delete(refKey(runner));
   }
 
   #forget(runner: RunnerRef): void {

@@ -33,5 +33,6 @@ export async function removeRunner(runner: Retiring, { ca, account }: Means, ben
   else if (expiresAt !== undefined && Date.parse(expiresAt) <= clock()) {
     reportLeftBehind(bench, runner, "its token has expired and it cannot be deleted by id");
   } else log.info({ runnerId: id, url }, "GitLab no longer knows the runner's token; taking the runner as deleted");
+  if (!deleted && tokens.size === 0) memo.tokenless.add(refKey(runner));
   memo.markGone(runner, deleted ? "deleted" : byId ? "abandoned" : "untried");
 }

@@ -115,6 +115,7 @@ export function absorb(situation: Situation, memo: EntryMemo, now: number): void
   }
   for (const runner of retiring) {
     const key = refKey(runner);
+    memo.retryWithToken(runner);
     if (!memo.retiringSince.has(key)) memo.retiringSince.set(key, now);
     if (memo.gone.get(key) === "untried" && situation.accountAt(runner.url)) memo.gone.delete(key);
   }

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../lib/time.ts";
 import { API_TOKEN, LOST } from "../support/gitlab/gitlab.ts";
-import { managedAuth, ownAuth } from "../support/manifests.ts";
-import { OTHER_GITLAB_URL, World } from "../support/world/world.ts";
+import { base64, managedAuth, ownAuth } from "../support/manifests.ts";
+import { GITLAB_URL, OTHER_GITLAB_URL, World } from "../support/world/world.ts";
 
 const managed = (tag) => ({ authentication: managedAuth({ tag_list: [tag] }) });
 const NOTHING_STORED = { failing: ["Secret", "status"] };
@@ -107,4 +107,19 @@ describe("a runner that only the memo holds while the Secret changes", () => {
     await Object.assign(world, { serving: 0 }).step({ stale: ["Secret"] });
     expect(world.workingIds).toEqual([2]);
   });
+});
+
+test("a runner that was given up for want of its token is deleted once the record has the token", async () => {
+  const world = await editedWorld("create_runner read_api");
+  world.gitlab.failOnce("create", LOST);
+  await world.pass(20 * MINUTE);
+  const retiring = [{ entry: "build", id: 2, url: GITLAB_URL, token: world.gitlab.runners.get(2).token }];
+  const record = base64(JSON.stringify({ ...world.record, retiring }));
+  world.store.change(world.child("Secret"), (secret) => ({
+    ...secret,
+    data: { ...secret.data, "registrations.json": record },
+  }));
+  world.store.delete(world.parent, { finalizer: "foregroundDeletion" });
+  await world.pass(MINUTE);
+  expect(world.runnerIds).toEqual([]);
 });
