@@ -1,8 +1,8 @@
+import type { PreviousStatus } from "../lib/api/previous-status.ts";
+import type { Warning } from "../lib/core/finding.ts";
 import { ACCESS_TOKEN_WARNINGS, accessTokenWarnings } from "../lib/registration/access-tokens.ts";
 import type { Situation } from "../lib/registration/situation.ts";
-import { matches } from "../lib/registration/wanted.ts";
-import type { Warning } from "../lib/status/finding.ts";
-import type { PreviousStatus } from "../lib/status/previous.ts";
+import { matches } from "../lib/resolve/wanted.ts";
 import type { Context } from "./context.ts";
 
 /**

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import express, { type ErrorRequestHandler, type Express, type RequestHandler, Router } from "express";
 import { z } from "zod";
-import { sha256 } from "../lib/json.ts";
+import { sha256 } from "../lib/core/json.ts";
 import { MAX_REQUEST_BYTES } from "../lib/protocol/limits.ts";
 import type { Context } from "./context.ts";
 import { Postponement } from "./postponement.ts";

@@ -1,7 +1,6 @@
 import type { Logger } from "pino";
-import type { Owner } from "../lib/api/owner.ts";
-import { Conflicts } from "../lib/children/conflicts.ts";
-import { Preparer } from "../lib/desired/preparer.ts";
+import type { Owner } from "../lib/api/parent.ts";
+import type { Clock } from "../lib/core/time.ts";
 import { GitLab } from "../lib/gitlab/client.ts";
 import { connect } from "../lib/gitlab/connection.ts";
 import { Listings } from "../lib/gitlab/listings.ts";
@@ -9,8 +8,9 @@ import type { Transport } from "../lib/gitlab/transport.ts";
 import { AccessTokens } from "../lib/registration/access-tokens.ts";
 import { Memo } from "../lib/registration/memo.ts";
 import type { Effects, Workbench } from "../lib/registration/workbench.ts";
+import { Conflicts } from "../lib/render/conflicts.ts";
+import { Preparer } from "../lib/render/preparer.ts";
 import type { Settings } from "../lib/settings/settings.ts";
-import type { Clock } from "../lib/time.ts";
 import { Metrics } from "./metrics.ts";
 
 export interface Environment {

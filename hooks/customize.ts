@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { readOwner } from "../lib/api/owner.ts";
-import { bindingName, childName, deploymentName, ROLES } from "../lib/children/names.ts";
-import { isTable } from "../lib/json.ts";
+import { bindingName, childName, deploymentName, ROLES } from "../lib/api/names.ts";
+import { readOwner } from "../lib/api/parent.ts";
+import { isTable } from "../lib/core/json.ts";
 import type { CompositeRequest, CustomizeReply, RelatedRule } from "../lib/protocol/messages.ts";
 import type { Context } from "./context.ts";
 

@@ -1,12 +1,12 @@
-import { RECORD_KEY } from "../lib/children/names.ts";
+import { RECORD_KEY } from "../lib/api/names.ts";
+import { readRecord } from "../lib/api/record.ts";
 import { isWrittenFor } from "../lib/children/own-secret.ts";
+import { SECOND } from "../lib/core/time.ts";
 import { type DecoratorReply, type DecoratorRequest, resyncAt } from "../lib/protocol/messages.ts";
 import { controllerUid, readKey } from "../lib/protocol/objects.ts";
 import { removeAll } from "../lib/registration/deregister.ts";
 import { retired } from "../lib/registration/outcome.ts";
-import { readRecord } from "../lib/registration/record.ts";
 import type { Means } from "../lib/registration/remove.ts";
-import { SECOND } from "../lib/time.ts";
 import { type Context, workbenchFor } from "./context.ts";
 
 const RETRY_AFTER = 5 * SECOND;

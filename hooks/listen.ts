@@ -5,9 +5,9 @@ import { createServer as createTlsServer } from "node:https";
 import { join } from "node:path";
 import type { Express } from "express";
 import type { Logger } from "pino";
-import { InputError, readText } from "../lib/documents.ts";
+import { InputError, readText } from "../lib/core/documents.ts";
+import { SECOND } from "../lib/core/time.ts";
 import type { Address } from "../lib/settings/resolve.ts";
-import { SECOND } from "../lib/time.ts";
 
 // Above the 90 s for which Metacontroller keeps an idle connection, or it would now and then send on a closing one.
 const KEEP_ALIVE = 120 * SECOND;

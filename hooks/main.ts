@@ -13,7 +13,7 @@ import {
 } from "../lib/cli/options.ts";
 import { exitOnFailedWrites } from "../lib/cli/output.ts";
 import type { RenderFlags } from "../lib/cli/render/render.ts";
-import { InputError } from "../lib/documents.ts";
+import { InputError } from "../lib/core/documents.ts";
 import { duration, logFormat, logLevel, period, port } from "../lib/settings/config-file.ts";
 import { resolveServer, resolveSettings } from "../lib/settings/resolve.ts";
 import packageJson from "../package.json" with { type: "json" };

@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Owner } from "../lib/api/owner.ts";
+import type { Owner } from "../lib/api/parent.ts";
 import type { Status } from "../lib/api/status.ts";
 
 const PREFIX = "gitlab_runner_hooks";

@@ -1,9 +1,9 @@
 import { buildVisitorBinding } from "../lib/children/role-binding.ts";
 import { buildNamespaceLabel, rolesAskedFor } from "../lib/children/service-account.ts";
+import { MINUTE } from "../lib/core/time.ts";
 import { type CustomizeReply, type DecoratorReply, type DecoratorRequest, resyncAt } from "../lib/protocol/messages.ts";
 import type { ObservedObject } from "../lib/protocol/objects.ts";
 import { mayBuildIn } from "../lib/settings/settings.ts";
-import { MINUTE } from "../lib/time.ts";
 import type { Context } from "./context.ts";
 
 /** The same for every namespace, allowed or not, so that Metacontroller's cache cannot outlive a change of settings. */

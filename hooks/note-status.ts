@@ -1,5 +1,5 @@
 import type { Status } from "../lib/api/status.ts";
-import type { RequestView } from "../lib/desired/situations.ts";
+import type { RequestView } from "../lib/resolve/request.ts";
 import { type Context, identityOf } from "./context.ts";
 
 /** Shows a status in the metrics, and in the log when it is news. */

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CommonStatus } from "../lib/api/status.ts";
-import type { Admitted } from "../lib/children/admission.ts";
 import { isLastApplied } from "../lib/children/kept.ts";
-import type { RequestView } from "../lib/desired/situations.ts";
-import { parseJson } from "../lib/json.ts";
+import { PROGRESSING } from "../lib/children/manager-state.ts";
+import { parseJson } from "../lib/core/json.ts";
+import { SECOND } from "../lib/core/time.ts";
 import type { CompositeReply } from "../lib/protocol/messages.ts";
 import { findObject } from "../lib/protocol/objects.ts";
-import { PROGRESSING } from "../lib/status/manager.ts";
-import { SECOND } from "../lib/time.ts";
+import type { Admitted } from "../lib/render/admission.ts";
+import type { RequestView } from "../lib/resolve/request.ts";
 import type { Context } from "./context.ts";
 
 /** Answered with 429 and Retry-After: the only reply after which Metacontroller writes nothing, not even an Event. */

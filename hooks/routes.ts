@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { parsePart } from "../lib/api/runner-set.ts";
+import { describeFinding } from "../lib/core/finding.ts";
 import { isNestedDeeperThan, MAX_NESTING } from "../lib/protocol/limits.ts";
 import { compositeRequest, decoratorRequest, namespaceCustomizeRequest } from "../lib/protocol/messages.ts";
-import { describeFinding } from "../lib/status/finding.ts";
 import type { Context } from "./context.ts";
 import { customize } from "./customize.ts";
 import { finalize } from "./finalize.ts";

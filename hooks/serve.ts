@@ -1,7 +1,7 @@
 import type { Router } from "express";
 import { type Logger, pino } from "pino";
 import { collectDefaultMetrics } from "prom-client";
-import { InputError, readText } from "../lib/documents.ts";
+import { InputError, readText } from "../lib/core/documents.ts";
 import { createTransport } from "../lib/gitlab/transport.ts";
 import type { Address, ServerSettings } from "../lib/settings/resolve.ts";
 import type { Settings } from "../lib/settings/settings.ts";

@@ -1,8 +1,7 @@
 import { Lexer } from "yaml";
-import { foldCase } from "../config/known-keys.ts";
-import { parseToml } from "../config/toml.ts";
-import { type Path, sizeAt, walk } from "../json.ts";
-import { invalid, type Problem } from "../status/finding.ts";
+import { invalid, type Problem } from "../core/finding.ts";
+import { type Path, sizeAt, walk } from "../core/json.ts";
+import { foldCase, parseToml } from "../core/toml.ts";
 
 interface Limit {
   /** For one entry, or for what the entries share. */

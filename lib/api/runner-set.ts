@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { isTable, type Path, repeatsIn, type Table } from "../json.ts";
-import { invalid, type Problem, type Warning } from "../status/finding.ts";
+import { invalid, type Problem, type Warning } from "../core/finding.ts";
+import { isTable, type Path, repeatsIn, type Table } from "../core/json.ts";
 import { Allowance } from "./limits.ts";
-import { type Owner, type ParentObject, readOwner } from "./owner.ts";
+import { type Owner, type ParentObject, readOwner } from "./parent.ts";
 import { type EntrySpec, entryName, entrySpec, MAX_ENTRIES, type ManagerSpec, managerSpec, SPECS } from "./spec.ts";
 import { findUnknownFields } from "./unknown-fields.ts";
 

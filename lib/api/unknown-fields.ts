@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isTable, type Path } from "../json.ts";
-import { MOST_SUGGESTIONS, nearest } from "../nearest.ts";
+import { isTable, type Path } from "../core/json.ts";
+import { MOST_SUGGESTIONS, nearest } from "../core/nearest.ts";
 
 export interface UnknownField {
   path: Path;

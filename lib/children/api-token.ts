@@ -1,4 +1,4 @@
-import type { Table } from "../json.ts";
+import type { Table } from "../core/json.ts";
 
 /** Where Kubernetes mounts a token of its own, unless the container has a mount there. */
 export const API_TOKEN_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";

@@ -1,5 +1,5 @@
 import { canonicalQuantity, parseQuantity } from "../api/quantity.ts";
-import { isTable, mapValues, type Table } from "../json.ts";
+import { isTable, mapValues, type Table } from "../core/json.ts";
 
 /** Their keys and values are the user's, so nothing inside is dropped. */
 const TEXT_MAPS = new Set(["labels", "annotations", "matchLabels", "nodeSelector", "volumeAttributes"]);

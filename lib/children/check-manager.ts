@@ -1,7 +1,3 @@
-import { PROFILE_TYPES } from "../api/executor/security.ts";
-import { DNS_LABEL, DNS_SUBDOMAIN, type Owner } from "../api/owner.ts";
-import { exceeds } from "../api/quantity.ts";
-import type { ManagerSpec } from "../api/spec.ts";
 import {
   checkAnnotations,
   checkLabels,
@@ -9,11 +5,15 @@ import {
   MOUNT_PROPAGATIONS,
   privilegeFault,
   TAINT_EFFECTS,
-} from "../config/check-kubernetes.ts";
-import { choiceFault, type Report } from "../config/report.ts";
-import { repeatsIn } from "../json.ts";
+} from "../api/check-kubernetes.ts";
+import { PROFILE_TYPES } from "../api/executor/security.ts";
+import { CONFIG_DIRECTORY, managerLabels } from "../api/names.ts";
+import { DNS_LABEL, DNS_SUBDOMAIN, type Owner } from "../api/parent.ts";
+import { exceeds } from "../api/quantity.ts";
+import type { ManagerSpec } from "../api/spec.ts";
+import { repeatsIn } from "../core/json.ts";
+import { choiceFault, type Report } from "../core/report.ts";
 import { CONFIG_VOLUME, SCRATCH_MOUNTS } from "./manager-pod.ts";
-import { CONFIG_DIRECTORY, managerLabels } from "./names.ts";
 
 /** Finds what the API server would refuse in the manager's Deployment, a refusal that the hook never sees. */
 export function checkManager(owner: Owner, spec: ManagerSpec, report: Report): void {

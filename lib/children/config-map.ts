@@ -1,6 +1,6 @@
-import type { Owner } from "../api/owner.ts";
+import { CA_KEY, CONFIG_KEY, childMetadata, childName, SYSTEM_ID_KEY, systemId } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
 import type { Child } from "../protocol/objects.ts";
-import { CA_KEY, CONFIG_KEY, childMetadata, childName, SYSTEM_ID_KEY, systemId } from "./names.ts";
 
 export interface ConfigMapContent {
   maskedConfig: string;

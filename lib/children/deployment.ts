@@ -1,10 +1,10 @@
-import type { Owner } from "../api/owner.ts";
+import { childMetadata, deploymentName, managerLabels, SPEC_HASH_ANNOTATION } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
 import type { ManagerSpec } from "../api/spec.ts";
-import { sha256 } from "../json.ts";
+import { sha256 } from "../core/json.ts";
 import type { Child } from "../protocol/objects.ts";
 import type { Settings } from "../settings/settings.ts";
 import { buildManagerPod } from "./manager-pod.ts";
-import { childMetadata, deploymentName, managerLabels, SPEC_HASH_ANNOTATION } from "./names.ts";
 
 export function buildDeployment(owner: Owner, manager: ManagerSpec, settings: Settings): Child {
   const spec = {

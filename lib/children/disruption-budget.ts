@@ -1,6 +1,6 @@
-import type { Owner } from "../api/owner.ts";
+import { childMetadata, childName, managerLabels } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
 import type { Child } from "../protocol/objects.ts";
-import { childMetadata, childName, managerLabels } from "./names.ts";
 
 /** None for a single manager, where a budget would either do nothing or block every node drain. */
 export function buildDisruptionBudget(owner: Owner, replicas: number): Child | undefined {

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { type Owner, timestamp } from "../api/owner.ts";
+import { childMetadata, childName, managerLabels, shorten } from "../api/names.ts";
+import { type Owner, timestamp } from "../api/parent.ts";
 import { GROUP } from "../api/spec.ts";
-import { sha256 } from "../json.ts";
+import { sha256 } from "../core/json.ts";
+import { kubernetesTime, MINUTE } from "../core/time.ts";
 import type { Child, ObservedObject } from "../protocol/objects.ts";
-import { kubernetesTime, MINUTE } from "../time.ts";
-import { childMetadata, childName, managerLabels, shorten } from "./names.ts";
 
 const RECOUNT_ANNOTATION = `${GROUP}/recount-at`;
 

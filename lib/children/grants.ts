@@ -1,12 +1,12 @@
-import type { Owner } from "../api/owner.ts";
+import type { Role } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
+import type { Grant } from "../api/record.ts";
 import type { ManagerSpec } from "../api/spec.ts";
 import { jobPlacementOf } from "../config/runner-config.ts";
-import { type Table, uniqueBy } from "../json.ts";
-import type { Grant } from "../registration/record.ts";
+import { type Table, uniqueBy } from "../core/json.ts";
+import { kubernetesTime } from "../core/time.ts";
 import { mayBuildIn, type Settings } from "../settings/settings.ts";
-import { kubernetesTime } from "../time.ts";
 import { serviceAccountName } from "./manager-pod.ts";
-import type { Role } from "./names.ts";
 
 /** The rights that the manager needs for these `[[runners]]` tables. It needs none where it runs no jobs. */
 export function neededGrants(owner: Owner, spec: ManagerSpec, tables: Table[]): Grant[] {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { parseJson } from "../json.ts";
+import { parseJson } from "../core/json.ts";
 import { LAST_APPLIED } from "../protocol/limits.ts";
 import type { Child, ObservedObject } from "../protocol/objects.ts";
 

@@ -1,10 +1,3 @@
-import type { Owner } from "../api/owner.ts";
-import type { Toleration } from "../api/pod/scheduling.ts";
-import type { ManagerSpec } from "../api/spec.ts";
-import type { Table } from "../json.ts";
-import type { Settings } from "../settings/settings.ts";
-import { API_TOKEN_PATH, buildApiTokenVolume } from "./api-token.ts";
-import { asStored } from "./as-stored.ts";
 import {
   ACCOUNT_HASH_ANNOTATION,
   CA_KEY,
@@ -14,7 +7,14 @@ import {
   METRICS_PORT,
   managerLabels,
   SYSTEM_ID_KEY,
-} from "./names.ts";
+} from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
+import type { Toleration } from "../api/pod/scheduling.ts";
+import type { ManagerSpec } from "../api/spec.ts";
+import type { Table } from "../core/json.ts";
+import type { Settings } from "../settings/settings.ts";
+import { API_TOKEN_PATH, buildApiTokenVolume } from "./api-token.ts";
+import { asStored } from "./as-stored.ts";
 import { accountHash } from "./service-account.ts";
 
 export const DEFAULT_DRAIN_SECONDS = 3600;

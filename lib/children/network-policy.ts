@@ -1,8 +1,8 @@
-import type { Owner } from "../api/owner.ts";
+import { childMetadata, childName, METRICS_PORT, managerLabels } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
 import type { Child } from "../protocol/objects.ts";
 import type { Settings } from "../settings/settings.ts";
 import { asStored } from "./as-stored.ts";
-import { childMetadata, childName, METRICS_PORT, managerLabels } from "./names.ts";
 
 export function buildNetworkPolicy(owner: Owner, { metricsNamespaces }: Settings): Child | undefined {
   if (metricsNamespaces === undefined) return undefined;

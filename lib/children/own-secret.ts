@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { CONFIG_KEY, childName, jobPodLabels } from "../api/names.ts";
+import type { RegistrationRecord } from "../api/record.ts";
 import { KINDS } from "../api/spec.ts";
 import { readStoredConfig } from "../config/runner-config.ts";
 import { type ObservedObject, readKey } from "../protocol/objects.ts";
-import type { RegistrationRecord } from "../registration/record.ts";
-import { CONFIG_KEY, childName, jobPodLabels } from "./names.ts";
 
 const labelledTable = z.object({ kubernetes: z.object({ pod_labels: z.record(z.string(), z.string()) }) });
 

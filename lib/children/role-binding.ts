@@ -1,8 +1,8 @@
-import type { Owner } from "../api/owner.ts";
-import { sha256 } from "../json.ts";
+import { bindingName, childMetadata, clusterRoleName, ROLES, type Role, shorten } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
+import type { Grant } from "../api/record.ts";
+import { sha256 } from "../core/json.ts";
 import type { Child } from "../protocol/objects.ts";
-import type { Grant } from "../registration/record.ts";
-import { bindingName, childMetadata, clusterRoleName, ROLES, type Role, shorten } from "./names.ts";
 
 interface Subject {
   name: string;

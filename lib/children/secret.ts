@@ -1,7 +1,7 @@
-import type { Owner } from "../api/owner.ts";
+import { CONFIG_KEY, childMetadata, childName, GUARD_LABEL, RECORD_KEY } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
+import { type RegistrationRecord, writeRecord } from "../api/record.ts";
 import type { Child } from "../protocol/objects.ts";
-import { type RegistrationRecord, writeRecord } from "../registration/record.ts";
-import { CONFIG_KEY, childMetadata, childName, GUARD_LABEL, RECORD_KEY } from "./names.ts";
 
 export function buildSecret(owner: Owner, config: string, record: RegistrationRecord): Child {
   const holdsRunners = record.runners.length + record.retiring.length > 0;

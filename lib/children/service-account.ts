@@ -1,10 +1,10 @@
-import type { Owner } from "../api/owner.ts";
+import { childMetadata, childName, ROLES, type Role, SPEC_HASH_ANNOTATION } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
+import type { Grant } from "../api/record.ts";
 import { GROUP, type ManagerSpec } from "../api/spec.ts";
-import { sha256 } from "../json.ts";
+import { sha256 } from "../core/json.ts";
 import type { Child, ObservedObject } from "../protocol/objects.ts";
-import type { Grant } from "../registration/record.ts";
 import { keepChild } from "./kept.ts";
-import { childMetadata, childName, ROLES, type Role, SPEC_HASH_ANNOTATION } from "./names.ts";
 
 /** The label by which a ServiceAccount asks the Namespace decorator for roles in a build namespace. */
 export function buildNamespaceLabel(namespace: string): string {

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Owner } from "../api/owner.ts";
+import { bindingName, childName, ROLES, type Role } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
+import type { Grant } from "../api/record.ts";
 import { findObject, type ObservedObject } from "../protocol/objects.ts";
-import type { Grant } from "../registration/record.ts";
 import { keepChild } from "./kept.ts";
-import { bindingName, childName, ROLES, type Role } from "./names.ts";
 import { buildNamespaceLabel, rolesAskedFor } from "./service-account.ts";
 
 const binding = z.object({ subjects: z.array(z.object({ name: z.string() })) });

@@ -1,4 +1,4 @@
-import type { Owner } from "../api/owner.ts";
+import type { Owner } from "../api/parent.ts";
 import type { ManagerSpec } from "../api/spec.ts";
 import type { Child } from "../protocol/objects.ts";
 import type { Settings } from "../settings/settings.ts";

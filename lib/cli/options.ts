@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { z } from "zod";
-import { DNS_LABEL, DNS_SUBDOMAIN } from "../api/owner.ts";
-import { readText } from "../documents.ts";
-import { gitLabUrl } from "../gitlab/url.ts";
+import { DNS_LABEL, DNS_SUBDOMAIN } from "../api/parent.ts";
+import { readText } from "../core/documents.ts";
+import { gitLabUrl } from "../core/url.ts";
 import { type ConfigFile, namespacePattern, parseConfigFile } from "../settings/config-file.ts";
 import type { Flags } from "../settings/resolve.ts";
 

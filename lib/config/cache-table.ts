@@ -1,7 +1,7 @@
 import { CACHE_TYPES, type Cache } from "../api/cache.ts";
 import { type TokenSource, tokenSource } from "../api/credentials.ts";
-import { isTable, type Path, type Table, withoutUndefined } from "../json.ts";
-import type { Report } from "./report.ts";
+import { isTable, type Path, type Table, withoutUndefined } from "../core/json.ts";
+import type { Report } from "../core/report.ts";
 
 /** Gives the text of a credential, or undefined after reporting why there is none. */
 export type ReadCredential = (source: TokenSource, path: Path) => string | undefined;

@@ -1,14 +1,14 @@
 import { isIP } from "node:net";
+import { MOUNT_PROPAGATIONS } from "../api/check-kubernetes.ts";
 import type { ExecutorConfig } from "../api/executor/executor.ts";
 import { RESOURCE_STEMS, resourceFields } from "../api/executor/resources.ts";
-import { DNS_LABEL, DNS_SUBDOMAIN } from "../api/owner.ts";
+import { DNS_LABEL, DNS_SUBDOMAIN } from "../api/parent.ts";
 import { exceeds, parseQuantity, QUANTITY_FORM } from "../api/quantity.ts";
-import { InputError, LimitError, readDocuments } from "../documents.ts";
-import { isTable, type Table } from "../json.ts";
+import { InputError, LimitError, readDocuments } from "../core/documents.ts";
+import { isTable, type Table } from "../core/json.ts";
+import { choiceFault, type Report } from "../core/report.ts";
 import { isRe2 } from "./check-extra.ts";
 import { checkJobPod } from "./check-job-pod.ts";
-import { MOUNT_PROPAGATIONS } from "./check-kubernetes.ts";
-import { choiceFault, type Report } from "./report.ts";
 
 const PULL_POLICIES = ["always", "if-not-present", "never"];
 const DNS_POLICIES = ["none", "default", "cluster-first", "cluster-first-with-host-net"];

@@ -2,8 +2,8 @@ import { CronPattern } from "croner";
 import { RE2Set } from "re2js";
 import { z } from "zod";
 import { CACHE_TYPES } from "../api/cache.ts";
+import { METRICS_PORT } from "../api/names.ts";
 import { entrySpec, managerSpec } from "../api/spec.ts";
-import { METRICS_PORT } from "../children/names.ts";
 
 // What gitlab-runner refuses to load, or dies of, although the types are right. One such value in one entry
 // would stop every entry's reloads.

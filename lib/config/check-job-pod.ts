@@ -1,8 +1,8 @@
+import { checkLabels, checkSelection, privilegeFault, TAINT_EFFECTS } from "../api/check-kubernetes.ts";
 import type { ExecutorConfig } from "../api/executor/executor.ts";
-import { DNS_LABEL } from "../api/owner.ts";
-import { checkLabels, checkSelection, privilegeFault, TAINT_EFFECTS } from "./check-kubernetes.ts";
+import { DNS_LABEL } from "../api/parent.ts";
+import { choiceFault, type Report } from "../core/report.ts";
 import { DURATION_FORM, isGoDuration } from "./duration.ts";
-import { choiceFault, type Report } from "./report.ts";
 
 /** Finds what would make the API server refuse every job's pod. */
 export function checkJobPod(config: ExecutorConfig, report: Report): void {

@@ -1,9 +1,9 @@
-import { isTable, type Path, type Table } from "../json.ts";
-import { MOST_SUGGESTIONS } from "../nearest.ts";
-import { type Findings, invalid, noEffect } from "../status/finding.ts";
+import { type Findings, invalid, noEffect } from "../core/finding.ts";
+import { isTable, type Path, type Table } from "../core/json.ts";
+import { MOST_SUGGESTIONS } from "../core/nearest.ts";
+import { findUnwritable, foldCase, isSameData, parseToml } from "../core/toml.ts";
 import { DURATION_FORM, isGoDuration } from "./duration.ts";
-import { findKey, foldCase, type KnownKey, suggestKey } from "./known-keys.ts";
-import { findUnwritable, isSameData, parseToml } from "./toml.ts";
+import { findKey, type KnownKey, suggestKey } from "./known-keys.ts";
 
 /** The table that a text is merged into: an entry's, or the top level. */
 export type Level = "runners" | "";

@@ -1,5 +1,6 @@
-import { groupBy } from "../json.ts";
-import { nearestAmong } from "../nearest.ts";
+import { groupBy } from "../core/json.ts";
+import { nearestAmong } from "../core/nearest.ts";
+import { foldCase } from "../core/toml.ts";
 import runnerKeys from "./runner-keys.json" with { type: "json" };
 
 /** A key that gitlab-runner 19.4 decodes. Its path passes through arrays of tables without an index. */
@@ -22,11 +23,6 @@ const NEAREST_BY_PARENT = new Map(
     nearestAmong(keys.map(({ name }) => name)),
   ]),
 );
-
-/** gitlab-runner matches keys as Go's EqualFold does, so the Kelvin sign is a k and the long s an s. */
-export function foldCase(key: string): string {
-  return key.toUpperCase().toLowerCase();
-}
 
 /** `parent` is a known table's path, or "" for the top level. */
 export function findKey(parent: string, name: string): KnownKey | undefined {

@@ -1,4 +1,4 @@
-import { isTable, mapValues, type Table } from "../json.ts";
+import { isTable, mapValues, type Table } from "../core/json.ts";
 import { findKey } from "./known-keys.ts";
 
 export const MASK = "[MASKED]";

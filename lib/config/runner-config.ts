@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { MOST_LEVELS } from "../api/limits.ts";
 import { MAX_ENTRIES } from "../api/spec.ts";
-import { type Extent, isWithin, type Table } from "../json.ts";
+import { type Extent, isWithin, type Table } from "../core/json.ts";
+import { findUnwritable, parseToml } from "../core/toml.ts";
 import { MAX_CHILD_BYTES } from "../protocol/limits.ts";
-import { findUnwritable, parseToml } from "./toml.ts";
 
 /** Above what any spec within its limits is written as. */
 const LARGEST_CONFIG: Extent = { values: 30_000, levels: MOST_LEVELS + 2, size: 3_000_000 };

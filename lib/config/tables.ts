@@ -1,17 +1,17 @@
 import { executorConfig } from "../api/executor/executor.ts";
-import type { Owner } from "../api/owner.ts";
+import { CA_PATH, jobPodLabels, METRICS_PORT } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
 import { parsePart } from "../api/runner-set.ts";
 import type { EntrySpec, ManagerSpec } from "../api/spec.ts";
-import { CA_PATH, jobPodLabels, METRICS_PORT } from "../children/names.ts";
-import { isTable, type Path, type Table, withoutUndefined } from "../json.ts";
-import { type Findings, invalid } from "../status/finding.ts";
+import { type Findings, invalid } from "../core/finding.ts";
+import { isTable, type Path, type Table, withoutUndefined } from "../core/json.ts";
+import { reportInto } from "../core/report.ts";
+import { findUnwritable, survivesWriting } from "../core/toml.ts";
 import { cacheTable, type ReadCredential, withKeyAuthentication } from "./cache-table.ts";
 import { checkEnvironment, checkExecutor } from "./check-executor.ts";
 import { loadableEntry, loadableGlobals } from "./check-extra.ts";
 import { mergeExtraConfig, readExtraConfig } from "./extra-config.ts";
 import { findKey } from "./known-keys.ts";
-import { reportInto } from "./report.ts";
-import { findUnwritable, survivesWriting } from "./toml.ts";
 
 const POD_SPEC_FLAG = "FF_USE_ADVANCED_POD_SPEC_CONFIGURATION";
 

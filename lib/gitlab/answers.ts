@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { parseJson } from "../json.ts";
-import { HOUR, SECOND } from "../time.ts";
+import { parseJson } from "../core/json.ts";
+import { HOUR, SECOND } from "../core/time.ts";
 import { type FailureKind, GitLabFailure } from "./failure.ts";
 import { type HttpAnswer, type HttpSilence, LARGEST_REPLY_MIB, REPLY_TOO_LARGE } from "./transport.ts";
 

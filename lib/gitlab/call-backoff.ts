@@ -1,4 +1,4 @@
-import { type Backoff, type Clock, MINUTE, pauseAfter, SECOND } from "../time.ts";
+import { type Backoff, type Clock, MINUTE, pauseAfter, SECOND } from "../core/time.ts";
 import { GitLabFailure, heldBack } from "./failure.ts";
 
 export const OUTAGE_BACKOFF: Backoff = { first: SECOND, factor: 2, most: MINUTE };

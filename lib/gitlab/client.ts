@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { CreateOptions } from "../api/credentials.ts";
-import { sha256, type Table } from "../json.ts";
+import { sha256, type Table } from "../core/json.ts";
 import type { Account, ApiCall, Connection, Instance } from "./connection.ts";
 import { GitLabFailure } from "./failure.ts";
 

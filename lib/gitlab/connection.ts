@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { parseJson, sha256, type Table } from "../json.ts";
+import { parseJson, sha256, type Table } from "../core/json.ts";
+import { type Clock, SECOND } from "../core/time.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
-import { type Clock, SECOND } from "../time.ts";
 import { failureOfAnswer, failureOfSilence } from "./answers.ts";
 import { CallBackoff } from "./call-backoff.ts";
 import { GitLabFailure, heldBack } from "./failure.ts";

@@ -1,4 +1,4 @@
-import type { Clock } from "../time.ts";
+import type { Clock } from "../core/time.ts";
 import { SILENT_AFTER } from "./call-backoff.ts";
 import { heldBack } from "./failure.ts";
 

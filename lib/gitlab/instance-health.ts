@@ -1,5 +1,5 @@
 import pTimeout from "p-timeout";
-import { type Clock, pauseAfter, SECOND } from "../time.ts";
+import { type Clock, pauseAfter, SECOND } from "../core/time.ts";
 import { OUTAGE_BACKOFF, SILENT_AFTER } from "./call-backoff.ts";
 import { type GitLabFailure, heldBack } from "./failure.ts";
 

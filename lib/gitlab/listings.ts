@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { sha256 } from "../json.ts";
-import { MINUTE } from "../time.ts";
+import { sha256 } from "../core/json.ts";
+import { MINUTE } from "../core/time.ts";
 import { type GitLab, type ListedRunner, PAGE_SIZE, type RunnerDetails } from "./client.ts";
 import type { Account } from "./connection.ts";
 import { GitLabFailure } from "./failure.ts";

@@ -1,5 +1,5 @@
 import pTimeout from "p-timeout";
-import { SECOND } from "../time.ts";
+import { SECOND } from "../core/time.ts";
 import { type ListedRunner, PAGE_SIZE } from "./client.ts";
 
 /** A listing that hangs must not hold up those behind it. */

@@ -6,8 +6,8 @@ import got, { type Agents, type Request, RequestError } from "got";
 import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
 import { LRUCache } from "lru-cache";
 import { getProxyForUrl } from "proxy-from-env";
-import { sha256, type Table } from "../json.ts";
-import { SECOND } from "../time.ts";
+import { sha256, type Table } from "../core/json.ts";
+import { SECOND } from "../core/time.ts";
 
 export interface HttpCall {
   method: "GET" | "POST" | "PUT" | "DELETE";

@@ -1,4 +1,4 @@
-import { goJson } from "../json.ts";
+import { goJson } from "../core/json.ts";
 import type { Child } from "./objects.ts";
 
 export const MAX_REQUEST_BYTES = 16 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parentObject } from "../api/owner.ts";
+import { parentObject } from "../api/parent.ts";
 import type { Status } from "../api/status.ts";
 import { type Child, objectGroups, observedObject } from "./objects.ts";
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { timestamp } from "../api/owner.ts";
-import { isTable, type Table } from "../json.ts";
+import type { ChildMetadata } from "../api/names.ts";
+import { timestamp } from "../api/parent.ts";
+import { isTable, type Table } from "../core/json.ts";
 
 // Checked in place. `z.record` would copy the maps of every object of every request.
 const textMap = z
@@ -50,7 +51,7 @@ export const objectGroups = z
 export interface Child extends Table {
   apiVersion: string;
   kind: string;
-  metadata: { name: string; namespace?: string; labels?: Record<string, string>; annotations?: Record<string, string> };
+  metadata: ChildMetadata;
 }
 
 export function findObject(objects: ObservedObject[], kind: string, name: string): ObservedObject | undefined {

@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
+import type { Warning } from "../core/finding.ts";
+import type { WarningReason } from "../core/reasons.ts";
+import { type Clock, DAY, HOUR, SECOND } from "../core/time.ts";
 import type { GitLab } from "../gitlab/client.ts";
 import type { Account } from "../gitlab/connection.ts";
 import { DENIALS, GitLabFailure } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
-import type { Warning } from "../status/finding.ts";
-import type { WarningReason } from "../status/reasons.ts";
-import { type Clock, DAY, HOUR, SECOND } from "../time.ts";
 
 const NOTICE = 14 * DAY;
 /** A warning is not worth a late reply; the next sync shows it. */

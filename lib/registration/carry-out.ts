@@ -1,18 +1,18 @@
+import { isSameRunner } from "../api/record.ts";
+import { DAY } from "../core/time.ts";
 import type { IssuedToken } from "../gitlab/client.ts";
 import { DENIALS, GitLabFailure, unless } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
-import { DAY } from "../time.ts";
+import { createBody, updateBody } from "../resolve/wanted.ts";
 import { check } from "./check.ts";
 import { noteDoubt, remember, tokenFields, wasLost } from "./notes.ts";
 import type { Action, ActionOf } from "./plan.ts";
-import { isSameRunner } from "./record.ts";
 import { removeRunner } from "./remove.ts";
 import { deletionTime } from "./schedule.ts";
 import { search } from "./search.ts";
 import { BlindCreate } from "./setbacks.ts";
 import { currentRunner, type Situation } from "./situation.ts";
 import { confirm, reset } from "./tokens.ts";
-import { createBody, updateBody } from "./wanted.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 
 const RETIREMENT_PATIENCE = DAY;

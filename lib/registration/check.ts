@@ -1,12 +1,12 @@
-import { systemId } from "../children/names.ts";
+import { systemId } from "../api/names.ts";
+import type { Runner } from "../api/record.ts";
+import { DAY } from "../core/time.ts";
 import { DENIALS, unless } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
-import { DAY } from "../time.ts";
+import { hasDrifted, updateBody } from "../resolve/wanted.ts";
 import type { ActionOf } from "./plan.ts";
-import type { Runner } from "./record.ts";
 import { nextCheck } from "./schedule.ts";
 import type { Situation } from "./situation.ts";
-import { hasDrifted, updateBody } from "./wanted.ts";
 import type { Workbench } from "./workbench.ts";
 
 export async function check(

@@ -1,16 +1,16 @@
+import { type Retiring, refKey } from "../api/record.ts";
+import type { Problem } from "../core/finding.ts";
+import { uniqueBy } from "../core/json.ts";
+import { DAY, MINUTE, SECOND } from "../core/time.ts";
 import { GitLabFailure } from "../gitlab/failure.ts";
-import { uniqueBy } from "../json.ts";
-import type { Problem } from "../status/finding.ts";
-import { DAY, MINUTE, SECOND } from "../time.ts";
+import { matches } from "../resolve/wanted.ts";
 import { retired, unrecordedRunners } from "./outcome.ts";
 import { owesSearch } from "./plan.ts";
 import { inTurn } from "./reconcile.ts";
-import { type Retiring, refKey } from "./record.ts";
 import { type Means, removeRunner } from "./remove.ts";
 import { search } from "./search.ts";
 import { problemOf } from "./setbacks.ts";
 import { claimedRunner, evidenceKey, type Situation } from "./situation.ts";
-import { matches } from "./wanted.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 
 /** How long a deletion waits for a GitLab that does not answer. */

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
+import { isSameRunner, type Runner, type RunnerRef, refKey } from "../api/record.ts";
 import type { LeftBehind } from "../api/status.ts";
+import type { Problem } from "../core/finding.ts";
 import type { Account } from "../gitlab/connection.ts";
-import type { Problem } from "../status/finding.ts";
-import { isSameRunner, type Runner, type RunnerRef, refKey } from "./record.ts";
 
 const MOST_OBJECTS = 20_000;
 

@@ -1,10 +1,10 @@
+import type { Runner } from "../api/record.ts";
+import { MINUTE } from "../core/time.ts";
 import type { IssuedToken } from "../gitlab/client.ts";
 import type { Account } from "../gitlab/connection.ts";
 import { GitLabFailure } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
-import { MINUTE } from "../time.ts";
 import type { Doubt } from "./memo.ts";
-import type { Runner } from "./record.ts";
 import type { Situation } from "./situation.ts";
 import type { Workbench } from "./workbench.ts";
 

@@ -1,12 +1,12 @@
+import { isSameRunner, type Retiring, type Runner, type RunnerRef, refKey } from "../api/record.ts";
 import type { LeftBehind } from "../api/status.ts";
-import { uniqueBy } from "../json.ts";
-import type { Findings, Problem, Warning } from "../status/finding.ts";
+import type { Findings, Problem, Warning } from "../core/finding.ts";
+import { uniqueBy } from "../core/json.ts";
+import { matches } from "../resolve/wanted.ts";
 import type { EntryMemo } from "./memo.ts";
 import { owesSearch, plan, type Step } from "./plan.ts";
-import { isSameRunner, type Retiring, type Runner, type RunnerRef, refKey } from "./record.ts";
 import { deletionTime } from "./schedule.ts";
 import { claimedRunner, currentRunner, isStatusIdGone, ownResults, type Situation } from "./situation.ts";
-import { matches } from "./wanted.ts";
 
 /** Where an entry stands after the steps that there was time for. */
 export interface Outcome extends Findings {

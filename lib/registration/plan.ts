@@ -1,7 +1,8 @@
+import { isSameRunner, type Retiring, type Runner, refKey } from "../api/record.ts";
+import { sha256 } from "../core/json.ts";
 import type { Account } from "../gitlab/connection.ts";
-import { sha256 } from "../json.ts";
+import { fits, matches, type Wanted } from "../resolve/wanted.ts";
 import type { EntryMemo, Result, Setback } from "./memo.ts";
-import { isSameRunner, type Retiring, type Runner, refKey } from "./record.ts";
 import { checkAfterFirstContact, deletionTime, healingWait, rotationTime, shortWait } from "./schedule.ts";
 import {
   claimedRunner,
@@ -12,7 +13,6 @@ import {
   type Situation,
   targetOf,
 } from "./situation.ts";
-import { fits, matches, type Wanted } from "./wanted.ts";
 
 export type Action =
   /** Make sure that a runner from the memo still has a token that works. */

@@ -1,7 +1,7 @@
 import pTimeout from "p-timeout";
+import { SECOND } from "../core/time.ts";
 import { GitLabFailure } from "../gitlab/failure.ts";
 import { REPLY_WITHIN_MS } from "../protocol/limits.ts";
-import { SECOND } from "../time.ts";
 import { carryOut } from "./carry-out.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import { plan, type Step } from "./plan.ts";

@@ -1,6 +1,6 @@
+import { isSameRunner, type Retiring, refKey } from "../api/record.ts";
 import type { Account } from "../gitlab/connection.ts";
 import { DENIALS, unless } from "../gitlab/failure.ts";
-import { isSameRunner, type Retiring, refKey } from "./record.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 
 export interface Means {

@@ -1,8 +1,8 @@
-import { sha256 } from "../json.ts";
+import { type Retiring, type Runner, refKey } from "../api/record.ts";
+import { sha256 } from "../core/json.ts";
+import { HOUR, MINUTE, pauseAfter, SECOND } from "../core/time.ts";
 import type { Settings } from "../settings/settings.ts";
-import { HOUR, MINUTE, pauseAfter, SECOND } from "../time.ts";
 import type { EntryMemo } from "./memo.ts";
-import { type Retiring, type Runner, refKey } from "./record.ts";
 import type { Situation } from "./situation.ts";
 
 /**

@@ -1,10 +1,10 @@
+import { markedHash } from "../api/marker.ts";
+import { isSameRunner, type RunnerRef, refKey } from "../api/record.ts";
+import { uniqueBy } from "../core/json.ts";
 import { digestOfDescription, type RunnerDetails } from "../gitlab/client.ts";
 import { DENIALS, unless } from "../gitlab/failure.ts";
 import { READS_AT_ONCE } from "../gitlab/listings.ts";
-import { uniqueBy } from "../json.ts";
-import { markedHash } from "./marker.ts";
 import type { Place, Stray } from "./memo.ts";
-import { isSameRunner, type RunnerRef, refKey } from "./record.ts";
 import { claimedRunner, evidenceKey, knownRunners, type Situation } from "./situation.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 

@@ -1,7 +1,7 @@
+import type { Problem } from "../core/finding.ts";
+import { type Backoff, HOUR, MINUTE, pauseAfter, SECOND } from "../core/time.ts";
 import { GitLabFailure } from "../gitlab/failure.ts";
 import type { Settings } from "../settings/settings.ts";
-import type { Problem } from "../status/finding.ts";
-import { type Backoff, HOUR, MINUTE, pauseAfter, SECOND } from "../time.ts";
 import type { Setback } from "./memo.ts";
 import type { Action, Step } from "./plan.ts";
 

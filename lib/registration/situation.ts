@@ -1,10 +1,10 @@
-import type { Owner } from "../api/owner.ts";
+import type { Owner } from "../api/parent.ts";
+import { isSameRunner, type Retiring, type Runner, type RunnerRef, refKey } from "../api/record.ts";
 import type { Account } from "../gitlab/connection.ts";
 import { accountKey } from "../gitlab/listings.ts";
+import { fits, matches, type Wanted } from "../resolve/wanted.ts";
 import type { Settings } from "../settings/settings.ts";
 import type { EntryMemo, Result } from "./memo.ts";
-import { isSameRunner, type Retiring, type Runner, type RunnerRef, refKey } from "./record.ts";
-import { fits, matches, type Wanted } from "./wanted.ts";
 
 /** What one request says about one entry, which may be gone from the spec. */
 export interface Situation {

@@ -1,9 +1,9 @@
+import { isSameRunner, type Runner, refKey } from "../api/record.ts";
 import type { Account } from "../gitlab/connection.ts";
 import { DENIALS, GitLabFailure, unless } from "../gitlab/failure.ts";
 import { accountKey } from "../gitlab/listings.ts";
 import { noteDoubt, remember, tokenFields, wasLost } from "./notes.ts";
 import type { ActionOf } from "./plan.ts";
-import { isSameRunner, type Runner, refKey } from "./record.ts";
 import type { Situation } from "./situation.ts";
 import { reportLeftBehind, type Workbench } from "./workbench.ts";
 

@@ -1,9 +1,9 @@
 import type { Logger } from "pino";
+import { type RunnerRef, refKey } from "../api/record.ts";
+import { type Clock, kubernetesTime } from "../core/time.ts";
 import type { GitLab } from "../gitlab/client.ts";
 import type { Listings } from "../gitlab/listings.ts";
-import { type Clock, kubernetesTime } from "../time.ts";
 import type { EntryMemo } from "./memo.ts";
-import { type RunnerRef, refKey } from "./record.ts";
 
 /** What acts on GitLab, shared by all requests. */
 export interface Effects {

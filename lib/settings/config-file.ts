@@ -1,15 +1,15 @@
 import parseDuration from "parse-duration";
 import { z } from "zod";
-import { DNS_LABEL } from "../api/owner.ts";
+import { checkLabels, checkSelection } from "../api/check-kubernetes.ts";
+import { DNS_LABEL } from "../api/parent.ts";
 import { labelSelector } from "../api/pod/scheduling.ts";
 import { parsePart, withoutNulls } from "../api/runner-set.ts";
 import { findUnknownFields } from "../api/unknown-fields.ts";
-import { checkLabels, checkSelection } from "../config/check-kubernetes.ts";
-import { reportInto } from "../config/report.ts";
-import { InputError, readDocuments } from "../documents.ts";
-import { gitLabUrl } from "../gitlab/url.ts";
-import { isTable } from "../json.ts";
-import { describeFinding, type Findings, invalid, type Problem } from "../status/finding.ts";
+import { InputError, readDocuments } from "../core/documents.ts";
+import { describeFinding, type Findings, invalid, type Problem } from "../core/finding.ts";
+import { isTable } from "../core/json.ts";
+import { reportInto } from "../core/report.ts";
+import { gitLabUrl } from "../core/url.ts";
 
 const DURATION_FORM = "must be a duration such as 90s, 10m or 1h30m";
 

@@ -1,4 +1,4 @@
-import { InputError } from "../documents.ts";
+import { InputError } from "../core/documents.ts";
 import { type ConfigFile, port } from "./config-file.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
 

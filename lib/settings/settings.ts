@@ -1,5 +1,5 @@
 import type { LabelSelector } from "../api/pod/scheduling.ts";
-import { MINUTE } from "../time.ts";
+import { MINUTE } from "../core/time.ts";
 
 /** `*` in either place stands for any namespace. */
 export interface BuildNamespace {

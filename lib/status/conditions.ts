@@ -1,7 +1,7 @@
 import type { Condition } from "../api/status.ts";
-import { kubernetesTime } from "../time.ts";
-import { describeFinding, type Problem } from "./finding.ts";
-import { FAILURE_REASONS } from "./reasons.ts";
+import { describeFinding, type Problem } from "../core/finding.ts";
+import { FAILURE_REASONS } from "../core/reasons.ts";
+import { kubernetesTime } from "../core/time.ts";
 
 const MOST_PROBLEMS_TOLD = 10;
 const LONGEST_MESSAGE = 8000;

@@ -1,12 +1,12 @@
-import type { Owner } from "../api/owner.ts";
+import { managerLabels } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
+import type { MirroredRunner, PreviousStatus } from "../api/previous-status.ts";
 import type { CommonStatus, LeftBehind, Status } from "../api/status.ts";
-import { managerLabels } from "../children/names.ts";
-import { uniqueBy } from "../json.ts";
-import { DAY, kubernetesTime } from "../time.ts";
+import { describeFinding, type Findings, type Warning } from "../core/finding.ts";
+import { uniqueBy } from "../core/json.ts";
+import type { FailureReason } from "../core/reasons.ts";
+import { DAY, kubernetesTime } from "../core/time.ts";
 import { conditionsOf, summarize } from "./conditions.ts";
-import { describeFinding, type Findings, type Warning } from "./finding.ts";
-import type { MirroredRunner, PreviousStatus } from "./previous.ts";
-import type { FailureReason } from "./reasons.ts";
 
 const MOST_WARNINGS = 50;
 const LONGEST_WARNING = 1000;

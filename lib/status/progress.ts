@@ -1,10 +1,10 @@
-import { CA_KEY, CONFIG_KEY, SPEC_HASH_ANNOTATION } from "../children/names.ts";
-import type { Assembly } from "../desired/assemble.ts";
-import type { Observed } from "../desired/observed.ts";
-import { isTable, sha256 } from "../json.ts";
+import { CA_KEY, CONFIG_KEY, SPEC_HASH_ANNOTATION } from "../api/names.ts";
+import type { Problem, Warning } from "../core/finding.ts";
+import { isTable, sha256 } from "../core/json.ts";
+import { SECOND } from "../core/time.ts";
 import { type Child, findObject, type ObservedObject } from "../protocol/objects.ts";
-import { SECOND } from "../time.ts";
-import type { Problem, Warning } from "./finding.ts";
+import type { Assembly } from "../render/render.ts";
+import type { Observed } from "../resolve/observed.ts";
 
 /** How long Metacontroller may take to apply a child before we say that something is in the way. */
 export const APPLY_PATIENCE = 30 * SECOND;

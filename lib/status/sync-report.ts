@@ -1,10 +1,10 @@
-import type { Assembly } from "../desired/assemble.ts";
-import type { RequestView } from "../desired/situations.ts";
+import { type MirroredRunner, skipsGeneration } from "../api/previous-status.ts";
+import { PROGRESSING } from "../children/manager-state.ts";
+import type { Finding, Problem, Warning } from "../core/finding.ts";
 import type { Outcome } from "../registration/outcome.ts";
+import type { Assembly } from "../render/render.ts";
+import type { RequestView } from "../resolve/request.ts";
 import type { Report } from "./derive.ts";
-import type { Finding, Problem, Warning } from "./finding.ts";
-import { PROGRESSING } from "./manager.ts";
-import { type MirroredRunner, skipsGeneration } from "./previous.ts";
 import { configMapVersion, isRegistrationStored } from "./progress.ts";
 
 export interface SyncResult {

@@ -4,8 +4,8 @@ import { createContext } from "../../hooks/context.ts";
 import { HOOKS } from "../../hooks/routes.ts";
 import { createTransport } from "../../lib/gitlab/transport.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
-import { API_TOKEN } from "../support/gitlab/gitlab.ts";
-import { startGitLab } from "../support/gitlab/server.ts";
+import { API_TOKEN } from "../fakes/gitlab/gitlab.ts";
+import { startGitLab } from "../fakes/gitlab/server.ts";
 import { ACCESS_SECRET, multiRunner, runners } from "./objects.ts";
 
 const NAME = "canned-name";

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import pLimit from "p-limit";
 import pTimeout from "p-timeout";
-import { childName } from "../../lib/children/names.ts";
+import { childName } from "../../lib/api/names.ts";
 import { ACCESS_SECRET, entryCount, NAMESPACE } from "./objects.ts";
 import { watch } from "./watch.ts";
 

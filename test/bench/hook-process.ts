@@ -2,9 +2,9 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import pTimeout from "p-timeout";
-import { startHooks } from "../support/cluster/install.ts";
-import { eventually } from "../support/loopback.ts";
-import { ROOT } from "../support/processes.ts";
+import { startHooks } from "../helpers/cluster/install.ts";
+import { eventually } from "../helpers/loopback.ts";
+import { ROOT } from "../helpers/processes.ts";
 import { stopLater } from "./cleanup.ts";
 
 export const BUILT_SERVICE = join(ROOT, "dist/hooks/main.js");

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, release, totalmem, type } from "node:os";
-import { isOnPath, run } from "../support/processes.ts";
+import { isOnPath, run } from "../helpers/processes.ts";
 
 // /proc counts CPU time in hundredths of a second, whatever the kernel's own tick.
 const MS_PER_TICK = 10;

@@ -1,5 +1,5 @@
 import { API_VERSION } from "../../lib/api/spec.ts";
-import { API_TOKEN, GROUP_ID } from "../support/gitlab/gitlab.ts";
+import { API_TOKEN, GROUP_ID } from "../fakes/gitlab/gitlab.ts";
 
 export const NAMESPACE = "default";
 

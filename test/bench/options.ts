@@ -3,8 +3,8 @@ import { Command, Option } from "commander";
 import { z } from "zod";
 import { MAX_ENTRIES } from "../../lib/api/spec.ts";
 import { parsedBy } from "../../lib/cli/options.ts";
+import { MINUTE } from "../../lib/core/time.ts";
 import { period } from "../../lib/settings/config-file.ts";
-import { MINUTE } from "../../lib/time.ts";
 import { TITLES } from "./plan.ts";
 import { SUBJECTS } from "./subjects.ts";
 

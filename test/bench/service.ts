@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Agent, request } from "node:http";
 import { buffer } from "node:stream/consumers";
-import { eventually } from "../support/loopback.ts";
-import { startService } from "../support/processes.ts";
+import { eventually } from "../helpers/loopback.ts";
+import { startService } from "../helpers/processes.ts";
 import { stopLater } from "./cleanup.ts";
 import { BUILT_SERVICE, programPath, WITH_PROBE } from "./hook-process.ts";
 import { NAMESPACE } from "./objects.ts";

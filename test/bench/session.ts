@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
-import { startControlPlane } from "../support/cluster/control-plane.ts";
-import { startGitLab } from "../support/gitlab/server.ts";
-import { eventually } from "../support/loopback.ts";
+import { startGitLab } from "../fakes/gitlab/server.ts";
+import { startControlPlane } from "../helpers/cluster/control-plane.ts";
+import { eventually } from "../helpers/loopback.ts";
 import { stopLater } from "./cleanup.ts";
 import { watchFleet } from "./fleet.ts";
 import { cpuMs } from "./machine.ts";

@@ -1,4 +1,4 @@
-import { DAY, SECOND } from "../../lib/time.ts";
+import { DAY, SECOND } from "../../lib/core/time.ts";
 
 /** Undefined without values, and so is everything derived from it: nothing is estimated. */
 export function spreadOf(values) {

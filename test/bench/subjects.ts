@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { startGoOperator } from "../support/cluster/go-operator.ts";
+import { startGoOperator } from "../helpers/cluster/go-operator.ts";
 import {
   applyCrds,
   installManifests,
   metacontrollerLack,
   SERVICE_NAMESPACE,
   startMetacontroller,
-} from "../support/cluster/install.ts";
-import { eventually, freePort } from "../support/loopback.ts";
-import { isOnPath } from "../support/processes.ts";
+} from "../helpers/cluster/install.ts";
+import { eventually, freePort } from "../helpers/loopback.ts";
+import { isOnPath } from "../helpers/processes.ts";
 import { cannedReplies } from "./canned.ts";
 import { BUILT_SERVICE, programPath, startProbedHook } from "./hook-process.ts";
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { resourcePath } from "../support/cluster/api.ts";
-import { eventually } from "../support/loopback.ts";
+import { resourcePath } from "../helpers/cluster/api.ts";
+import { eventually } from "../helpers/loopback.ts";
 import { stopLater } from "./cleanup.ts";
 import { NAMESPACE } from "./objects.ts";
 

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { parentObject } from "../../lib/api/owner.ts";
+import { parentObject } from "../../lib/api/parent.ts";
 import { readRunnerSet } from "../../lib/api/runner-set.ts";
-import { startControlPlane } from "../support/cluster/control-plane.ts";
-import { applyCrds } from "../support/cluster/install.ts";
-import { mayDo } from "../support/cluster/scenario-access.ts";
+import { startControlPlane } from "../helpers/cluster/control-plane.ts";
+import { applyCrds } from "../helpers/cluster/install.ts";
+import { mayDo } from "../helpers/cluster/scenario-access.ts";
 import {
   bringYourOwn,
   createNamespace,
@@ -11,7 +11,7 @@ import {
   managed,
   parentOf,
   readManifests,
-} from "../support/cluster/scenario-objects.ts";
+} from "../helpers/cluster/scenario-objects.ts";
 import { ACCEPTED_SPECS, BROKEN_RULES } from "./spec-samples.ts";
 
 let cluster = {};

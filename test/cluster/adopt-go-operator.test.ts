@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { startControlPlane } from "../support/cluster/control-plane.ts";
-import { startGoOperator } from "../support/cluster/go-operator.ts";
-import { installManifests, metacontrollerLack, startHooks, startMetacontroller } from "../support/cluster/install.ts";
-import { startKubelet } from "../support/cluster/kubelet.ts";
-import { startGitLab } from "../support/gitlab/server.ts";
-import { CA, gitLabWrites, goFinalizer, goRemains, objectsIn, versionsOf } from "../support/go-objects.ts";
-import { eventually } from "../support/loopback.ts";
+import { startGitLab } from "../fakes/gitlab/server.ts";
+import { startKubelet } from "../fakes/kubelet.ts";
+import { startControlPlane } from "../helpers/cluster/control-plane.ts";
+import { startGoOperator } from "../helpers/cluster/go-operator.ts";
+import { installManifests, metacontrollerLack, startHooks, startMetacontroller } from "../helpers/cluster/install.ts";
+import { CA, gitLabWrites, goFinalizer, goRemains, objectsIn, versionsOf } from "../helpers/go-objects.ts";
+import { eventually } from "../helpers/loopback.ts";
 import {
   configIn,
   managedAuth,
@@ -15,8 +15,8 @@ import {
   reasonOf,
   recordIn,
   unbase64,
-} from "../support/manifests.ts";
-import { isOnPath, runCli } from "../support/processes.ts";
+} from "../helpers/manifests.ts";
+import { isOnPath, runCli } from "../helpers/processes.ts";
 
 const lack = metacontrollerLack() ?? (isOnPath("go-operator") ? undefined : "go-operator is not on PATH");
 const ALLOW = "--allowed-build-namespaces=jobs";

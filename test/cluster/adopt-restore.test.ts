@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { startControlPlane } from "../support/cluster/control-plane.ts";
-import { installManifests, metacontrollerLack, startHooks, startMetacontroller } from "../support/cluster/install.ts";
-import { startKubelet } from "../support/cluster/kubelet.ts";
-import { startGitLab } from "../support/gitlab/server.ts";
-import { gitLabWrites, objectsIn } from "../support/go-objects.ts";
-import { eventually } from "../support/loopback.ts";
-import { configIn, managedAuth, parentWith, reasonOf, recordIn } from "../support/manifests.ts";
-import { runCli } from "../support/processes.ts";
+import { startGitLab } from "../fakes/gitlab/server.ts";
+import { startKubelet } from "../fakes/kubelet.ts";
+import { startControlPlane } from "../helpers/cluster/control-plane.ts";
+import { installManifests, metacontrollerLack, startHooks, startMetacontroller } from "../helpers/cluster/install.ts";
+import { gitLabWrites, objectsIn } from "../helpers/go-objects.ts";
+import { eventually } from "../helpers/loopback.ts";
+import { configIn, managedAuth, parentWith, reasonOf, recordIn } from "../helpers/manifests.ts";
+import { runCli } from "../helpers/processes.ts";
 
 const lack = metacontrollerLack();
 const CHILD = "gitlab-runner-ci";

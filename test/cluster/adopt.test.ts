@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { startControlPlane } from "../support/cluster/control-plane.ts";
-import { applyCrds } from "../support/cluster/install.ts";
-import { startKubelet } from "../support/cluster/kubelet.ts";
-import { startGitLab } from "../support/gitlab/server.ts";
+import { startGitLab } from "../fakes/gitlab/server.ts";
+import { startKubelet } from "../fakes/kubelet.ts";
+import { startControlPlane } from "../helpers/cluster/control-plane.ts";
+import { applyCrds } from "../helpers/cluster/install.ts";
 import {
   gitLabWrites,
   goFinalizer,
@@ -11,10 +11,10 @@ import {
   objectsIn,
   ourFinalizer,
   versionsOf,
-} from "../support/go-objects.ts";
-import { eventually } from "../support/loopback.ts";
-import { childOf, configIn, grouped, managedAuth, parentWith } from "../support/manifests.ts";
-import { runCli, startService } from "../support/processes.ts";
+} from "../helpers/go-objects.ts";
+import { eventually } from "../helpers/loopback.ts";
+import { childOf, configIn, grouped, managedAuth, parentWith } from "../helpers/manifests.ts";
+import { runCli, startService } from "../helpers/processes.ts";
 
 describe("adopt on a real API server, with the test playing both operators", () => {
   const at = {};

@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { canonicalQuantity, parseQuantity } from "../../lib/api/quantity.ts";
-import { isTable } from "../../lib/json.ts";
-import { startControlPlane } from "../support/cluster/control-plane.ts";
+import { isTable } from "../../lib/core/json.ts";
+import { startGitLab } from "../fakes/gitlab/server.ts";
+import { startControlPlane } from "../helpers/cluster/control-plane.ts";
 import {
   bringYourOwn,
   createNamespace,
@@ -12,9 +13,8 @@ import {
   parentOf,
   readManifests,
   referencedObjects,
-} from "../support/cluster/scenario-objects.ts";
-import { startGitLab } from "../support/gitlab/server.ts";
-import { startService } from "../support/processes.ts";
+} from "../helpers/cluster/scenario-objects.ts";
+import { startService } from "../helpers/processes.ts";
 import { AWKWARD_SPECS } from "./awkward-specs.ts";
 
 const DRY_RUN = { dryRun: "All", fieldValidation: "Strict" };

@@ -1,8 +1,8 @@
 import { beforeAll, test } from "vitest";
-import { resourcePath } from "../support/cluster/api.ts";
-import { managed } from "../support/cluster/scenario-objects.ts";
-import { describeScenario, settled } from "../support/cluster/scenario-suite.ts";
-import { eventually } from "../support/loopback.ts";
+import { resourcePath } from "../helpers/cluster/api.ts";
+import { managed } from "../helpers/cluster/scenario-objects.ts";
+import { describeScenario, settled } from "../helpers/cluster/scenario-suite.ts";
+import { eventually } from "../helpers/loopback.ts";
 
 describeScenario("deletion", { args: [] }, (scenario) => {
   /** With this scope a runner can be deleted only by its own token, so everything hangs on the Secret. */

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
-import { bringYourOwn, CREDENTIALS, managed } from "../support/cluster/scenario-objects.ts";
-import { describeScenario, settled } from "../support/cluster/scenario-suite.ts";
-import { LOST } from "../support/gitlab/gitlab.ts";
-import { eventually } from "../support/loopback.ts";
+import { LOST } from "../fakes/gitlab/gitlab.ts";
+import { bringYourOwn, CREDENTIALS, managed } from "../helpers/cluster/scenario-objects.ts";
+import { describeScenario, settled } from "../helpers/cluster/scenario-suite.ts";
+import { eventually } from "../helpers/loopback.ts";
 
 const SYNC_PERIOD = 2_000;
 const SCOPES = [

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { readDocuments } from "../../lib/documents.ts";
+import { readDocuments } from "../../lib/core/documents.ts";
 import { AWKWARD_CONFIG, AWKWARD_MAP } from "../fixtures/import/awkward-text.ts";
-import { startControlPlane } from "../support/cluster/control-plane.ts";
-import { applyCrds } from "../support/cluster/install.ts";
-import { runCli } from "../support/processes.ts";
+import { startControlPlane } from "../helpers/cluster/control-plane.ts";
+import { applyCrds } from "../helpers/cluster/install.ts";
+import { runCli } from "../helpers/processes.ts";
 
 const cluster = await startControlPlane();
 

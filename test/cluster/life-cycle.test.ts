@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
-import { bringYourOwn, exampleSpec, managed, OWN_TOKEN } from "../support/cluster/scenario-objects.ts";
-import { describeScenario, settled } from "../support/cluster/scenario-suite.ts";
-import { eventually } from "../support/loopback.ts";
+import { bringYourOwn, exampleSpec, managed, OWN_TOKEN } from "../helpers/cluster/scenario-objects.ts";
+import { describeScenario, settled } from "../helpers/cluster/scenario-suite.ts";
+import { eventually } from "../helpers/loopback.ts";
 import { AWKWARD_SPECS } from "./awkward-specs.ts";
 
 const AT_REST = 30_000;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { kustomize, kustomizeOverlay, objectsFrom } from "../support/kustomize.ts";
-import { ROOT } from "../support/processes.ts";
+import { kustomize, kustomizeOverlay, objectsFrom } from "../helpers/kustomize.ts";
+import { ROOT } from "../helpers/processes.ts";
 
 test("the monitoring component builds alone, and adds the same objects to an overlay", async () => {
   const overlay = await kustomizeOverlay({

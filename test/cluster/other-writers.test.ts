@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
-import { bringYourOwn, decode, managed } from "../support/cluster/scenario-objects.ts";
-import { describeScenario, settled } from "../support/cluster/scenario-suite.ts";
-import { installWebhook } from "../support/cluster/webhook.ts";
-import { eventually } from "../support/loopback.ts";
+import { installWebhook } from "../fakes/webhook.ts";
+import { bringYourOwn, decode, managed } from "../helpers/cluster/scenario-objects.ts";
+import { describeScenario, settled } from "../helpers/cluster/scenario-suite.ts";
+import { eventually } from "../helpers/loopback.ts";
 
 // Short, so that the time at rest holds several syncs that could write.
 const SYNC_PERIOD = 5_000;

@@ -1,9 +1,9 @@
 import { test } from "vitest";
 import { HOOKS } from "../../hooks/routes.ts";
-import { mayDo } from "../support/cluster/scenario-access.ts";
-import { bringYourOwn, createNamespace, exampleSpec, managed } from "../support/cluster/scenario-objects.ts";
-import { describeScenario, settled } from "../support/cluster/scenario-suite.ts";
-import { eventually } from "../support/loopback.ts";
+import { mayDo } from "../helpers/cluster/scenario-access.ts";
+import { bringYourOwn, createNamespace, exampleSpec, managed } from "../helpers/cluster/scenario-objects.ts";
+import { describeScenario, settled } from "../helpers/cluster/scenario-suite.ts";
+import { eventually } from "../helpers/loopback.ts";
 
 const monitoring = { matchLabels: { role: "monitoring" } };
 const config = {

@@ -1,4 +1,4 @@
-import { managed } from "../support/cluster/scenario-objects.ts";
+import { managed } from "../helpers/cluster/scenario-objects.ts";
 
 const inline = { value: "text" };
 const named = { name: "some" };

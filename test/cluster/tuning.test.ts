@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { readManifests } from "../support/cluster/scenario-objects.ts";
-import { kustomizeOverlay } from "../support/kustomize.ts";
+import { readManifests } from "../helpers/cluster/scenario-objects.ts";
+import { kustomizeOverlay } from "../helpers/kustomize.ts";
 
 const CHART_FLAGS = /^--(discovery-interval|cache-flush-interval|health-probe-bind-address)=/;
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { HOUR } from "../../lib/time.ts";
-import { base64, managedAuth, recordIn } from "../support/manifests.ts";
-import { withMetadata } from "../support/world/store.ts";
-import { World } from "../support/world/world.ts";
+import { HOUR } from "../../lib/core/time.ts";
+import { withMetadata } from "../fakes/world/store.ts";
+import { World } from "../fakes/world/world.ts";
+import { base64, managedAuth, recordIn } from "../helpers/manifests.ts";
 
 const RUNNER = { authentication: managedAuth() };
 

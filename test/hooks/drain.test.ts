@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { HOUR, kubernetesTime, MINUTE, SECOND } from "../../lib/time.ts";
-import { managedAuth } from "../support/manifests.ts";
-import { withMetadata } from "../support/world/store.ts";
-import { worldWith } from "../support/world/world.ts";
+import { HOUR, kubernetesTime, MINUTE, SECOND } from "../../lib/core/time.ts";
+import { withMetadata } from "../fakes/world/store.ts";
+import { worldWith } from "../fakes/world/world.ts";
+import { managedAuth } from "../helpers/manifests.ts";
 
 const BUDGET = "PodDisruptionBudget";
 const DRAINING = { reason: "Draining", runnerIds: [1], isBound: true };

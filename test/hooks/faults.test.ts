@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { DAY, HOUR, MINUTE, SECOND } from "../../lib/time.ts";
-import { API_TOKEN, CREATE_TOKEN, LOST } from "../support/gitlab/gitlab.ts";
-import { base64, fromSecret, managedAuth, ownAuth, secretWith } from "../support/manifests.ts";
-import { OTHER_GITLAB_URL, World, worldWith } from "../support/world/world.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
+import { API_TOKEN, CREATE_TOKEN, LOST } from "../fakes/gitlab/gitlab.ts";
+import { OTHER_GITLAB_URL, World, worldWith } from "../fakes/world/world.ts";
+import { base64, fromSecret, managedAuth, ownAuth, secretWith } from "../helpers/manifests.ts";
 
 const managed = (options = {}, token = undefined) => ({ authentication: managedAuth(options, token) });
 const contentOf = (world) => world.store.list().filter(({ kind }) => !kind.endsWith("Runner"));

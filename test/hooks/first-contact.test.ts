@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { MINUTE, SECOND } from "../../lib/time.ts";
-import { CREATE_TOKEN } from "../support/gitlab/gitlab.ts";
-import { managedAuth } from "../support/manifests.ts";
-import { World, worldWith } from "../support/world/world.ts";
+import { MINUTE, SECOND } from "../../lib/core/time.ts";
+import { CREATE_TOKEN } from "../fakes/gitlab/gitlab.ts";
+import { World, worldWith } from "../fakes/world/world.ts";
+import { managedAuth } from "../helpers/manifests.ts";
 
 const managed = (tag) => ({ authentication: managedAuth({ tag_list: [tag] }, CREATE_TOKEN) });
 const goToNextCheck = (world) => {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { HOUR, MINUTE } from "../../lib/time.ts";
-import { GATEWAY, MAINTENANCE } from "../support/gitlab/gateway.ts";
-import { API_TOKEN, CREATE_TOKEN, LOST } from "../support/gitlab/gitlab.ts";
-import { managedAuth } from "../support/manifests.ts";
-import { World, worldWith } from "../support/world/world.ts";
+import { HOUR, MINUTE } from "../../lib/core/time.ts";
+import { GATEWAY, MAINTENANCE } from "../fakes/gitlab/gateway.ts";
+import { API_TOKEN, CREATE_TOKEN, LOST } from "../fakes/gitlab/gitlab.ts";
+import { World, worldWith } from "../fakes/world/world.ts";
+import { managedAuth } from "../helpers/manifests.ts";
 
 const managed = (options = {}, token = undefined) => ({ authentication: managedAuth(options, token) });
 const only = (operation, answer) => (asked) => (asked === operation ? answer : undefined);

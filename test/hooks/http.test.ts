@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { CREATE_TOKEN } from "../support/gitlab/gitlab.ts";
-import { startGitLab } from "../support/gitlab/server.ts";
-import { post } from "../support/http.ts";
-import { holdsToken } from "../support/invariants.ts";
+import { CREATE_TOKEN } from "../fakes/gitlab/gitlab.ts";
+import { startGitLab } from "../fakes/gitlab/server.ts";
+import { post } from "../helpers/http.ts";
+import { holdsToken } from "../helpers/invariants.ts";
 import {
   childOf,
   configIn,
@@ -14,9 +14,9 @@ import {
   reasonOf,
   recordIn,
   secretWith,
-} from "../support/manifests.ts";
-import { startService } from "../support/processes.ts";
-import { makeCertificate } from "../support/scratch.ts";
+} from "../helpers/manifests.ts";
+import { startService } from "../helpers/processes.ts";
+import { makeCertificate } from "../helpers/scratch.ts";
 
 let service: Awaited<ReturnType<typeof startService>>;
 let names = 0;

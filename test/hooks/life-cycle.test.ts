@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { HOUR, MINUTE, SECOND } from "../../lib/time.ts";
-import { CREATE_TOKEN } from "../support/gitlab/gitlab.ts";
-import { fromSecret, managedAuth, OWN_TOKEN, ownAuth, secretWith } from "../support/manifests.ts";
-import { OTHER_GITLAB_URL, World, worldWith } from "../support/world/world.ts";
+import { HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
+import { CREATE_TOKEN } from "../fakes/gitlab/gitlab.ts";
+import { OTHER_GITLAB_URL, World, worldWith } from "../fakes/world/world.ts";
+import { fromSecret, managedAuth, OWN_TOKEN, ownAuth, secretWith } from "../helpers/manifests.ts";
 
 const managed = (options = {}, token = undefined) => ({ authentication: managedAuth(options, token) });
 const THREE = {

@@ -1,13 +1,13 @@
 import { rootCertificates } from "node:tls";
 import { describe, expect, test } from "vitest";
-import { ENTRY_SHAPES, largeSpec, times } from "../support/large-specs.ts";
-import { base64, fromSecret, managedAuth, ownAuth, secretWith } from "../support/manifests.ts";
-import { rendered } from "../support/offline.ts";
-import { run } from "../support/processes.ts";
-import { worldWith } from "../support/world/world.ts";
+import { worldWith } from "../fakes/world/world.ts";
+import { ENTRY_SHAPES, largeSpec, times } from "../helpers/large-specs.ts";
+import { base64, fromSecret, managedAuth, ownAuth, secretWith } from "../helpers/manifests.ts";
+import { rendered } from "../helpers/offline.ts";
+import { run } from "../helpers/processes.ts";
 
 test("sync and finalize answer specs of any size within a heap of 160 MiB", async () => {
-  const args = ["--max-old-space-size=160", "--import", "tsx", "test/support/large-specs-property.ts"];
+  const args = ["--max-old-space-size=160", "--import", "tsx", "test/helpers/large-specs-property.ts"];
   const { code, stdout, stderr } = await run(process.execPath, args);
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   expect(JSON.parse(stdout)).toEqual(expect.arrayContaining(["InvalidSpec", "Progressing"]));

@@ -1,10 +1,10 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { HOUR, MINUTE, SECOND } from "../../lib/time.ts";
-import { TOKEN_FAULTS } from "../support/gitlab/gateway.ts";
-import { API_TOKEN } from "../support/gitlab/gitlab.ts";
-import { managedAuth, reasonOf } from "../support/manifests.ts";
-import { ask, slowWorld, timed } from "../support/world/slow.ts";
-import { GITLAB_URL } from "../support/world/world.ts";
+import { HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
+import { TOKEN_FAULTS } from "../fakes/gitlab/gateway.ts";
+import { API_TOKEN } from "../fakes/gitlab/gitlab.ts";
+import { ask, slowWorld, timed } from "../fakes/world/slow.ts";
+import { GITLAB_URL } from "../fakes/world/world.ts";
+import { managedAuth, reasonOf } from "../helpers/manifests.ts";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { Postponement } from "../../hooks/postponement.ts";
-import { MINUTE, SECOND } from "../../lib/time.ts";
-import { ownAuth } from "../support/manifests.ts";
-import { worldWith } from "../support/world/world.ts";
+import { MINUTE, SECOND } from "../../lib/core/time.ts";
+import { worldWith } from "../fakes/world/world.ts";
+import { ownAuth } from "../helpers/manifests.ts";
 
 const setHistory = (world, revisionHistoryLimit) =>
   world.store.change(world.child("Deployment"), (stored) => ({

@@ -8,9 +8,9 @@ import { createContext } from "../../hooks/context.ts";
 import { createTransport } from "../../lib/gitlab/transport.ts";
 import { LAST_APPLIED } from "../../lib/protocol/limits.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
-import { decode, OWN_TOKEN } from "../support/cluster/scenario-objects.ts";
-import { startGitLab } from "../support/gitlab/server.ts";
-import { listenOnLoopback } from "../support/loopback.ts";
+import { startGitLab } from "../fakes/gitlab/server.ts";
+import { decode, OWN_TOKEN } from "../helpers/cluster/scenario-objects.ts";
+import { listenOnLoopback } from "../helpers/loopback.ts";
 
 const RECORDED_URL = /http:\/\/127\.0\.0\.1:\d+/g;
 // The keys of the child Secret, also inside the last-applied annotation, where the quotes are escaped.

@@ -7,8 +7,8 @@ import { createContext } from "../../hooks/context.ts";
 import { HOOKS } from "../../hooks/routes.ts";
 import { createTransport } from "../../lib/gitlab/transport.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
-import { listenOnLoopback } from "../support/loopback.ts";
-import { managedAuth, parentWith } from "../support/manifests.ts";
+import { listenOnLoopback } from "../helpers/loopback.ts";
+import { managedAuth, parentWith } from "../helpers/manifests.ts";
 
 async function serverThat(answers) {
   const { port, close } = await listenOnLoopback(createServer(answers));

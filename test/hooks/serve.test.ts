@@ -1,12 +1,12 @@
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { startGitLab } from "../support/gitlab/server.ts";
-import { post } from "../support/http.ts";
-import { eventually, freePort, listenOnLoopback } from "../support/loopback.ts";
-import { managedAuth, ownAuth, parentWith, reasonOf } from "../support/manifests.ts";
-import { run, runCli, startService } from "../support/processes.ts";
-import { makeCertificate, scratchDirectory, scratchFile } from "../support/scratch.ts";
+import { startGitLab } from "../fakes/gitlab/server.ts";
+import { post } from "../helpers/http.ts";
+import { eventually, freePort, listenOnLoopback } from "../helpers/loopback.ts";
+import { managedAuth, ownAuth, parentWith, reasonOf } from "../helpers/manifests.ts";
+import { run, runCli, startService } from "../helpers/processes.ts";
+import { makeCertificate, scratchDirectory, scratchFile } from "../helpers/scratch.ts";
 
 const OWN = { parent: parentWith({ authentication: ownAuth() }) };
 
@@ -121,6 +121,6 @@ test.for([
 });
 
 test("the demo runs through to a finalized object", async () => {
-  const { code, stdout } = await run(process.execPath, ["--import", "tsx", "test/support/demo.ts"]);
+  const { code, stdout } = await run(process.execPath, ["--import", "tsx", "test/tools/demo.ts"]);
   expect([code, stdout]).toEqual([0, expect.stringContaining("finalized: true")]);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { HOUR, MINUTE } from "../../lib/time.ts";
-import { ownAuth } from "../support/manifests.ts";
-import { worldWith } from "../support/world/world.ts";
+import { HOUR, MINUTE } from "../../lib/core/time.ts";
+import { worldWith } from "../fakes/world/world.ts";
+import { ownAuth } from "../helpers/manifests.ts";
 
 const OPEN = { buildNamespaces: [{ name: "builds", from: ["*"] }] };
 const ABROAD = { authentication: ownAuth(), executor_config: { namespace: "builds" } };

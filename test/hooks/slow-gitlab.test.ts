@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { managedAuth, reasonOf } from "../support/manifests.ts";
-import { slowWorld, timed } from "../support/world/slow.ts";
-import { GITLAB_URL, OTHER_GITLAB_URL } from "../support/world/world.ts";
+import { slowWorld, timed } from "../fakes/world/slow.ts";
+import { GITLAB_URL, OTHER_GITLAB_URL } from "../fakes/world/world.ts";
+import { managedAuth, reasonOf } from "../helpers/manifests.ts";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { HOUR, MINUTE } from "../../lib/time.ts";
-import { API_TOKEN, LOST } from "../support/gitlab/gitlab.ts";
-import { base64, managedAuth, ownAuth } from "../support/manifests.ts";
-import { GITLAB_URL, OTHER_GITLAB_URL, World } from "../support/world/world.ts";
+import { HOUR, MINUTE } from "../../lib/core/time.ts";
+import { API_TOKEN, LOST } from "../fakes/gitlab/gitlab.ts";
+import { GITLAB_URL, OTHER_GITLAB_URL, World } from "../fakes/world/world.ts";
+import { base64, managedAuth, ownAuth } from "../helpers/manifests.ts";
 
 const managed = (tag) => ({ authentication: managedAuth({ tag_list: [tag] }) });
 const NOTHING_STORED = { failing: ["Secret", "status"] };

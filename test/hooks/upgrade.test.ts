@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { ROOT } from "../support/processes.ts";
-import { carryOn, RELEASE_SETTINGS } from "../support/release-states.ts";
-import { World } from "../support/world/world.ts";
+import { World } from "../fakes/world/world.ts";
+import { ROOT } from "../helpers/processes.ts";
+import { carryOn, RELEASE_SETTINGS } from "../helpers/release-states.ts";
 
 const RELEASES = join(ROOT, "test/fixtures/releases");
 

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { ROOT } from "../support/processes.ts";
+import { ROOT } from "../helpers/processes.ts";
 import { copySources, expectWorkingProgram, scratchFolders, succeed } from "./scratch.ts";
 
 const folder = scratchFolders();

@@ -1,7 +1,7 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ROOT } from "../support/processes.ts";
+import { ROOT } from "../helpers/processes.ts";
 import { copySources, expectWorkingProgram, scratchFolders, succeed } from "./scratch.ts";
 
 const folder = scratchFolders();

@@ -2,8 +2,8 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { eventually } from "../support/loopback.ts";
-import { ROOT, run, start } from "../support/processes.ts";
+import { eventually } from "../helpers/loopback.ts";
+import { ROOT, run, start } from "../helpers/processes.ts";
 
 // Under `npm run`, these would point an inner npm back at the checkout.
 const OUTSIDE = { npm_config_local_prefix: undefined, npm_config_audit: "false", npm_config_fund: "false" };

@@ -1,4 +1,4 @@
-import { DAY, MINUTE } from "../../lib/time.ts";
+import { DAY, MINUTE } from "../../lib/core/time.ts";
 
 /** The cases of docs/promises.md in which a runner may stay in GitLab. */
 export const EXCUSES = [

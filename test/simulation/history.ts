@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { GATEWAY, MAINTENANCE, TOKEN_FAULTS } from "../support/gitlab/gateway.ts";
+import { GATEWAY, MAINTENANCE, TOKEN_FAULTS } from "../fakes/gitlab/gateway.ts";
 
 const pick = fc.constantFrom;
 const entry = fc.nat(2);

@@ -1,10 +1,10 @@
 // What other tenants of the cluster do. None of it may affect the simulated object.
 import assert from "node:assert/strict";
-import { kubernetesTime } from "../../lib/time.ts";
-import { TOKEN_FAULTS } from "../support/gitlab/gateway.ts";
-import { managedAuth, parentWith } from "../support/manifests.ts";
-import { withMetadata } from "../support/world/store.ts";
-import { GITLAB_URL } from "../support/world/world.ts";
+import { kubernetesTime } from "../../lib/core/time.ts";
+import { TOKEN_FAULTS } from "../fakes/gitlab/gateway.ts";
+import { withMetadata } from "../fakes/world/store.ts";
+import { GITLAB_URL } from "../fakes/world/world.ts";
+import { managedAuth, parentWith } from "../helpers/manifests.ts";
 
 const FAILING_TOKEN = "glpat-standin-neighbour";
 const UNKNOWN_TOKEN = "glpat-standin-unknown";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { holdsToken } from "../support/invariants.ts";
+import { holdsToken } from "../helpers/invariants.ts";
 import { excuseFor } from "./excuses.ts";
 import { accessTokenFor, BUILD_NAMESPACE } from "./user.ts";
 

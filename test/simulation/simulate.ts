@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { HOUR, MINUTE } from "../../lib/time.ts";
-import { GATEWAY, MAINTENANCE } from "../support/gitlab/gateway.ts";
-import { PROJECT_ID } from "../support/gitlab/gitlab.ts";
-import { World } from "../support/world/world.ts";
+import { HOUR, MINUTE } from "../../lib/core/time.ts";
+import { GATEWAY, MAINTENANCE } from "../fakes/gitlab/gateway.ts";
+import { PROJECT_ID } from "../fakes/gitlab/gitlab.ts";
+import { World } from "../fakes/world/world.ts";
 import { EXCUSES } from "./excuses.ts";
 import { history } from "./history.ts";
 import { LAYERS } from "./layers.ts";

@@ -1,6 +1,6 @@
-import { SCOPES_FOR } from "../support/gitlab/rules.ts";
-import { fromSecret, managedAuth, ownAuth, secretWith } from "../support/manifests.ts";
-import { GITLAB_URL, OTHER_GITLAB_URL } from "../support/world/world.ts";
+import { SCOPES_FOR } from "../fakes/gitlab/rules.ts";
+import { GITLAB_URL, OTHER_GITLAB_URL } from "../fakes/world/world.ts";
+import { fromSecret, managedAuth, ownAuth, secretWith } from "../helpers/manifests.ts";
 
 export const BUILD_NAMESPACE = "builds";
 const secretName = (url) => `access-${new URL(url).port}`;

@@ -2,8 +2,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { program } from "commander";
-import { ROOT } from "../support/processes.ts";
-import { carryOn, RELEASE_SETTINGS, RELEASE_STATES } from "../support/release-states.ts";
+import { ROOT } from "../helpers/processes.ts";
+import { carryOn, RELEASE_SETTINGS, RELEASE_STATES } from "../helpers/release-states.ts";
 
 const [release, worldFile] = program
   .name("npm run record:release --")

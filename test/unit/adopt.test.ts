@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { parentObject } from "../../lib/api/owner.ts";
+import { parentObject } from "../../lib/api/parent.ts";
 import { applyPlans } from "../../lib/cli/adopt/apply.ts";
 import { withoutContent } from "../../lib/cli/adopt/carry-out.ts";
 import { addressOf, clusterObject } from "../../lib/cli/adopt/kubectl.ts";
@@ -8,9 +8,9 @@ import { planAdoption } from "../../lib/cli/adopt/plan.ts";
 import { selector } from "../../lib/cli/adopt/select.ts";
 import { Refusal, titleOf } from "../../lib/cli/adopt/steps.ts";
 import { listTargets, lookAround } from "../../lib/cli/adopt/survey.ts";
-import { prepare, readRequest } from "../../lib/desired/prepare.ts";
+import { prepare, readRequest } from "../../lib/render/check.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
-import { CA, goFinalizer, goObjects, goRemains, ourFinalizer } from "../support/go-objects.ts";
+import { CA, goFinalizer, goObjects, goRemains, ourFinalizer } from "../helpers/go-objects.ts";
 import {
   base64,
   configIn,
@@ -20,7 +20,7 @@ import {
   parentWith,
   recordIn,
   unbase64,
-} from "../support/manifests.ts";
+} from "../helpers/manifests.ts";
 
 const NOW = Date.parse("2026-06-01T00:00:00Z");
 const URL = "http://127.0.0.1:1";

@@ -3,9 +3,9 @@ import { describe, expect, test } from "vitest";
 import { buildCrd } from "../../lib/api/publish/crd.ts";
 import { generatedFiles } from "../../lib/api/publish/files.ts";
 import { KINDS } from "../../lib/api/spec.ts";
-import { FAILURE_REASONS, WARNING_REASONS } from "../../lib/status/reasons.ts";
-import { fromSecret, managedAuth, ownAuth } from "../support/manifests.ts";
-import { rendered } from "../support/offline.ts";
+import { FAILURE_REASONS, WARNING_REASONS } from "../../lib/core/reasons.ts";
+import { fromSecret, managedAuth, ownAuth } from "../helpers/manifests.ts";
+import { rendered } from "../helpers/offline.ts";
 
 test.for([...generatedFiles()])("%s is up to date; if not, run npm run generate", ([path, content]) => {
   expect(readFileSync(path, "utf8") === content).toBe(true);

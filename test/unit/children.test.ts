@@ -1,11 +1,11 @@
 import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
-import { DNS_SUBDOMAIN } from "../../lib/api/owner.ts";
+import { ACCOUNT_HASH_ANNOTATION, systemId } from "../../lib/api/names.ts";
+import { DNS_SUBDOMAIN } from "../../lib/api/parent.ts";
 import { canonicalQuantity, parseQuantity } from "../../lib/api/quantity.ts";
-import { ACCOUNT_HASH_ANNOTATION, systemId } from "../../lib/children/names.ts";
-import { managedAuth, ownAuth, recordIn } from "../support/manifests.ts";
-import { rendered } from "../support/offline.ts";
-import { makeCertificate } from "../support/scratch.ts";
+import { managedAuth, ownAuth, recordIn } from "../helpers/manifests.ts";
+import { rendered } from "../helpers/offline.ts";
+import { makeCertificate } from "../helpers/scratch.ts";
 
 const MANAGERS = {
   "app.kubernetes.io/name": "gitlab-runner",

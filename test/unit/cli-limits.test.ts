@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { convert } from "../../lib/cli/import/convert.ts";
-import { readDocuments } from "../../lib/documents.ts";
-import { times } from "../support/large-specs.ts";
-import { ownAuth, parentWith } from "../support/manifests.ts";
-import { run, runCli } from "../support/processes.ts";
+import { readDocuments } from "../../lib/core/documents.ts";
+import { times } from "../helpers/large-specs.ts";
+import { ownAuth, parentWith } from "../helpers/manifests.ts";
+import { run, runCli } from "../helpers/processes.ts";
 
 const lines = (count, make) => times(count, make).join("\n");
 const RUNNER =

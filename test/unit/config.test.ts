@@ -4,10 +4,10 @@ import { describe, expect, test } from "vitest";
 import { kindSchema } from "../../lib/api/publish/json-schema.ts";
 import { configDocument, readStoredConfig } from "../../lib/config/runner-config.ts";
 import runnerKeys from "../../lib/config/runner-keys.json" with { type: "json" };
-import { writeToml } from "../../lib/config/toml.ts";
-import { holdsToken } from "../support/invariants.ts";
-import { fromSecret, managedAuth, OWN_TOKEN, ownAuth, secretWith, unbase64 } from "../support/manifests.ts";
-import { rendered } from "../support/offline.ts";
+import { writeToml } from "../../lib/core/toml.ts";
+import { holdsToken } from "../helpers/invariants.ts";
+import { fromSecret, managedAuth, OWN_TOKEN, ownAuth, secretWith, unbase64 } from "../helpers/manifests.ts";
+import { rendered } from "../helpers/offline.ts";
 
 const FIELDS = kindSchema("Runner").properties.spec.properties;
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { renderFiles } from "../../lib/cli/render/render.ts";
-import { ROOT } from "../support/processes.ts";
+import { ROOT } from "../helpers/processes.ts";
 
 const OUR_KIND = /^kind: (Multi)?Runner\b/gm;
 

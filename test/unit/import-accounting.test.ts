@@ -5,9 +5,9 @@ import { parseAllDocuments, stringify as toYaml } from "yaml";
 import { convert } from "../../lib/cli/import/convert.ts";
 import { writeManifests, writeNotes } from "../../lib/cli/import/print.ts";
 import runnerKeys from "../../lib/config/runner-keys.json" with { type: "json" };
-import { prepare, readRequest } from "../../lib/desired/prepare.ts";
-import { formatPath } from "../../lib/json.ts";
+import { formatPath } from "../../lib/core/json.ts";
 import { compositeRequest } from "../../lib/protocol/messages.ts";
+import { prepare, readRequest } from "../../lib/render/check.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
 
 const SETTINGS = { ...DEFAULT_SETTINGS, buildNamespaces: [{ name: "*", from: ["*"] }] };

@@ -3,9 +3,9 @@ import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { convert } from "../../lib/cli/import/convert.ts";
 import { writeManifests, writeNotes } from "../../lib/cli/import/print.ts";
-import { InputError, readDocuments } from "../../lib/documents.ts";
+import { InputError, readDocuments } from "../../lib/core/documents.ts";
 import { AWKWARD_CONFIG, AWKWARD_MAP } from "../fixtures/import/awkward-text.ts";
-import { runCli } from "../support/processes.ts";
+import { runCli } from "../helpers/processes.ts";
 
 const URL = "https://git.example.com";
 const BASE = { gitlabUrl: URL, runnerToken: "glrt-given" };

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { HOUR, MINUTE } from "../../lib/core/time.ts";
 import { Listings } from "../../lib/gitlab/listings.ts";
-import { HOUR, MINUTE } from "../../lib/time.ts";
 
 const ACCOUNT = { url: "http://127.0.0.1:1", accessToken: "glpat-standin-api" };
 

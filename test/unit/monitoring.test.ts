@@ -6,8 +6,8 @@ import { afterAll, describe, expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { Metrics } from "../../hooks/metrics.ts";
 import { renderFiles } from "../../lib/cli/render/render.ts";
-import { FAILURE_REASONS } from "../../lib/status/reasons.ts";
-import { isOnPath, ROOT, run } from "../support/processes.ts";
+import { FAILURE_REASONS } from "../../lib/core/reasons.ts";
+import { isOnPath, ROOT, run } from "../helpers/processes.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const documentsIn = (text) => parseAllDocuments(text).map((document) => document.toJS());

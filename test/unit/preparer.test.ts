@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { prepare, readRequest } from "../../lib/desired/prepare.ts";
-import { Preparer } from "../../lib/desired/preparer.ts";
 import { compositeRequest } from "../../lib/protocol/messages.ts";
+import { prepare, readRequest } from "../../lib/render/check.ts";
+import { Preparer } from "../../lib/render/preparer.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
-import { CA } from "../support/go-objects.ts";
-import { base64, fromSecret, grouped, OWN_TOKEN, parentWith, secretWith } from "../support/manifests.ts";
+import { CA } from "../helpers/go-objects.ts";
+import { base64, fromSecret, grouped, OWN_TOKEN, parentWith, secretWith } from "../helpers/manifests.ts";
 
 const SPEC = { authentication: { token: fromSecret("own") } };
 const TOKEN = secretWith("own", { token: OWN_TOKEN });

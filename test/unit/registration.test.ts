@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { gitLabUrl } from "../../lib/gitlab/url.ts";
-import { markedHash, writeMarker } from "../../lib/registration/marker.ts";
-import { readRecord, writeRecord } from "../../lib/registration/record.ts";
+import { markedHash, writeMarker } from "../../lib/api/marker.ts";
+import { readRecord, writeRecord } from "../../lib/api/record.ts";
+import { gitLabUrl } from "../../lib/core/url.ts";
 import { nextCheck } from "../../lib/registration/schedule.ts";
-import { registrationHash } from "../../lib/registration/wanted.ts";
+import { registrationHash } from "../../lib/resolve/wanted.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
 
 const project = { runner_type: "project_type", project_id: 7 };

@@ -19,8 +19,8 @@ import {
   parentWith,
   secretWith,
   unbase64,
-} from "../support/manifests.ts";
-import { runCli, startService } from "../support/processes.ts";
+} from "../helpers/manifests.ts";
+import { runCli, startService } from "../helpers/processes.ts";
 
 const directory = mkdtempSync(join(tmpdir(), "render-"));
 afterAll(() => rmSync(directory, { recursive: true }));

@@ -1,4 +1,4 @@
-import { isTable, type Table } from "../../json.ts";
+import { isTable, type Table } from "../../core/json.ts";
 import { GROUP, type Kind, VERSION } from "../spec.ts";
 import { kindSchema, rewrite } from "./json-schema.ts";
 

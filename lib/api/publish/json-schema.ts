@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isTable, mapValues, type Table } from "../../json.ts";
+import { isTable, mapValues, type Table } from "../../core/json.ts";
 import { API_VERSION, type Kind, SPECS } from "../spec.ts";
 import { STATUSES } from "../status.ts";
 

@@ -1,6 +1,6 @@
-import { InputError } from "../../documents.ts";
+import { InputError } from "../../core/documents.ts";
+import { MINUTE } from "../../core/time.ts";
 import { resolveSettings } from "../../settings/resolve.ts";
-import { MINUTE } from "../../time.ts";
 import { loadConfigFile, type SettingsFlags } from "../options.ts";
 import { applyPlans, type Verdict } from "./apply.ts";
 import { createKubectl, type Kubectl } from "./kubectl.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { InputError } from "../../documents.ts";
-import { SECOND } from "../../time.ts";
+import { InputError } from "../../core/documents.ts";
+import { SECOND } from "../../core/time.ts";
 import { carryOut, isReconciled } from "./carry-out.ts";
 import type { Kubectl } from "./kubectl.ts";
 import { stillRunning } from "./plan.ts";

@@ -1,7 +1,7 @@
-import type { Owner } from "../../api/owner.ts";
+import { childMetadata, OWNER_LABEL } from "../../api/names.ts";
+import type { Owner } from "../../api/parent.ts";
 import { API_VERSION } from "../../api/spec.ts";
 import { keepChild } from "../../children/kept.ts";
-import { childMetadata, OWNER_LABEL } from "../../children/names.ts";
 import { LAST_APPLIED } from "../../protocol/limits.ts";
 import { type Child, controllerUid, isBeingDeleted } from "../../protocol/objects.ts";
 import type { ClusterObject } from "./kubectl.ts";

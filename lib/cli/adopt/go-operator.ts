@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Owner } from "../../api/owner.ts";
+import { childName } from "../../api/names.ts";
+import type { Owner } from "../../api/parent.ts";
 import { GROUP } from "../../api/spec.ts";
-import { childName } from "../../children/names.ts";
-import { SECOND } from "../../time.ts";
+import { SECOND } from "../../core/time.ts";
 import type { ClusterObject } from "./kubectl.ts";
 import { titleOf } from "./steps.ts";
 

@@ -1,8 +1,8 @@
+import { CA_KEY, childName } from "../../api/names.ts";
 import { DEFAULT_DRAIN_SECONDS, drainSeconds } from "../../children/manager-pod.ts";
-import { CA_KEY, childName } from "../../children/names.ts";
+import { PROGRESSING } from "../../children/manager-state.ts";
 import { buildVisitorBinding } from "../../children/role-binding.ts";
 import { isBeingDeleted } from "../../protocol/objects.ts";
-import { PROGRESSING } from "../../status/manager.ts";
 import { isChild } from "./claim.ts";
 import { GO_FINALIZERS, oldBindings, oldManager, tokenKeysOf } from "./go-operator.ts";
 import type { ClusterObject } from "./kubectl.ts";

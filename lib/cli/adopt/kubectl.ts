@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
-import { InputError } from "../../documents.ts";
-import { parseJson } from "../../json.ts";
+import { InputError } from "../../core/documents.ts";
+import { parseJson } from "../../core/json.ts";
 import { observedObject } from "../../protocol/objects.ts";
 
 const ownerReference = z.looseObject({

@@ -1,9 +1,9 @@
-import { childName } from "../../children/names.ts";
-import { prepare, readRequest } from "../../desired/prepare.ts";
-import { uniqueBy } from "../../json.ts";
+import { childName } from "../../api/names.ts";
+import { describeFinding, type Problem } from "../../core/finding.ts";
+import { uniqueBy } from "../../core/json.ts";
 import { isBeingDeleted } from "../../protocol/objects.ts";
+import { prepare, readRequest } from "../../render/check.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { describeFinding, type Problem } from "../../status/finding.ts";
 import { oldManager, signOfLife } from "./go-operator.ts";
 import { awaitMetacontroller, handOver } from "./hand-over.ts";
 import type { ClusterObject } from "./kubectl.ts";

@@ -1,4 +1,4 @@
-import { InputError } from "../../documents.ts";
+import { InputError } from "../../core/documents.ts";
 import type { Target } from "./survey.ts";
 
 const REFERENCE = /^(?:(runner|multirunner)s?(?:\.gitlab\.k8s\.alekc\.dev)?\/)?([^/]+)$/i;

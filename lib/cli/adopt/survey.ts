@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type ParentObject, parentObject } from "../../api/owner.ts";
+import { type ParentObject, parentObject } from "../../api/parent.ts";
 import { GROUP } from "../../api/spec.ts";
-import { InputError } from "../../documents.ts";
+import { InputError } from "../../core/documents.ts";
 import { GO_FINALIZERS, GO_LEASE, GO_MANAGER, isGoBinding, MANAGED_BY, tokenKeysOf } from "./go-operator.ts";
 import { type ClusterObject, clusterObject, type Kubectl, list } from "./kubectl.ts";
 

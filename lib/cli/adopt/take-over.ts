@@ -1,9 +1,9 @@
-import { CA_KEY, CONFIG_KEY, childMetadata, childName, RECORD_KEY } from "../../children/names.ts";
+import { CA_KEY, CONFIG_KEY, childMetadata, childName, RECORD_KEY } from "../../api/names.ts";
 import { buildSecret } from "../../children/secret.ts";
-import { joinCertificates } from "../../desired/credentials.ts";
-import type { RequestView } from "../../desired/situations.ts";
-import { isTable } from "../../json.ts";
+import { isTable } from "../../core/json.ts";
 import { controllerUid, isBeingDeleted, observedObject, readKey } from "../../protocol/objects.ts";
+import { joinCertificates } from "../../resolve/credentials.ts";
+import type { RequestView } from "../../resolve/request.ts";
 import { claimed, isChild, otherController, ownedBy, reclaimedChildren } from "./claim.ts";
 import { oldManager, TOKEN_KEY_PREFIX, tokenKeysOf } from "./go-operator.ts";
 import type { ClusterObject } from "./kubectl.ts";

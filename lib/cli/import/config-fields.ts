@@ -1,6 +1,6 @@
 import { executorConfig } from "../../api/executor/executor.ts";
 import { entrySpec, managerSpec } from "../../api/spec.ts";
-import type { Path } from "../../json.ts";
+import type { Path } from "../../core/json.ts";
 import { OWN_NAMESPACE } from "./chart/template.ts";
 import { NO_SESSIONS } from "./chart/unused.ts";
 import { EMPTY, type Ledger } from "./ledger.ts";

@@ -1,7 +1,8 @@
-import { findKey, foldCase, type KnownKey, suggestKey } from "../../config/known-keys.ts";
-import { parseToml } from "../../config/toml.ts";
-import { InputError } from "../../documents.ts";
-import { formatPath, isTable, type Path, type Table } from "../../json.ts";
+import { foldCase } from "../../core/toml.ts";
+import { findKey, type KnownKey, suggestKey } from "../../config/known-keys.ts";
+import { InputError } from "../../core/documents.ts";
+import { formatPath, isTable, type Path, type Table } from "../../core/json.ts";
+import { parseToml } from "../../core/toml.ts";
 import { EMPTY, type Ledger } from "./ledger.ts";
 import { PathSet } from "./path-set.ts";
 import { isEmpty, type Setting } from "./setting.ts";

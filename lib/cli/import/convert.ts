@@ -1,7 +1,7 @@
 import { parse } from "node:path";
-import { DNS_LABEL } from "../../api/owner.ts";
-import { readDocuments } from "../../documents.ts";
-import type { Table } from "../../json.ts";
+import { DNS_LABEL } from "../../api/parent.ts";
+import { readDocuments } from "../../core/documents.ts";
+import type { Table } from "../../core/json.ts";
 import { looksSecret } from "../secrecy.ts";
 import { accepted } from "./accept.ts";
 import { type Installation, readChart } from "./chart/chart.ts";

@@ -1,4 +1,4 @@
-import { InputError, readText } from "../../documents.ts";
+import { InputError, readText } from "../../core/documents.ts";
 import { print } from "../output.ts";
 import { withoutTokens } from "../secrecy.ts";
 import { type Conversion, convert, type ImportFlags } from "./convert.ts";

@@ -1,5 +1,5 @@
-import { InputError } from "../../documents.ts";
-import { formatPath, groupBy, isTable, type Path, sizeAt, uniqueBy, walk } from "../../json.ts";
+import { InputError } from "../../core/documents.ts";
+import { formatPath, groupBy, isTable, type Path, sizeAt, uniqueBy, walk } from "../../core/json.ts";
 import { MOST_INPUT, MOST_LAYERS } from "./limits.ts";
 import { PathSet } from "./path-set.ts";
 import { flatten, isEmpty, type Setting, type Source, without } from "./setting.ts";

@@ -1,4 +1,4 @@
-import type { Extent } from "../../json.ts";
+import type { Extent } from "../../core/json.ts";
 
 // Listed in docs/import.md.
 

@@ -1,7 +1,7 @@
+import { shorten } from "../../api/names.ts";
 import { API_VERSION, type Kind } from "../../api/spec.ts";
-import { shorten } from "../../children/names.ts";
-import { writeToml } from "../../config/toml.ts";
-import { isTable, mapValues, type Path, type Table, withoutUndefined } from "../../json.ts";
+import { isTable, mapValues, type Path, type Table, withoutUndefined } from "../../core/json.ts";
+import { writeToml } from "../../core/toml.ts";
 import { ConfigMapKey, Credential, SecretKey, type Setting, tableOf } from "./setting.ts";
 
 export interface Identity {

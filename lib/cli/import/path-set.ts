@@ -1,4 +1,4 @@
-import type { Path } from "../../json.ts";
+import type { Path } from "../../core/json.ts";
 
 /** Paths as a tree, so that a new one is compared with all of them in one descent. */
 export class PathSet {

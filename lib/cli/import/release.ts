@@ -1,5 +1,5 @@
-import { InputError, readDocuments, type SourceDocument } from "../../documents.ts";
-import { formatPath, isTable, type Path } from "../../json.ts";
+import { InputError, readDocuments, type SourceDocument } from "../../core/documents.ts";
+import { formatPath, isTable, type Path } from "../../core/json.ts";
 import type { Ledger } from "./ledger.ts";
 import { MOST_INPUT } from "./limits.ts";
 import { at, itemsBelow, moved, type Setting, scalarOf, stepsBelow, textAt, under } from "./setting.ts";

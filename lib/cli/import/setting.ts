@@ -1,5 +1,5 @@
-import type { SourceDocument } from "../../documents.ts";
-import { groupBy, isTable, type Path, type Table } from "../../json.ts";
+import type { SourceDocument } from "../../core/documents.ts";
+import { groupBy, isTable, type Path, type Table } from "../../core/json.ts";
 
 /** One leaf of the input. The path of a leaf of embedded YAML or TOML continues that of the text. */
 export interface Source {

@@ -1,8 +1,8 @@
-import { DNS_LABEL } from "../../api/owner.ts";
+import { DNS_LABEL } from "../../api/parent.ts";
 import { type Kind, MAX_ENTRIES } from "../../api/spec.ts";
-import { InputError } from "../../documents.ts";
+import { InputError } from "../../core/documents.ts";
+import { gitLabUrl } from "../../core/url.ts";
 import { TOKEN_FORM } from "../../gitlab/client.ts";
-import { gitLabUrl } from "../../gitlab/url.ts";
 import type { Installation } from "./chart/chart.ts";
 import { templateFault } from "./chart/values.ts";
 import { entryFields, globalField } from "./config-fields.ts";

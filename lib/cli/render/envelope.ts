@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { type ParentObject, parentObject } from "../../api/owner.ts";
+import { type ParentObject, parentObject } from "../../api/parent.ts";
 import { parsePart, withoutNulls } from "../../api/runner-set.ts";
 import { API_VERSION, GROUP, KINDS } from "../../api/spec.ts";
 import { findUnknownFields } from "../../api/unknown-fields.ts";
-import { nearest } from "../../nearest.ts";
-import { invalid, type Problem } from "../../status/finding.ts";
+import { invalid, type Problem } from "../../core/finding.ts";
+import { nearest } from "../../core/nearest.ts";
 import { type Manifest, metadataOf } from "./manifests.ts";
 
 const OLDER_VERSIONS = ["v1alpha1", "v1beta1"].map((version) => `${GROUP}/${version}`);

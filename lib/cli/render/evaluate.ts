@@ -1,12 +1,12 @@
-import { type ParentObject, readOwner } from "../../api/owner.ts";
+import { childName, OWNER_LABEL } from "../../api/names.ts";
+import { type ParentObject, readOwner } from "../../api/parent.ts";
 import { GROUP } from "../../api/spec.ts";
-import { childName, OWNER_LABEL } from "../../children/names.ts";
-import { prepare, readRequest } from "../../desired/prepare.ts";
-import { groupBy, isTable } from "../../json.ts";
+import type { Finding } from "../../core/finding.ts";
+import { groupBy, isTable } from "../../core/json.ts";
 import type { CompositeRequest } from "../../protocol/messages.ts";
 import type { Child, ObservedObject } from "../../protocol/objects.ts";
+import { prepare, readRequest } from "../../render/check.ts";
 import type { Settings } from "../../settings/settings.ts";
-import type { Finding } from "../../status/finding.ts";
 import { namespaceOf, readEnvelope } from "./envelope.ts";
 import { type Manifest, metadataOf } from "./manifests.ts";
 import { type Neighbours, resolveReferences } from "./related.ts";

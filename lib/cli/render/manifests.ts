@@ -1,5 +1,5 @@
-import { InputError, readEachDocument, readText, type SourceDocument } from "../../documents.ts";
-import { isTable, type Table } from "../../json.ts";
+import { InputError, readEachDocument, readText, type SourceDocument } from "../../core/documents.ts";
+import { isTable, type Table } from "../../core/json.ts";
 
 /** One Kubernetes object of any kind, and where it was written. */
 export interface Manifest extends SourceDocument {

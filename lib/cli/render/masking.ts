@@ -1,8 +1,8 @@
-import { CONFIG_KEY } from "../../children/names.ts";
+import { CONFIG_KEY } from "../../api/names.ts";
 import { maskConfig } from "../../config/mask.ts";
 import { configDocument, readStoredConfig } from "../../config/runner-config.ts";
-import { writeToml } from "../../config/toml.ts";
-import { isTable, mapValues } from "../../json.ts";
+import { isTable, mapValues } from "../../core/json.ts";
+import { writeToml } from "../../core/toml.ts";
 import type { Child } from "../../protocol/objects.ts";
 import { maskText, maskVariable } from "../secrecy.ts";
 import type { Rendering } from "./evaluate.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { ParentObject } from "../../api/owner.ts";
-import { groupBy, isTable, type Path, uniqueBy } from "../../json.ts";
+import type { ParentObject } from "../../api/parent.ts";
+import { invalid, type Problem } from "../../core/finding.ts";
+import { groupBy, isTable, type Path, uniqueBy } from "../../core/json.ts";
 import { type ObservedObject, readKey } from "../../protocol/objects.ts";
-import { invalid, type Problem } from "../../status/finding.ts";
 import type { Manifest } from "./manifests.ts";
 import { isFilledInLater, PLACEHOLDER_CERTIFICATE, PLACEHOLDER_CREDENTIAL } from "./placeholders.ts";
 

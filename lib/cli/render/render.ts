@@ -1,6 +1,6 @@
-import type { InputError } from "../../documents.ts";
+import type { InputError } from "../../core/documents.ts";
+import { describeFinding, type Finding } from "../../core/finding.ts";
 import { resolveSettings } from "../../settings/resolve.ts";
-import { describeFinding, type Finding } from "../../status/finding.ts";
 import { loadConfigFile, type SettingsFlags } from "../options.ts";
 import { print } from "../output.ts";
 import { isMeantForUs } from "./envelope.ts";

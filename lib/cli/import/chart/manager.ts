@@ -1,5 +1,5 @@
-import { METRICS_PORT } from "../../../children/names.ts";
-import type { Path } from "../../../json.ts";
+import { METRICS_PORT } from "../../../api/names.ts";
+import type { Path } from "../../../core/json.ts";
 import { DEFAULT_SETTINGS } from "../../../settings/settings.ts";
 import { at, derived, type Setting, startsWith, under, without } from "../setting.ts";
 import { POD_FIELDS } from "./names.ts";

@@ -1,5 +1,5 @@
-import { InputError } from "../../../documents.ts";
-import { formatPath, type Path, uniqueBy } from "../../../json.ts";
+import { InputError } from "../../../core/documents.ts";
+import { formatPath, type Path, uniqueBy } from "../../../core/json.ts";
 import type { Ledger } from "../ledger.ts";
 import { moved, type Setting, startsWith, under, without } from "../setting.ts";
 import { isChartKey } from "./unused.ts";

@@ -1,4 +1,4 @@
-import { InputError } from "../../../documents.ts";
+import { InputError } from "../../../core/documents.ts";
 import { LONGEST_TEMPLATE, MOST_TEMPLATE_ACTIONS } from "../limits.ts";
 import { evaluate, isTrue, type Lookup, show, Unresolved } from "./expression.ts";
 

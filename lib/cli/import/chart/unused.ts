@@ -1,4 +1,4 @@
-import { nearest } from "../../../nearest.ts";
+import { nearest } from "../../../core/nearest.ts";
 import type { Ledger } from "../ledger.ts";
 import { type Setting, under } from "../setting.ts";
 import { GLOBAL_KEYS, POD_FIELDS } from "./names.ts";

@@ -1,4 +1,4 @@
-import type { Path } from "../../../json.ts";
+import type { Path } from "../../../core/json.ts";
 import type { Ledger } from "../ledger.ts";
 import type { Release } from "../release.ts";
 import { at, isEmpty, moved, type Setting, textAt, under, unflatten } from "../setting.ts";

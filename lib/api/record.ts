@@ -1,0 +1,102 @@
+import { z } from "zod";
+import { isTable, parseJson } from "../core/json.ts";
+import { gitLabUrl } from "../core/url.ts";
+import { ROLES } from "./names.ts";
+
+const RECORD_VERSION = 1;
+/** Metacontroller cannot apply a larger Secret, so we never wrote such a record. */
+const LONGEST_RECORD = 256 * 1024;
+const DAMAGED = "is damaged; restore the Secret from a backup, or delete it to register anew";
+
+const time = z.iso.datetime({ offset: true });
+const identity = { entry: z.string(), id: z.int(), url: gitLabUrl };
+
+const runner = z.object({
+  ...identity,
+  token: z.string(),
+  hash: z.string(),
+  /** See `scopeOf`. Unknown for a runner that was adopted with other options than its spec has. */
+  scope: z.string().optional(),
+  obtainedAt: time,
+  expiresAt: time.optional(),
+});
+
+const retiring = z.object({
+  ...identity,
+  /** Unknown for a runner that was found by its marker. */
+  token: z.string().optional(),
+  expiresAt: time.optional(),
+  /** Set once a request has shown the record that replaces the runner. */
+  deleteAfter: time.optional(),
+});
+
+const grant = z.object({
+  namespace: z.string(),
+  role: z.enum(ROLES),
+  serviceAccount: z.string(),
+  ownsAccount: z.boolean(),
+  /** Set once the spec no longer needs it. */
+  until: time.optional(),
+});
+
+const record = z.object({
+  version: z.literal(RECORD_VERSION),
+  uid: z.string(),
+  /** The Secret that this record was written for. A copy has the same record, and must not deregister. */
+  secret: z.object({ namespace: z.string(), name: z.string() }).optional(),
+  runners: z.array(runner),
+  retiring: z.array(retiring),
+  /** Runners whose token the user has copied into a bring-your-own entry. They are the user's, marker or not. */
+  released: z.array(z.object({ id: z.int(), url: gitLabUrl })).default([]),
+  grants: z.array(grant),
+  /** For the Secret guard, which sees nothing but the Secret. */
+  authorities: z.array(z.object({ url: z.string(), pem: z.string() })),
+});
+
+export type Runner = z.output<typeof runner>;
+export type Retiring = z.output<typeof retiring>;
+export type Grant = z.output<typeof grant>;
+export type RegistrationRecord = z.output<typeof record>;
+
+/** An id alone is not enough: two GitLab instances give out the same ones. */
+export interface RunnerRef {
+  url: string;
+  id: number;
+}
+
+export function refKey({ url, id }: RunnerRef): string {
+  return `${id} ${url}`;
+}
+
+export function isSameRunner(left: RunnerRef, right: RunnerRef | undefined): boolean {
+  return left.id === right?.id && left.url === right.url;
+}
+
+export function emptyRecord(uid: string): RegistrationRecord {
+  return { version: RECORD_VERSION, uid, runners: [], retiring: [], released: [], grants: [], authorities: [] };
+}
+
+export function readRecord(text: string): { record: RegistrationRecord } | { fault: string } {
+  if (text.length > LONGEST_RECORD) return { fault: `is over ${LONGEST_RECORD / 1024} KiB, so it ${DAMAGED}` };
+  const json = parseJson(text);
+  const parsed = record.safeParse(json);
+  if (parsed.success) return { record: parsed.data };
+  const isNewer = isTable(json) && typeof json.version === "number" && json.version > RECORD_VERSION;
+  return {
+    fault: isNewer ? "was written by a newer release; upgrade the service" : DAMAGED,
+  };
+}
+
+const KEY_ORDER = [
+  record,
+  runner,
+  retiring,
+  grant,
+  record.shape.authorities.element,
+  record.shape.secret.unwrap(),
+].flatMap((schema) => Object.keys(schema.shape));
+
+/** Keys come in one fixed order, so that equal records are equal text. */
+export function writeRecord(value: RegistrationRecord): string {
+  return JSON.stringify({ ...value, released: value.released.length > 0 ? value.released : undefined }, KEY_ORDER);
+}

@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { timestamp } from "../api/parent.ts";
+import type { Problem } from "../core/finding.ts";
+import type { ObservedObject } from "../protocol/objects.ts";
+
+const replicas = z.int().default(0);
+const deployment = z.object({
+  metadata: z.object({ generation: z.int().default(0) }),
+  spec: z
+    .object({
+      replicas: z.int().default(1),
+      template: z
+        .object({
+          spec: z
+            .object({ terminationGracePeriodSeconds: z.int().optional(), serviceAccountName: z.string().optional() })
+            .prefault({}),
+        })
+        .prefault({}),
+    })
+    .prefault({}),
+  status: z
+    .object({
+      observedGeneration: z.int().default(0),
+      replicas,
+      updatedReplicas: replicas,
+      availableReplicas: replicas,
+      conditions: z
+        .array(
+          z.object({
+            type: z.string(),
+            status: z.string(),
+            reason: z.string().default(""),
+            message: z.string().default(""),
+            lastTransitionTime: timestamp.nullish(),
+          }),
+        )
+        .default([]),
+    })
+    .prefault({}),
+});
+
+export interface ManagerState {
+  replicas: number;
+  available: number;
+  availableSince?: number | undefined;
+  drainSeconds?: number | undefined;
+  /** The pods' ServiceAccount, once no pod of an earlier template takes jobs. */
+  runningAs?: string | undefined;
+  /** Why the Deployment, as it is stored, is not fully rolled out and available. */
+  problem: Problem | undefined;
+}
+
+/** One text from the first reply until the Deployment reports, since each change of status is a write. */
+export const PROGRESSING: Problem = {
+  reason: "Progressing",
+  message: "waiting for the changes to be applied and the manager to run",
+};
+
+export function readDeployment(observed: ObservedObject | undefined): ManagerState {
+  const parsed = observed && deployment.safeParse(observed).data;
+  if (parsed === undefined) return { replicas: 0, available: 0, problem: PROGRESSING };
+  const { spec, status } = parsed;
+  return {
+    replicas: status.replicas,
+    available: status.availableReplicas,
+    availableSince: status.conditions.find(({ type }) => type === "Available")?.lastTransitionTime ?? undefined,
+    drainSeconds: spec.template.spec.terminationGracePeriodSeconds,
+    runningAs: isRolledOut(parsed) ? spec.template.spec.serviceAccountName : undefined,
+    problem: problemOf(parsed),
+  };
+}
+
+function isRolledOut({ metadata, status }: z.output<typeof deployment>): boolean {
+  return status.observedGeneration >= metadata.generation && status.replicas <= status.updatedReplicas;
+}
+
+function problemOf({ metadata, spec, status }: z.output<typeof deployment>): Problem | undefined {
+  if (spec.replicas === 0)
+    return { reason: "ScaledToZero", message: "runner_replicas is 0; raise it to take jobs again" };
+  if (status.observedGeneration < metadata.generation) return PROGRESSING;
+  const hasOldPods = status.replicas > status.updatedReplicas;
+  if (!hasOldPods && status.updatedReplicas >= spec.replicas && status.availableReplicas >= spec.replicas)
+    return undefined;
+  const bad = [
+    ["ReplicaFailure", "True"],
+    ["Progressing", "False"],
+    ["Available", "False"],
+  ]
+    .map(([type, state]) =>
+      status.conditions.find((condition) => condition.type === type && condition.status === state),
+    )
+    .find((condition) => condition !== undefined);
+  if (bad === undefined) return PROGRESSING;
+  return {
+    reason: "ManagerUnavailable",
+    message: `the Deployment reports ${bad.reason}: ${bad.message} (describe its pods for the cause)`,
+  };
+}

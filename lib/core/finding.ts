@@ -1,0 +1,30 @@
+import { formatPath, type Path } from "./json.ts";
+import type { FailureReason, WarningReason } from "./reasons.ts";
+
+/** Something to tell the user. The message never holds a credential. */
+export interface Finding<Reason> {
+  reason: Reason;
+  message: string;
+  /** Where in the object the cause is. */
+  path?: Path;
+}
+
+export type Problem = Finding<FailureReason>;
+export type Warning = Finding<WarningReason>;
+
+export interface Findings {
+  problems: Problem[];
+  warnings: Warning[];
+}
+
+export function invalid(path: Path, message: string): Problem {
+  return { reason: "InvalidSpec", path, message };
+}
+
+export function noEffect(path: Path, message: string): Warning {
+  return { reason: "NoEffect", path, message };
+}
+
+export function describeFinding({ path, message }: Finding<string>): string {
+  return path === undefined || path.length === 0 ? message : `${formatPath(path)}: ${message}`;
+}

@@ -1,0 +1,63 @@
+import { ADMISSION_ANNOTATION } from "../api/names.ts";
+import { appliedChild, isLastApplied, keepChild } from "../children/kept.ts";
+import { sha256 } from "../core/json.ts";
+import { LAST_APPLIED } from "../protocol/limits.ts";
+import { type Child, findObject, type ObservedObject } from "../protocol/objects.ts";
+import { compare, type Difference, fieldOf } from "./differences.ts";
+import { isByAdmission } from "./managed-fields.ts";
+
+/** `accepted`: the child repeats what webhooks made of it. `unstable`: they rewrote that too, so it is as we built it. */
+type State = "accepted" | "unstable";
+
+export interface Admitted {
+  /** What to return to Metacontroller. */
+  child: Child;
+  /** Set when that only writes again what we have applied before, because someone has changed these fields. */
+  conflict?: { by: "webhook" | "edit"; fields: string[]; observed: ObservedObject };
+}
+
+/**
+ * Metacontroller writes a child on every sync for as long as a value of ours differs from the stored one. So where a
+ * mutating webhook has rewritten a value, we return the webhook's until we build another child. Other edits are undone.
+ */
+export function admit(built: Child, observed: ObservedObject | undefined): Admitted {
+  const annotations = observed?.metadata.annotations ?? {};
+  // Server-side apply keeps no copy, and does not write a child again that it has applied.
+  if (observed === undefined || annotations[LAST_APPLIED] === undefined) return { child: built };
+  if (annotations[ADMISSION_ANNOTATION] === undefined && compare(built, observed).differences.length === 0)
+    return { child: built };
+
+  const applied = keepChild(observed);
+  const [state, digest = digestOf(built)] = applied.metadata.annotations?.[ADMISSION_ANNOTATION]?.split(" ") ?? [];
+  const isCurrent = isLastApplied(built, observed) || (state !== undefined && digest === digestOf(built));
+  if (!isCurrent) return { child: built };
+  const { differences, stored } = compare(applied, observed);
+  if (differences.length === 0) return { child: applied };
+
+  const fields = differences.map((one) => `${fieldOf(one)} of the ${built.kind} ${built.metadata.name}`);
+  const by = isByAdmission(observed, differences) ? "webhook" : "edit";
+  if (by === "edit" || state === "unstable" || differences.some((one) => isSecretData(built, one)))
+    return { child: applied, conflict: { by, fields, observed } };
+  // Repeating a value that is rewritten again would pile the changes up, as in mirror/mirror/image.
+  if (state === "accepted") return { child: noted(built, "unstable", digest) };
+  return { child: noted(appliedChild.safeParse(stored).data ?? built, "accepted", digest) };
+}
+
+export function admitAll(children: Child[], observed: ObservedObject[]): Admitted[] {
+  return children.map((child) => admit(child, findObject(observed, child.kind, child.metadata.name)));
+}
+
+/** The tokens and the record are right only as we wrote them. */
+function isSecretData({ kind }: Child, { steps }: Difference): boolean {
+  return kind === "Secret" && steps[0] === "data";
+}
+
+function digestOf(child: Child): string {
+  return sha256(JSON.stringify(child)).slice(0, 16);
+}
+
+/** The note is on the child, so that it outlasts a restart. Its digest is that of the child as we built it. */
+function noted(child: Child, state: State, digest: string): Child {
+  const annotations = { ...child.metadata.annotations, [ADMISSION_ANNOTATION]: `${state} ${digest}` };
+  return { ...child, metadata: { ...child.metadata, annotations } };
+}

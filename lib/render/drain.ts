@@ -1,0 +1,92 @@
+import { buildDrainBudget, drainBudgetName, readPodCount } from "../children/drain-budget.ts";
+import { keepChild } from "../children/kept.ts";
+import { withLongestDrain } from "../children/longest-drain.ts";
+import { DEFAULT_DRAIN_SECONDS, drainSeconds } from "../children/manager-pod.ts";
+import { kubernetesTime, SECOND } from "../core/time.ts";
+import { type Child, controllerUid, findObject, isBeingDeleted, type ObservedObject } from "../protocol/objects.ts";
+import type { RequestView } from "../resolve/request.ts";
+
+/** Kubernetes normally stops and counts the pods well within this time, so until then status names no fault. */
+const PATIENCE = 30 * SECOND;
+const FINISHING_JOBS = "waiting for the manager to finish its jobs";
+
+export interface Drain {
+  /** When the Deployment was first seen deleted. */
+  startedAt: number | undefined;
+  /** When the wait ends although pods may remain. Infinite while the manager has yet to be told to stop. */
+  endsAt: number;
+  isOver: boolean;
+  /** What status says until it is over. */
+  message: string;
+}
+
+const isBudget = ({ kind }: ObservedObject): boolean => kind === "PodDisruptionBudget";
+
+/** Whether a deleted object's manager may still be finishing jobs. */
+export function drainOf(view: RequestView, now: number): Drain {
+  const { draft, observed, previous } = view;
+  const { deployment, children } = observed;
+  if (deployment !== undefined && !isBeingDeleted(deployment))
+    return { startedAt: undefined, endsAt: Number.POSITIVE_INFINITY, isOver: false, message: FINISHING_JOBS };
+
+  const told = previous.common.drain_started_at;
+  // Not from the deletion itself, which may have come while the service was away and the manager still took jobs.
+  const startedAt = told === undefined ? now : Date.parse(told);
+  const name = drainBudgetName(draft.owner);
+  const budget = findObject(children, "PodDisruptionBudget", name);
+  const pods = readPodCount(budget);
+  // A pod's grace period starts when the garbage collector gets to it, which can be long after the Deployment went.
+  const endsAt = Math.max(startedAt, pods?.changedAt ?? 0) + longestDrainSeconds(view) * SECOND;
+  const waiting: Drain = { startedAt, endsAt, isOver: now >= endsAt, message: FINISHING_JOBS };
+  const explained = (fault: string): string => (now - startedAt < PATIENCE ? FINISHING_JOBS : fault);
+
+  // Foreground deletion keeps the Deployment until its pods are gone.
+  if (deployment !== undefined) return waiting;
+  // Nothing that jobs need is left. Foreground and namespace deletion, which allow no new budget, end here.
+  if (children.every((child) => isBudget(child) || isBeingDeleted(child))) return { ...waiting, isOver: true };
+  if (pods === undefined) {
+    const cause =
+      budget === undefined
+        ? "has not been created (see this object's Events)"
+        : "has no status (check kube-controller-manager's disruption controller)";
+    const fault = `waiting until ${kubernetesTime(endsAt)}, the end of the drain time: the PodDisruptionBudget ${name}, which counts the manager's pods, ${cause}`;
+    return { ...waiting, message: explained(fault) };
+  }
+  if (pods.ready > 0) {
+    const fault =
+      "the Deployment is gone, but a pod with the manager's labels has not been told to stop; check the garbage collector, or delete the pod and its ReplicaSet";
+    return { startedAt, endsAt: Number.POSITIVE_INFINITY, isOver: false, message: explained(fault) };
+  }
+  return pods.all === 0 ? { ...waiting, isOver: true } : waiting;
+}
+
+/** Counted from the start of the drain, so that other syncs in between do not put off the naming of a fault. */
+export function nextLook({ startedAt, endsAt }: Drain, now: number): number {
+  return Math.min(endsAt, now + PATIENCE - ((now - (startedAt ?? now)) % PATIENCE));
+}
+
+/** Jobs need the manager's ServiceAccount, its bindings and the CA to the end, so only the workload goes. */
+export function drainingChildren(view: RequestView, now: number): Child[] {
+  const { owner } = view.draft;
+  const { children } = view.observed;
+  const name = drainBudgetName(owner);
+  const isWorkload = (child: ObservedObject): boolean =>
+    child === view.observed.deployment || (isBudget(child) && child.metadata.name !== name);
+  const kept = children
+    .filter((child) => !isWorkload(child) && !isBudget(child))
+    .map(keepChild)
+    .map((child) => (child.kind === "ConfigMap" ? withLongestDrain(child, longestDrainSeconds(view)) : child));
+  // A count made beside the Deployment could miss a pod to come, and a pod under two budgets cannot be evicted.
+  return children.some(isWorkload) ? kept : [...kept, buildDrainBudget(owner, now)];
+}
+
+function longestDrainSeconds({ draft: { manager }, observed }: RequestView): number {
+  const wanted = manager && drainSeconds(manager.spec);
+  return Math.max(wanted ?? 0, observed.longestDrainSeconds ?? wanted ?? DEFAULT_DRAIN_SECONDS);
+}
+
+/** `kubectl delete --cascade=orphan`: the finalizer shows it, or later the children's lack of an owner. */
+export function isOrphaned({ draft, observed }: RequestView, claimed: ObservedObject[]): boolean {
+  const released = observed.children.filter((child) => !claimed.includes(child) && controllerUid(child) === undefined);
+  return draft.owner.finalizers.includes("orphan") || released.length > 0;
+}

@@ -1,0 +1,58 @@
+import { clusterRoleName } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
+import type { EntrySpec } from "../api/spec.ts";
+import { drainSeconds } from "../children/manager-pod.ts";
+import { type Findings, noEffect } from "../core/finding.ts";
+import { isTable, type Path, type Table } from "../core/json.ts";
+import type { WarningReason } from "../core/reasons.ts";
+import { mayBuildIn, type Settings } from "../settings/settings.ts";
+import type { Draft } from "./spec.ts";
+
+interface Surroundings {
+  owner: Owner;
+  manager: Draft["manager"];
+  settings: Settings;
+}
+
+/** Checks an entry against the settings that it does not own. */
+export function checkSurroundings(entry: EntrySpec, path: Path, around: Surroundings, findings: Findings): void {
+  const { owner, manager, settings } = around;
+  const executor = entry.executor_config ?? {};
+  const namespace = executor.namespace || owner.namespace;
+  if (!mayBuildIn(settings, namespace, owner.namespace)) {
+    const message = `Runners of ${owner.namespace} may not run jobs in ${JSON.stringify(namespace)}; ask for it to be added to --allowed-build-namespaces`;
+    findings.problems.push({ reason: "NamespaceNotAllowed", path: [...path, "executor_config", "namespace"], message });
+  }
+  if (manager === undefined) return;
+
+  const warn = (reason: WarningReason, at: Path, message: string): void => {
+    findings.warnings.push({ reason, path: [...path, ...at], message });
+  };
+  const account = manager.spec.runner_service_account?.name;
+  if (account && namespace !== owner.namespace) {
+    const roles = [clusterRoleName("executor"), ...(executor.pod_disruption_budget ? [clusterRoleName("pdb")] : [])];
+    const message = `bind the ServiceAccount ${account} to the ClusterRole ${roles.join(" and ")} in ${namespace} yourself`;
+    warn("BindingNeeded", ["executor_config", "namespace"], message);
+  } else if (
+    account === (executor.service_account || "default") &&
+    executor.automount_service_account_token !== false
+  ) {
+    const message = `jobs run as the manager's ServiceAccount ${account}, so they can read its tokens; give one of them another`;
+    warn("JobsShareAccount", ["executor_config", "service_account"], message);
+  }
+  const drain = drainSeconds(manager.spec);
+  if ((entry.authentication.create_options?.maximum_timeout ?? 0) > drain) {
+    const message = `is above the drain time of ${drain} s, so replacing the manager can cut a job short; raise runner_drain_seconds`;
+    warn("DrainShorterThanJobs", ["authentication", "create_options", "maximum_timeout"], message);
+  }
+  const { concurrent } = manager.globals;
+  if ((entry.limit ?? 0) > Number(concurrent)) {
+    warn("NoEffect", ["limit"], `is above concurrent (${concurrent}), which bounds all jobs; raise that`);
+  }
+}
+
+export function checkSessionServer({ session_server }: Table, settings: Settings, findings: Findings): void {
+  if (settings.metricsNamespaces === undefined || !isTable(session_server) || !session_server.listen_address) return;
+  const message = "the manager's NetworkPolicy closes this port; add a policy of your own that opens it";
+  findings.warnings.push(noEffect(["spec", "global_extra_config", "session_server", "listen_address"], message));
+}

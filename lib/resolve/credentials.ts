@@ -1,0 +1,137 @@
+import { X509Certificate } from "node:crypto";
+import { rootCertificates } from "node:tls";
+import { LRUCache } from "lru-cache";
+import type { CaSource, TokenSource } from "../api/credentials.ts";
+import type { Findings } from "../core/finding.ts";
+import type { Path } from "../core/json.ts";
+import { TOKEN_FORM } from "../gitlab/client.ts";
+import { findObject, type ObservedObject, readKey } from "../protocol/objects.ts";
+
+const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----/g;
+
+/** A GCS private key has about 1,700. Every entry that names a credential gets a copy of it in config.toml. */
+const LONGEST_CREDENTIAL = 8192;
+/** More than fit into the ConfigMap. The public roots are about 150. */
+const MOST_CERTIFICATES = 1000;
+
+// Parsing a large bundle takes longer than the rest of a sync.
+const bundles = new LRUCache<string, string>({
+  maxSize: 4_000_000,
+  sizeCalculation: (parsed, text) => parsed.length + text.length + 1,
+  memoMethod: parseBundle,
+});
+
+/** The Secrets and ConfigMaps that came with a request. A key is decoded once, however many entries name it. */
+export class Sources {
+  readonly #related: ObservedObject[];
+  readonly #texts = new Map<string, string>();
+
+  constructor(related: ObservedObject[]) {
+    this.#related = related;
+  }
+
+  /** Undefined without the object, and "" without the key. */
+  text(kind: string, name: string, key: string): string | undefined {
+    const object = findObject(this.#related, kind, name);
+    if (object === undefined) return undefined;
+    const place = JSON.stringify([kind, name, key]);
+    const text = this.#texts.get(place) ?? readKey(object, key)?.trim() ?? "";
+    this.#texts.set(place, text);
+    return text;
+  }
+}
+
+/** Reads credentials out of the objects that came with a request, and reports those that are not there. */
+export class CredentialReader {
+  readonly #sources: Sources;
+  readonly #findings: Findings;
+
+  constructor(sources: Sources, findings: Findings) {
+    this.#sources = sources;
+    this.#findings = findings;
+  }
+
+  text(source: TokenSource, path: Path): string | undefined {
+    const text = this.#find(source, path);
+    if (text === undefined || text.length <= LONGEST_CREDENTIAL) return text;
+    return this.#invalid(path, `goes beyond the limit of ${LONGEST_CREDENTIAL} characters; give only the credential`);
+  }
+
+  #find({ value, secret_key_ref: reference }: TokenSource, path: Path): string | undefined {
+    if (reference === undefined) return value?.trim() || this.#invalid(path, "is blank");
+    const { text, lack } = this.#read("Secret", reference.name, reference.key || "token");
+    if (text !== undefined) return text;
+    if (reference.optional) this.#findings.warnings.push({ reason: "CredentialAbsent", path, message: lack });
+    else this.#findings.problems.push({ reason: "CredentialMissing", path, message: lack });
+    return undefined;
+  }
+
+  token(source: TokenSource, path: Path): string | undefined {
+    const token = this.text(source, path);
+    if (token === undefined || TOKEN_FORM.test(token)) return token;
+    return this.#invalid(path, "is no token: it must be one word of ASCII without $, which gitlab-runner would expand");
+  }
+
+  /** Nothing else would reveal this mix-up, since a bring-your-own token is never shown to GitLab. */
+  runnerToken(source: TokenSource, path: Path): string | undefined {
+    const token = this.token(source, path);
+    if (!token?.startsWith("glpat-")) return token;
+    return this.#invalid(path, "is an access token, not a runner's; give it as access_token, with create_options");
+  }
+
+  /** Certificates only, so that a private key kept beside them never reaches the ConfigMap. */
+  certificates({ value, secretKeyRef, configMapKeyRef }: CaSource, path: Path): string | undefined {
+    const reference = secretKeyRef ?? configMapKeyRef;
+    const kind = secretKeyRef ? "Secret" : "ConfigMap";
+    const { text, lack } = reference
+      ? this.#read(kind, reference.name, reference.key || "ca.crt")
+      : { text: value, lack: "" };
+    if (lack !== "") this.#findings.problems.push({ reason: "CredentialMissing", path, message: lack });
+    if (!text) return undefined;
+    if (countCertificates(text) > MOST_CERTIFICATES)
+      return this.#invalid(path, `goes beyond the limit of ${MOST_CERTIFICATES} certificates; give only your CA`);
+    return (
+      bundles.memo(text) ||
+      this.#invalid(path, "must hold PEM certificates, each from BEGIN CERTIFICATE to END CERTIFICATE")
+    );
+  }
+
+  #read(kind: string, name: string, key: string): { text?: string; lack: string } {
+    const text = this.#sources.text(kind, name, key);
+    if (text) return { text, lack: "" };
+    const named = `${kind} ${JSON.stringify(name)}`;
+    if (text === undefined)
+      return { lack: `${named} is not in this namespace; create it with the key ${JSON.stringify(key)}` };
+    return { lack: `${named} has nothing under the key ${JSON.stringify(key)}; fill it in or name another key` };
+  }
+
+  #invalid(path: Path, message: string): undefined {
+    this.#findings.problems.push({ reason: "CredentialInvalid", path, message });
+  }
+}
+
+function countCertificates(text: string): number {
+  return text.split("BEGIN CERTIFICATE").length - 1;
+}
+
+/** "" unless there is at least one certificate and all of them parse. */
+function parseBundle(text: string): string {
+  const bodies = [...text.matchAll(PEM_CERTIFICATE)].map(([, body = ""]) => Buffer.from(body, "base64"));
+  if (bodies.length !== countCertificates(text)) return "";
+  try {
+    return bodies.map((der) => new X509Certificate(der).toString()).join("");
+  } catch {
+    return "";
+  }
+}
+
+export function joinCertificates(...pems: (string | undefined)[]): string | undefined {
+  const certificates = pems.flatMap((pem) => pem?.match(PEM_CERTIFICATE) ?? []);
+  return [...new Set(certificates)].map((certificate) => `${certificate}\n`).join("") || undefined;
+}
+
+export function withoutSystemRoots(pem: string): string | undefined {
+  const unwrapped = (certificate: string): string => certificate.replace(/\s/g, "");
+  const roots = new Set(rootCertificates.map(unwrapped));
+  return joinCertificates(...(pem.match(PEM_CERTIFICATE) ?? []).filter((one) => !roots.has(unwrapped(one))));
+}

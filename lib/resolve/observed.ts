@@ -1,0 +1,65 @@
+import { CA_KEY, CONFIG_KEY, childName, deploymentName, OWNER_LABEL, RECORD_KEY } from "../api/names.ts";
+import type { Owner } from "../api/parent.ts";
+import { emptyRecord, type RegistrationRecord, readRecord } from "../api/record.ts";
+import { readLongestDrain } from "../children/longest-drain.ts";
+import { type ManagerState, readDeployment } from "../children/manager-state.ts";
+import { type Rights, rightsAmong } from "../children/shown-grants.ts";
+import type { Problem } from "../core/finding.ts";
+import { uniqueBy } from "../core/json.ts";
+import { controllerUid, findObject, inNamespace, type ObservedObject, readKey } from "../protocol/objects.ts";
+
+/** What a request shows of an object's children. */
+export interface Observed {
+  children: ObservedObject[];
+  /** The other objects of its namespace that came with the request. */
+  foreign: ObservedObject[];
+  secret: ObservedObject | undefined;
+  deployment: ObservedObject | undefined;
+  /** What the Deployment reports. */
+  running: ManagerState;
+  /** The longest grace period that a manager pod may have, if the children show any. */
+  longestDrainSeconds: number | undefined;
+  rights: Rights;
+  config: string;
+  ca: string | undefined;
+  record: RegistrationRecord;
+  /** Set when the Secret holds a record that we must neither use nor overwrite. */
+  recordProblem: Problem | undefined;
+}
+
+export function observe(owner: Owner, request: { children: ObservedObject[]; related: ObservedObject[] }): Observed {
+  const nearby = inNamespace(request.related, owner.namespace);
+  // Related objects are read from the cache after the children, so a brand-new child can be among them alone.
+  const isOurs = (object: ObservedObject): boolean =>
+    object.metadata.labels?.[OWNER_LABEL] === owner.uid && (controllerUid(object) ?? owner.uid) === owner.uid;
+  const children = uniqueBy(
+    [...request.children, ...nearby.filter(isOurs)],
+    ({ kind, metadata }) => `${kind} ${metadata.name}`,
+  );
+  const secret = findObject(children, "Secret", childName(owner));
+  const deployment = findObject(children, "Deployment", deploymentName(owner));
+  const configMap = findObject(children, "ConfigMap", childName(owner));
+  const running = readDeployment(deployment);
+  const drainTimes = [readLongestDrain(configMap), running.drainSeconds].filter((seconds) => seconds !== undefined);
+  return {
+    children,
+    foreign: nearby.filter(({ kind = "", metadata }) => findObject(children, kind, metadata.name) === undefined),
+    secret,
+    deployment,
+    running,
+    longestDrainSeconds: drainTimes.length === 0 ? undefined : Math.max(...drainTimes),
+    rights: rightsAmong(owner, children),
+    config: readKey(secret, CONFIG_KEY) ?? "",
+    ca: readKey(configMap, CA_KEY),
+    ...recordIn(secret, owner),
+  };
+}
+
+function recordIn(secret: ObservedObject | undefined, owner: Owner): Pick<Observed, "record" | "recordProblem"> {
+  const text = readKey(secret, RECORD_KEY);
+  const read = text === undefined ? { record: emptyRecord(owner.uid) } : readRecord(text);
+  if ("record" in read && read.record.uid === owner.uid) return { record: read.record, recordProblem: undefined };
+  const fault = "fault" in read ? read.fault : "belongs to an object with another uid; run gitlab-runner-hooks adopt";
+  const message = `${RECORD_KEY} in the Secret ${childName(owner)} ${fault}`;
+  return { record: emptyRecord(owner.uid), recordProblem: { reason: "RecordUnreadable", message } };
+}

@@ -1,0 +1,115 @@
+import { createHash } from "node:crypto";
+import type { CreateOptions } from "../api/credentials.ts";
+import { writeMarker } from "../api/marker.ts";
+import type { Owner } from "../api/parent.ts";
+import type { Runner } from "../api/record.ts";
+import { goJson, type Table } from "../core/json.ts";
+import type { Report } from "../core/report.ts";
+import { type RunnerDetails, scopeOf } from "../gitlab/client.ts";
+
+const LONGEST_TEXT = 1024;
+const LONGEST_TAG = 255;
+const HASHED_FIELDS = [
+  ...["runner_type", "group_id", "project_id", "description", "paused", "locked", "run_untagged"],
+  ...["tag_list", "access_level", "maximum_timeout", "maintenance_note"],
+];
+
+/** The runner that a managed entry asks for. */
+export interface Wanted {
+  url: string;
+  hash: string;
+  scope: string;
+  description: string;
+  /** The user's note with our marker as its last line. */
+  note: string;
+  options: CreateOptions;
+  inPlace: boolean;
+}
+
+/** The same value as alekc/gitlab-runner-operator computes, so that its runners can be taken over. */
+export function registrationHash(options: CreateOptions): string {
+  return createHash("sha1")
+    .update(goJson(givenOptions(options)))
+    .digest("hex");
+}
+
+function givenOptions(options: Table): Table {
+  const isGiven = (value: unknown): boolean =>
+    value !== undefined && value !== "" && !(Array.isArray(value) && value.length === 0);
+  return Object.fromEntries(HASHED_FIELDS.filter((key) => isGiven(options[key])).map((key) => [key, options[key]]));
+}
+
+export function wantedRunner(
+  owner: Owner,
+  entry: string,
+  { url, options, inPlace }: Pick<Wanted, "url" | "options" | "inPlace">,
+): Wanted {
+  const hash = registrationHash(options);
+  const fallback = [owner.namespace, owner.name, ...(owner.kind === "Runner" ? [] : [entry])].join("/");
+  const note = [options.maintenance_note, writeMarker(owner.uid, entry, hash)].filter(Boolean).join("\n");
+  return { url, hash, scope: scopeOf(options), description: options.description || fallback, note, options, inPlace };
+}
+
+/** Only what GitLab would word confusingly or not notice; the rest is for GitLab to judge. */
+export function checkWanted({ options, note }: Wanted, report: Report): void {
+  const excess = [...note].length - LONGEST_TEXT;
+  if (excess > 0) {
+    report.fails(
+      ["maintenance_note"],
+      `is ${excess} characters too long: GitLab takes ${LONGEST_TEXT}, our marker included`,
+    );
+  }
+  for (const [index, tag] of (options.tag_list ?? []).entries()) {
+    if (tagsIn([tag]).some((one) => one.length > LONGEST_TAG)) {
+      report.fails(["tag_list", index], `must be at most ${LONGEST_TAG} characters`);
+    }
+  }
+  for (const scope of ["group", "project"] as const) {
+    if (options[`${scope}_id`] !== undefined && options.runner_type !== `${scope}_type`) {
+      report.ignored([`${scope}_id`], `counts only with runner_type ${scope}_type`);
+    }
+  }
+}
+
+export function matches(runner: Runner, wanted: Wanted): boolean {
+  return runner.url === wanted.url && runner.hash === wanted.hash;
+}
+
+/** Whether the runner is the wanted one, or can be made so without replacing it. */
+export function fits(runner: Runner, wanted: Wanted): boolean {
+  return matches(runner, wanted) || (wanted.inPlace && runner.url === wanted.url && runner.scope === wanted.scope);
+}
+
+export function createBody({ options, description, note }: Wanted): Table {
+  return { ...givenOptions(options), description, maintenance_note: note };
+}
+
+/** Every setting, with GitLab's default for one left out, so that removing a field undoes it. */
+export function updateBody({ options, description, note }: Wanted): Table {
+  return {
+    description,
+    maintenance_note: note,
+    paused: options.paused ?? false,
+    locked: options.locked ?? false,
+    run_untagged: options.run_untagged ?? true,
+    tag_list: options.tag_list ?? [],
+    access_level: options.access_level || "not_protected",
+    maximum_timeout: options.maximum_timeout ?? null,
+  };
+}
+
+export function hasDrifted(actual: RunnerDetails & Table, wanted: Wanted): boolean {
+  const comparable = (value: unknown): unknown => {
+    if (Array.isArray(value)) return tagsIn(value).join();
+    return typeof value === "string" ? value.trim() : value;
+  };
+  return Object.entries(updateBody(wanted)).some(
+    ([key, value]) => actual[key] !== undefined && comparable(actual[key]) !== comparable(value),
+  );
+}
+
+/** As GitLab reads a tag list: split on commas, trimmed, and as a set. */
+function tagsIn(list: unknown[]): string[] {
+  const tags = list.flatMap((item) => String(item).split(",")).map((tag) => tag.trim());
+  return [...new Set(tags.filter(Boolean))].sort();
+}

@@ -1,0 +1,38 @@
+import assert from "node:assert/strict";
+import { FAILURE_REASONS } from "../../lib/core/reasons.ts";
+import { base64, unbase64 } from "./manifests.ts";
+
+/** Every test credential has this in it. In base64 it has three spellings, by where it starts. */
+const TOKEN_MARK = "-standin-";
+const SPELLINGS = [TOKEN_MARK, ...["", "x", "xx"].map((shift) => base64(shift + TOKEN_MARK).slice(shift && 4, 12))];
+
+export function holdsToken(text) {
+  return SPELLINGS.some((spelling) => text.includes(spelling));
+}
+
+/** What must hold of every reply to /sync and /finalize. */
+export function checkReply(request, reply) {
+  const { status, children } = reply;
+  const extraKeys = Object.keys(reply).filter(
+    (key) => !["status", "children", "resyncAfterSeconds", "finalized"].includes(key),
+  );
+  assert.deepEqual(extraKeys, [], "hook version v2 refuses unknown keys");
+
+  const [ready, ...others] = status.conditions;
+  assert.equal(ready.type, "Ready");
+  assert.equal(status.ready, ready.status === "True");
+  assert.ok(others.length <= (status.ready ? 0 : 1), "Reconciling and Stalled exclude each other and Ready");
+  for (const condition of status.conditions) {
+    assert.ok(condition === ready || condition.status === "True", "other conditions appear only while true");
+    assert.ok(status.ready || condition.reason in FAILURE_REASONS);
+    assert.equal(condition.observedGeneration, request.parent.metadata.generation ?? 1);
+    const earlier = request.parent.status?.conditions?.find(({ type }) => type === condition.type);
+    if (earlier?.status === condition.status) assert.equal(condition.lastTransitionTime, earlier.lastTransitionTime);
+  }
+
+  const secrets = children.filter(({ kind }) => kind === "Secret");
+  const open = JSON.stringify([status, children.filter((child) => !secrets.includes(child))]);
+  assert.ok(!holdsToken(open), "promise 5: a token is outside the Secret");
+  const stored = secrets.flatMap(({ data }) => Object.values(data).map(unbase64)).join();
+  assert.ok(!stored.includes("glpat-"), "promise 5: an access token is stored");
+}
