@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { bindingName, childName, deploymentName, ROLES } from "../lib/api/names.ts";
-import { readOwner } from "../lib/api/parent.ts";
+import { readParent } from "../lib/api/parent.ts";
 import { isTable } from "../lib/core/json.ts";
 import type { CompositeRequest, CustomizeReply, RelatedRule } from "../lib/protocol/messages.ts";
 import type { Context } from "./context.ts";
@@ -13,10 +13,10 @@ const replicated = z.object({ runner_replicas: z.number().gt(1) });
  * Never for Pods: Metacontroller would match every Pod event of the cluster against every object from then on.
  * Metacontroller caches the answer by generation, so it must depend on nothing but the spec and deletion.
  */
-export function customize({ parent }: CompositeRequest, { settings }: Pick<Context, "settings">): CustomizeReply {
-  const owner = readOwner(parent);
-  const { namespace } = owner;
-  const name = childName(owner);
+export function customize(request: CompositeRequest, { settings }: Pick<Context, "settings">): CustomizeReply {
+  const parent = readParent(request.parent);
+  const { namespace } = parent;
+  const name = childName(parent);
   const byName = (apiVersion: string, resource: string, names: string[]): RelatedRule => ({
     apiVersion,
     resource,
@@ -24,20 +24,20 @@ export function customize({ parent }: CompositeRequest, { settings }: Pick<Conte
     names: [...new Set(names)],
   });
   const relatedResources = [
-    byName("v1", "secrets", [name, ...namesUnder(["secret_key_ref", "secretKeyRef"], parent.spec)]),
-    byName("v1", "configmaps", [name, ...namesUnder(["configMapKeyRef"], parent.spec)]),
+    byName("v1", "secrets", [name, ...namesUnder(["secret_key_ref", "secretKeyRef"], request.parent.spec)]),
+    byName("v1", "configmaps", [name, ...namesUnder(["configMapKeyRef"], request.parent.spec)]),
   ];
-  if (owner.deletedAt !== undefined) return { relatedResources };
+  if (parent.deletedAt !== undefined) return { relatedResources };
   relatedResources.push(
-    byName("apps/v1", "deployments", [deploymentName(owner)]),
+    byName("apps/v1", "deployments", [deploymentName(parent)]),
     byName("v1", "serviceaccounts", [name]),
     byName(
       "rbac.authorization.k8s.io/v1",
       "rolebindings",
-      ROLES.map((role) => bindingName(owner, role)),
+      ROLES.map((role) => bindingName(parent, role)),
     ),
   );
-  if (replicated.safeParse(parent.spec).success)
+  if (replicated.safeParse(request.parent.spec).success)
     relatedResources.push(byName("policy/v1", "poddisruptionbudgets", [name]));
   if (settings.metricsNamespaces) relatedResources.push(byName("networking.k8s.io/v1", "networkpolicies", [name]));
   return { relatedResources };

@@ -2,14 +2,14 @@ import { keepChild } from "../lib/children/kept.ts";
 import type { Problem } from "../lib/core/finding.ts";
 import { kubernetesTime, MINUTE, SECOND } from "../lib/core/time.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
-import { deregister } from "../lib/registration/deregister.ts";
-import type { Situation } from "../lib/registration/situation.ts";
+import { type EntryInput, entryInputs } from "../lib/registration/input.ts";
+import { leftBehindOf } from "../lib/registration/outcome.ts";
 import { admitAll } from "../lib/render/admission.ts";
 import { drainingChildren, drainOf, isOrphaned, nextLook } from "../lib/render/drain.ts";
-import { type RequestView, situationsOf } from "../lib/resolve/request.ts";
+import { type RequestView, resolve } from "../lib/resolve/request.ts";
 import { deriveStatus, type Report } from "../lib/status/derive.ts";
-import { aboutEntry, standingReport } from "../lib/status/sync-report.ts";
-import { type Context, identityOf, workbenchFor } from "./context.ts";
+import { aboutEntry, unchangedReport } from "../lib/status/sync-report.ts";
+import { type Context, logFieldsOf } from "./context.ts";
 import { noteStatus } from "./note-status.ts";
 import { postponeIfTooSoon } from "./postponement.ts";
 
@@ -19,13 +19,16 @@ const EXPIRY_MARGIN = 5 * MINUTE;
 
 /** Stops the manager, waits for its jobs, deregisters, and only then lets the object go. */
 export async function finalize(request: CompositeRequest, context: Context): Promise<CompositeReply> {
-  const { preparer, clock, memo, log } = context;
-  const view = preparer.read(request);
-  const { draft, observed, previous } = view;
-  const { owner } = draft;
+  const { settings, clock, driver, log } = context;
+  const view = resolve(request, settings);
+  const { resolved, observed, previous } = view;
+  const { parent } = resolved;
   if (isOrphaned(view, request.children)) {
     const runnerIds = observed.record.runners.map(({ id }) => id);
-    log.warn({ ...identityOf(owner), runnerIds }, "orphan deletion: the manager and its runners are left as they are");
+    log.warn(
+      { ...logFieldsOf(parent), runnerIds },
+      "orphan deletion: the manager and its runners are left as they are",
+    );
     return finished(
       view,
       "the manager and its runners were left as they are",
@@ -37,16 +40,17 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
   const drain = drainOf(view, clock());
   const since = previous.common.deregistration_started_at;
   const waitingSince = Math.min(since ? Date.parse(since) : clock(), drain.endsAt);
-  const isExpiring = ({ stored, retiring }: Situation): boolean =>
+  const isExpiring = ({ stored, retiring }: EntryInput): boolean =>
     [stored, ...retiring].some(
       (runner) => runner?.expiresAt !== undefined && Date.parse(runner.expiresAt) - clock() < EXPIRY_MARGIN,
     );
-  const due = situationsOf(view, memo.of(owner.uid).entries.keys()).filter((one) => drain.isOver || isExpiring(one));
-  const attempts = due.map(async (situation) => {
-    const problems = await deregister(situation, workbenchFor(context, owner, situation.entry), waitingSince);
-    return problems.map((problem) => aboutEntry(problem, situation.entry, view));
-  });
-  const problems = (await Promise.all(attempts)).flat();
+  const due = entryInputs(view, driver.entriesOf(parent.uid).keys()).filter((one) => drain.isOver || isExpiring(one));
+  const outcomes = await driver.run(
+    due.map((input) => ({ ...input, deletion: { of: "parent", since: waitingSince } })),
+  );
+  const problems = outcomes.flatMap(({ entry, problems }) =>
+    problems.map((problem) => aboutEntry(problem, entry, view)),
+  );
   if (drain.isOver && problems.length === 0)
     return finished(view, "the manager has stopped and its runners are deregistered", [], context);
 
@@ -68,9 +72,9 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
   return reply;
 }
 
-function reportOf(view: RequestView, problems: Problem[], { memo, clock }: Context): Report {
-  const leftBehind = [...memo.of(view.draft.owner.uid).entries.values()].flatMap((entry) => entry.leftBehind);
-  return { ...standingReport(view, problems, clock()), warnings: [], leftBehind, threshold: 0 };
+function reportOf(view: RequestView, problems: Problem[], { driver, clock }: Context): Report {
+  const leftBehind = leftBehindOf(driver.entriesOf(view.resolved.parent.uid));
+  return { ...unchangedReport(view, problems, clock()), warnings: [], leftBehind, threshold: 0 };
 }
 
 function finished(
@@ -81,6 +85,6 @@ function finished(
 ): CompositeReply {
   const status = deriveStatus(reportOf(view, [{ reason: "Finalized", message }], context));
   noteStatus(view, status, context);
-  context.metrics.objectSeen(view.draft.owner, undefined);
+  context.metrics.objectSeen(view.resolved.parent, undefined);
   return { status, children, finalized: true };
 }

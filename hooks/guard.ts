@@ -4,10 +4,8 @@ import { isWrittenFor } from "../lib/children/own-secret.ts";
 import { SECOND } from "../lib/core/time.ts";
 import { type DecoratorReply, type DecoratorRequest, resyncAt } from "../lib/protocol/messages.ts";
 import { controllerUid, readKey } from "../lib/protocol/objects.ts";
-import { removeAll } from "../lib/registration/deregister.ts";
-import { retired } from "../lib/registration/outcome.ts";
-import type { Means } from "../lib/registration/remove.ts";
-import { type Context, workbenchFor } from "./context.ts";
+import { guardInputs } from "../lib/registration/input.ts";
+import type { Context } from "./context.ts";
 
 const RETRY_AFTER = 5 * SECOND;
 const RELEASED: DecoratorReply = { attachments: [], finalized: true };
@@ -17,7 +15,7 @@ export function guardSync(): DecoratorReply {
   return { attachments: [] };
 }
 
-/** Deregisters from the record alone, since deleting a namespace can remove the Secret before its owner is finalized. */
+/** Deregisters from the record alone, since deleting a namespace can remove the Secret before its parent is finalized. */
 export async function guardFinalize({ object: secret }: DecoratorRequest, context: Context): Promise<DecoratorReply> {
   const { name, namespace = "", deletionTimestamp } = secret.metadata;
   // Also called for a Secret that merely stops matching the selector.
@@ -27,19 +25,15 @@ export async function guardFinalize({ object: secret }: DecoratorRequest, contex
     context.log.warn({ kind: "Secret", namespace, name }, "the record cannot be read, so its runners stay in GitLab");
     return RELEASED;
   }
-  const { uid, runners, retiring, authorities } = read.record;
+  const { uid } = read.record;
   // A copy or an orphan names runners that something else may be using.
   if (controllerUid(secret) !== uid || !isWrittenFor(secret, read.record)) return RELEASED;
 
-  const recorded = [...runners.map(retired), ...retiring];
-  const means = (url: string): Means => ({ ca: authorities.find((one) => one.url === url)?.pem, account: undefined });
-  const attempts = [...new Set(recorded.map(({ entry }) => entry))].map((entry) => {
-    const bench = workbenchFor(context, { kind: "Secret", namespace, name, uid }, entry);
-    return removeAll(
-      { runners: () => recorded.filter((runner) => runner.entry === entry), means, since: deletionTimestamp },
-      bench,
-    );
+  const inputs = guardInputs(read.record, {
+    parent: { kind: "Secret", namespace, name, uid },
+    settings: context.settings,
+    deletion: { of: "Secret", since: deletionTimestamp },
   });
-  if ((await Promise.all(attempts)).flat().length === 0) return RELEASED;
+  if ((await context.driver.run(inputs)).every(({ problems }) => problems.length === 0)) return RELEASED;
   return { attachments: [], finalized: false, ...resyncAt(RETRY_AFTER, 0) };
 }

@@ -17,7 +17,6 @@ import { InputError } from "../lib/core/documents.ts";
 import { duration, logFormat, logLevel, period, port } from "../lib/settings/config-file.ts";
 import { resolveServer, resolveSettings } from "../lib/settings/resolve.ts";
 import packageJson from "../package.json" with { type: "json" };
-import { tuneForServing } from "./v8-flags.ts";
 
 exitOnFailedWrites();
 
@@ -43,7 +42,6 @@ withSettingsOptions(program.command("serve").description("answer Metacontroller'
   .option("--log-format <format>", "json or text (default: json)", parsedBy(logFormat))
   .action(async (flags: SettingsFlags & { tokenFile?: string }) => {
     const file = await loadConfigFile(flags);
-    tuneForServing();
     const { serve } = await import("./serve.ts");
     await serve(resolveSettings(flags, file), resolveServer(flags, file, process.env), flags.tokenFile);
   });

@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Owner } from "../lib/api/parent.ts";
+import type { Parent } from "../lib/api/parent.ts";
 import type { Status } from "../lib/api/status.ts";
 
 const PREFIX = "gitlab_runner_hooks";
@@ -45,7 +45,7 @@ export class Metrics {
   }
 
   /** Without a status, the object's series ends. */
-  objectSeen({ kind, namespace, name }: Owner, status: Status | undefined): void {
+  objectSeen({ kind, namespace, name }: Parent, status: Status | undefined): void {
     const key = `${kind}/${namespace}/${name}`;
     const earlier = this.#shown.get(key);
     if (earlier) this.#ready.remove(earlier);

@@ -1,12 +1,12 @@
 import type { Status } from "../lib/api/status.ts";
 import type { RequestView } from "../lib/resolve/request.ts";
-import { type Context, identityOf } from "./context.ts";
+import { type Context, logFieldsOf } from "./context.ts";
 
 /** Shows a status in the metrics, and in the log when it is news. */
-export function noteStatus({ draft, previous }: RequestView, status: Status, { log, metrics }: Context): void {
-  metrics.objectSeen(draft.owner, status);
+export function noteStatus({ resolved, previous }: RequestView, status: Status, { log, metrics }: Context): void {
+  metrics.objectSeen(resolved.parent, status);
   const [ready] = status.conditions ?? [];
   if (ready === undefined || ready.message === previous.common.conditions?.[0]?.message) return;
   const level = status.error === undefined ? "info" : "warn";
-  log[level]({ ...identityOf(draft.owner), reason: ready.reason, detail: ready.message }, "status changed");
+  log[level]({ ...logFieldsOf(resolved.parent), reason: ready.reason, detail: ready.message }, "status changed");
 }

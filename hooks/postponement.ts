@@ -26,7 +26,7 @@ export function postponeIfTooSoon(
   { view, admitted }: { view: RequestView; admitted: Admitted[] },
   { conflicts, clock }: Context,
 ): void {
-  const { uid } = view.draft.owner;
+  const { uid } = view.resolved.parent;
   const now = clock();
   const pause = (conflicts.dueAt(uid, admitted, now) - now) / SECOND;
   if (pause > 0 && isRepetition(reply, view))

@@ -1,104 +1,88 @@
-import { isDeepStrictEqual } from "node:util";
-import type { Problem } from "../lib/core/finding.ts";
+import type { Findings } from "../lib/core/finding.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
-import type { Outcome } from "../lib/registration/outcome.ts";
-import { reconcileAll } from "../lib/registration/reconcile.ts";
+import { entryInputs } from "../lib/registration/input.ts";
+import { leftBehindOf, type Outcome } from "../lib/registration/outcome.ts";
 import { nextCheck } from "../lib/registration/schedule.ts";
-import { type Admitted, admitAll } from "../lib/render/admission.ts";
-import type { Prepared } from "../lib/render/check.ts";
-import { type Assembly, assemble, keptAssembly } from "../lib/render/render.ts";
-import { situationsOf } from "../lib/resolve/request.ts";
+import { admitAll } from "../lib/render/admission.ts";
+import { type Checked, check } from "../lib/render/check.ts";
+import { type Desired, keptChildren, render } from "../lib/render/render.ts";
+import { resolve } from "../lib/resolve/request.ts";
 import { thresholdEnd } from "../lib/status/conditions.ts";
-import { deriveStatus, type Report } from "../lib/status/derive.ts";
-import { APPLY_PATIENCE, keepsChangingWarning, notAppliedProblem, unappliedChildren } from "../lib/status/progress.ts";
-import { aboutEntry, standingReport, syncReport } from "../lib/status/sync-report.ts";
-import { watchAccessToken } from "./access-tokens.ts";
-import { type Context, workbenchFor } from "./context.ts";
+import { deriveStatus } from "../lib/status/derive.ts";
+import { APPLY_TIMEOUT, keepsChangingWarning, notAppliedProblem, unappliedChildren } from "../lib/status/progress.ts";
+import { syncReport, unchangedReport } from "../lib/status/sync-report.ts";
+import type { Context } from "./context.ts";
 import { noteStatus } from "./note-status.ts";
 import { postponeIfTooSoon } from "./postponement.ts";
 
+/** routes.ts has parsed the request. Each stage from there on takes only what the stages above it give. */
 export async function sync(request: CompositeRequest, context: Context): Promise<CompositeReply> {
-  const { preparer, clock, memo } = context;
-  const prepared = preparer.prepare(request, clock());
-  const { draft, observed, previous, obstacles } = prepared;
-  const { owner } = draft;
-  if (obstacles.length > 0) {
-    const admitted = admitAll(keptAssembly(observed).children, observed.children);
-    const report = standingReport(prepared, [...obstacles, ...draft.problems], clock());
-    return reply(prepared, { report, admitted, wakeTimes: [] }, context);
-  }
-
-  const situations = situationsOf(prepared, memo.of(owner.uid).entries.keys());
-  const [warnings, outcomes] = await Promise.all([
-    Promise.all(
-      situations.map(async (situation) =>
-        (await watchAccessToken(situation, previous, context)).map((warning) =>
-          aboutEntry(warning, situation.entry, prepared),
-        ),
-      ),
-    ),
-    reconcileAll(situations.map((situation) => [situation, workbenchFor(context, owner, situation.entry)])),
-  ]);
-
-  const assembly = assemblyFor(prepared, outcomes, clock());
-  const admitted = admitAll(assembly.children, observed.children);
-  const unapplied = unappliedChildren(
-    admitted.map(({ child }) => child),
-    observed,
-  );
-  const { problems, patienceEnds } = watchApplying(prepared, unapplied, context);
-  const report = syncReport(prepared, { assembly, outcomes, unapplied, problems, warnings: warnings.flat() }, clock());
-  const grantEnds = assembly.record.grants.flatMap(({ until }) => (until === undefined ? [] : [Date.parse(until)]));
-  const wakeTimes = [
-    ...outcomes.map(({ wakeAt }) => wakeAt),
-    ...grantEnds.filter((end) => end > clock()),
-    patienceEnds,
-  ];
-  return reply(prepared, { report, admitted, wakeTimes }, context);
+  const { settings, clock } = context;
+  const resolved = resolve(request, settings);
+  const checked = check(resolved, clock());
+  const isBlocked = checked.blockers.length > 0;
+  const outcomes = isBlocked ? [] : await register(checked, context);
+  const desired = isBlocked ? keptChildren(checked.observed) : render(checked, outcomes, clock());
+  return report(checked, outcomes, desired, context);
 }
 
-function assemblyFor({ draft, observed, settings, projection }: Prepared, outcomes: Outcome[], now: number): Assembly {
-  // A Secret written now would lack the runners that the real one may turn out to hold.
-  if (observed.secret === undefined && outcomes.some(({ awaitsRecord }) => awaitsRecord)) return keptAssembly(observed);
-  const registrations = outcomes.map(({ entry, runner, retiring }) => ({ entry, runner, retiring }));
-  if (isDeepStrictEqual(registrations, projection.registrations)) return projection.assembly;
-  return assemble({ draft, observed, registrations, settings, now });
+/** The only stage that calls GitLab. */
+async function register(view: Checked, { driver, accessTokens }: Context): Promise<Outcome[]> {
+  const states = driver.entriesOf(view.resolved.parent.uid);
+  const inputs = entryInputs(view, states.keys());
+  const asking = inputs.map((input) => accessTokens.warningsFor(input, states.get(input.entry)?.state, view.previous));
+  const [outcomes, warnings] = await Promise.all([driver.run(inputs), Promise.all(asking)]);
+  return outcomes.map((one, index) => ({ ...one, warnings: [...(warnings[index] ?? []), ...one.warnings] }));
 }
 
-function watchApplying(
-  { draft, previous }: Prepared,
-  unapplied: string[],
-  { memo, clock }: Context,
-): { problems: Problem[]; patienceEnds: number } {
-  const own = memo.of(draft.owner.uid);
-  const children = `${draft.owner.generation} ${unapplied.join()}`;
-  if (own.unapplied?.children !== children) own.unapplied = { children, since: clock() };
-  if (unapplied.length === 0) return { problems: [], patienceEnds: Number.POSITIVE_INFINITY };
-  const problem = notAppliedProblem(unapplied);
-  const patienceEnds = own.unapplied.since + APPLY_PATIENCE;
-  const wasTold = previous.generation === draft.owner.generation && previous.common.error?.includes(problem.message);
-  if (!wasTold && clock() < patienceEnds) return { problems: [], patienceEnds };
-  return { problems: [problem], patienceEnds: Number.POSITIVE_INFINITY };
-}
-
-interface Result {
-  report: Report;
-  admitted: Admitted[];
-  wakeTimes: number[];
-}
-
-function reply(prepared: Prepared, { report, admitted, wakeTimes }: Result, context: Context): CompositeReply {
-  const { settings, clock, conflicts } = context;
-  const { uid } = prepared.draft.owner;
+function report(view: Checked, outcomes: Outcome[], desired: Desired, context: Context): CompositeReply {
+  const { settings, clock, conflicts, driver } = context;
+  const { resolved, observed, blockers } = view;
+  const { uid } = resolved.parent;
   const now = clock();
+  const admitted = admitAll(desired.children, observed.children);
+  const children = admitted.map(({ child }) => child);
+  const unapplied = blockers.length > 0 ? [] : unappliedChildren(children, observed);
+  const applying = watchApplying(view, unapplied, context);
   const repeated = conflicts.repeated(uid, now);
   const rewritten = admitted.flatMap(({ conflict }) => (conflict?.by === "webhook" ? conflict.fields : []));
-  const changing = [...rewritten, ...repeated.fields];
-  const status = deriveStatus({ ...report, warnings: [...report.warnings, ...changing.map(keepsChangingWarning)] });
-  const graceEnds = thresholdEnd(status.conditions ?? [], settings.readyThreshold) || Number.POSITIVE_INFINITY;
-  const wakeAt = Math.min(nextCheck(uid, settings, now), graceEnds, repeated.until, ...wakeTimes);
-  const content = { status, children: admitted.map(({ child }) => child), ...resyncAt(wakeAt, now) };
-  postponeIfTooSoon(content, { view: prepared, admitted }, context);
-  noteStatus(prepared, status, context);
-  return content;
+
+  const leftBehind = leftBehindOf(driver.entriesOf(uid));
+  const summary =
+    blockers.length > 0
+      ? unchangedReport(view, [...blockers, ...resolved.problems], now)
+      : syncReport(view, { desired, outcomes, unapplied, problems: applying.problems }, now);
+  const warnings = [...summary.warnings, ...[...rewritten, ...repeated.fields].map(keepsChangingWarning)];
+  const status = deriveStatus({ ...summary, leftBehind, warnings });
+
+  const grantEnds = desired.record.grants.map(({ until }) => Date.parse(until ?? "")).filter((end) => end > now);
+  const wakeAt = Math.min(
+    nextCheck(uid, settings, now),
+    thresholdEnd(status.conditions ?? [], settings.readyThreshold) || Number.POSITIVE_INFINITY,
+    repeated.until,
+    applying.wakeAt,
+    ...grantEnds,
+    ...outcomes.map((outcome) => outcome.wakeAt),
+  );
+  const reply = { status, children, ...resyncAt(wakeAt, now) };
+  postponeIfTooSoon(reply, { view, admitted }, context);
+  noteStatus(view, status, context);
+  return reply;
+}
+
+/** The hook never sees the API server refuse a child. It can only notice that the child does not appear. */
+function watchApplying(
+  { resolved: { parent }, previous }: Checked,
+  names: string[],
+  { unapplied, clock }: Context,
+): Pick<Findings, "problems"> & { wakeAt: number } {
+  const children = `${parent.generation} ${names.join()}`;
+  const earlier = unapplied.get(parent.uid);
+  const since = earlier?.children === children ? earlier.since : clock();
+  unapplied.set(parent.uid, names.length === 0 ? undefined : { children, since });
+  if (names.length === 0) return { problems: [], wakeAt: Number.POSITIVE_INFINITY };
+  const problem = notAppliedProblem(names);
+  const wasTold = previous.generation === parent.generation && previous.common.error?.includes(problem.message);
+  if (!wasTold && clock() < since + APPLY_TIMEOUT) return { problems: [], wakeAt: since + APPLY_TIMEOUT };
+  return { problems: [problem], wakeAt: Number.POSITIVE_INFINITY };
 }

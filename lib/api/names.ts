@@ -1,5 +1,5 @@
 import { sha256 } from "../core/json.ts";
-import type { Owner } from "./parent.ts";
+import type { Parent } from "./parent.ts";
 import { GROUP } from "./spec.ts";
 
 export const CONFIG_KEY = "config.toml";
@@ -12,7 +12,7 @@ export const CA_PATH = `${CONFIG_DIRECTORY}/${CA_KEY}`;
 export const METRICS_PORT = 9090;
 
 /** Metacontroller selects children by this label. */
-export const OWNER_LABEL = "controller-uid";
+export const PARENT_LABEL = "controller-uid";
 export const GUARD_LABEL = `${GROUP}/guarded`;
 export const SPEC_HASH_ANNOTATION = `${GROUP}/spec-hash`;
 export const ADMISSION_ANNOTATION = `${GROUP}/admission`;
@@ -33,7 +33,7 @@ export interface ChildMetadata {
   annotations?: Record<string, string>;
 }
 
-type Named = Pick<Owner, "kind" | "name">;
+type Named = Pick<Parent, "kind" | "name">;
 
 export function shorten(name: string, longest: number = LONGEST_NAME): string {
   if (name.length <= longest) return name;
@@ -44,43 +44,43 @@ function fullName({ kind, name }: Named): string {
   return `${kind === "Runner" ? "gitlab-runner" : "gitlab-mrunner"}-${name}`;
 }
 
-export function childName(owner: Named): string {
-  return shorten(fullName(owner));
+export function childName(parent: Named): string {
+  return shorten(fullName(parent));
 }
 
-export function deploymentName(owner: Named): string {
-  return shorten(fullName(owner), LONGEST_DEPLOYMENT_NAME);
+export function deploymentName(parent: Named): string {
+  return shorten(fullName(parent), LONGEST_DEPLOYMENT_NAME);
 }
 
-export function bindingName(owner: Named, role: Role): string {
-  return shorten(`${fullName(owner)}-${role}`);
+export function bindingName(parent: Named, role: Role): string {
+  return shorten(`${fullName(parent)}-${role}`);
 }
 
 export function clusterRoleName(role: Role): string {
   return `gitlab-runner-hooks-${role}`;
 }
 
-export function systemId({ uid }: Pick<Owner, "uid">): string {
+export function systemId({ uid }: Pick<Parent, "uid">): string {
   return `r_${sha256(uid).slice(0, 12)}`;
 }
 
 /** Free of the uid, since a Deployment's selector must outlive a restore from backup. */
-export function managerLabels(owner: Named): Record<string, string> {
-  return { ...instanceLabels(owner), "app.kubernetes.io/component": "manager" };
+export function managerLabels(parent: Named): Record<string, string> {
+  return { ...instanceLabels(parent), "app.kubernetes.io/component": "manager" };
 }
 
 export function jobPodLabels({ kind, name }: Named): Record<string, string> {
   return { [`${GROUP}/${kind.toLowerCase()}`]: shorten(name, LONGEST_LABEL) };
 }
 
-export function childMetadata(owner: Owner, name: string, labels: Record<string, string> = {}): ChildMetadata {
-  const ownership = { "app.kubernetes.io/managed-by": "gitlab-runner-hooks", [OWNER_LABEL]: owner.uid };
-  return { name, namespace: owner.namespace, labels: { ...instanceLabels(owner), ...ownership, ...labels } };
+export function childMetadata(parent: Parent, name: string, labels: Record<string, string> = {}): ChildMetadata {
+  const ownership = { "app.kubernetes.io/managed-by": "gitlab-runner-hooks", [PARENT_LABEL]: parent.uid };
+  return { name, namespace: parent.namespace, labels: { ...instanceLabels(parent), ...ownership, ...labels } };
 }
 
-function instanceLabels(owner: Named): Record<string, string> {
+function instanceLabels(parent: Named): Record<string, string> {
   return {
     "app.kubernetes.io/name": "gitlab-runner",
-    "app.kubernetes.io/instance": shorten(fullName(owner), LONGEST_LABEL),
+    "app.kubernetes.io/instance": shorten(fullName(parent), LONGEST_LABEL),
   };
 }

@@ -30,7 +30,7 @@ export const parentObject = z.object({
 export type ParentObject = z.output<typeof parentObject>;
 
 /** Who the children and the runners belong to. Times are milliseconds since the epoch. */
-export interface Owner {
+export interface Parent {
   kind: Kind;
   name: string;
   namespace: string;
@@ -41,7 +41,7 @@ export interface Owner {
   finalizers: string[];
 }
 
-export function readOwner({ kind, metadata }: ParentObject): Owner {
+export function readParent({ kind, metadata }: ParentObject): Parent {
   const { name, namespace, generation } = metadata;
   return {
     kind,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Owner } from "./parent.ts";
+import type { Parent } from "./parent.ts";
 import { type CommonStatus, multiRunnerStatus, runnerStatus } from "./status.ts";
 
 /** What status says of one managed entry. */
@@ -18,8 +18,8 @@ export interface PreviousStatus {
 }
 
 /** A call made for a generation that status never answered may have been cut off by a restart. */
-export function skipsGeneration(owner: Owner, previous: PreviousStatus): boolean {
-  return owner.generation > previous.generation + 1;
+export function skipsGeneration(parent: Parent, previous: PreviousStatus): boolean {
+  return parent.generation > previous.generation + 1;
 }
 
 /** Field by field, so that one odd value in a stored status does not cost the runner ids beside it. */
@@ -32,7 +32,7 @@ function lenient<Schema extends z.ZodObject>(schema: Schema): (raw: unknown) => 
 const readRunnerStatus = lenient(runnerStatus);
 const readMultiRunnerStatus = lenient(multiRunnerStatus);
 
-export function readPreviousStatus({ kind, name }: Owner, raw: unknown): PreviousStatus {
+export function readPreviousStatus({ kind, name }: Parent, raw: unknown): PreviousStatus {
   const previous = (common: CommonStatus, runners: [string, MirroredRunner][]): PreviousStatus => ({
     common,
     // The Go operator writes 0 for a bring-your-own runner.

@@ -53,8 +53,8 @@ const record = z.object({
   authorities: z.array(z.object({ url: z.string(), pem: z.string() })),
 });
 
-export type Runner = z.output<typeof runner>;
-export type Retiring = z.output<typeof retiring>;
+export type GitLabRunner = z.output<typeof runner>;
+export type RetiringRunner = z.output<typeof retiring>;
 export type Grant = z.output<typeof grant>;
 export type RegistrationRecord = z.output<typeof record>;
 
@@ -70,6 +70,10 @@ export function refKey({ url, id }: RunnerRef): string {
 
 export function isSameRunner(left: RunnerRef, right: RunnerRef | undefined): boolean {
   return left.id === right?.id && left.url === right.url;
+}
+
+export function retired({ entry, id, url, token, expiresAt }: GitLabRunner): RetiringRunner {
+  return { entry, id, url, token, expiresAt };
 }
 
 export function emptyRecord(uid: string): RegistrationRecord {

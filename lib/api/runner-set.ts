@@ -2,7 +2,7 @@ import { z } from "zod";
 import { invalid, type Problem, type Warning } from "../core/finding.ts";
 import { isTable, type Path, repeatsIn, type Table } from "../core/json.ts";
 import { Allowance } from "./limits.ts";
-import { type Owner, type ParentObject, readOwner } from "./parent.ts";
+import { type Parent, type ParentObject, readParent } from "./parent.ts";
 import { type EntrySpec, entryName, entrySpec, MAX_ENTRIES, type ManagerSpec, managerSpec, SPECS } from "./spec.ts";
 import { findUnknownFields } from "./unknown-fields.ts";
 
@@ -21,7 +21,7 @@ export interface Entry extends Part<EntrySpec> {
 
 /** Either kind, as an object with a list of entries. */
 export interface RunnerSet {
-  owner: Owner;
+  parent: Parent;
   manager: Part<ManagerSpec>;
   /** Empty when the list itself is unusable; `manager.problems` then says why. */
   entries: Entry[];
@@ -39,10 +39,10 @@ const namedEntries = z.array(z.object({ name: entryName })).superRefine((entries
 });
 const entryList = z.array(z.unknown()).min(1).max(MAX_ENTRIES).pipe(namedEntries);
 
-export function readRunnerSet(parent: ParentObject): RunnerSet {
-  const owner = readOwner(parent);
-  const spec = parent.spec ?? {};
-  if (!isTable(spec)) return { owner, manager: parsePart(managerSpec, spec, ["spec"]), warnings: [], entries: [] };
+export function readRunnerSet(object: ParentObject): RunnerSet {
+  const parent = readParent(object);
+  const spec = object.spec ?? {};
+  if (!isTable(spec)) return { parent, manager: parsePart(managerSpec, spec, ["spec"]), warnings: [], entries: [] };
   const [allowance, reserve] = [new Allowance(), new Allowance()];
   const warnings: Warning[] = [];
 
@@ -58,14 +58,14 @@ export function readRunnerSet(parent: ParentObject): RunnerSet {
     return parsePart(schema, raw, path);
   };
 
-  const top = { path: ["spec"], known: SPECS[owner.kind] };
+  const top = { path: ["spec"], known: SPECS[parent.kind] };
   const isOfEntry = (key: string): boolean =>
-    owner.kind === "Runner" ? Object.hasOwn(entrySpec.shape, key) : key === "entries";
+    parent.kind === "Runner" ? Object.hasOwn(entrySpec.shape, key) : key === "entries";
   const shared = pick(spec, (key) => !isOfEntry(key));
   const manager = read(managerSpec, shared, { ...top, needed: connectionSpec });
-  if (owner.kind === "Runner") {
+  if (parent.kind === "Runner") {
     const entry = read(entrySpec, pick(spec, isOfEntry), { ...top, needed: authenticationSpec });
-    return { owner, manager, warnings, entries: [{ name: owner.name, ...entry }] };
+    return { parent, manager, warnings, entries: [{ name: parent.name, ...entry }] };
   }
   const list = parsePart(entryList, spec.entries ?? undefined, ["spec", "entries"]);
   manager.problems.push(...list.problems);
@@ -78,7 +78,7 @@ export function readRunnerSet(parent: ParentObject): RunnerSet {
     const name = list.value?.[index]?.name;
     return name === undefined ? [] : [{ name, ...part }];
   });
-  return { owner, manager, warnings, entries };
+  return { parent, manager, warnings, entries };
 }
 
 interface Reading {

@@ -8,7 +8,7 @@ import {
 } from "../api/check-kubernetes.ts";
 import { PROFILE_TYPES } from "../api/executor/security.ts";
 import { CONFIG_DIRECTORY, managerLabels } from "../api/names.ts";
-import { DNS_LABEL, DNS_SUBDOMAIN, type Owner } from "../api/parent.ts";
+import { DNS_LABEL, DNS_SUBDOMAIN, type Parent } from "../api/parent.ts";
 import { exceeds } from "../api/quantity.ts";
 import type { ManagerSpec } from "../api/spec.ts";
 import { repeatsIn } from "../core/json.ts";
@@ -16,7 +16,7 @@ import { choiceFault, type Report } from "../core/report.ts";
 import { CONFIG_VOLUME, SCRATCH_MOUNTS } from "./manager-pod.ts";
 
 /** Finds what the API server would refuse in the manager's Deployment, a refusal that the hook never sees. */
-export function checkManager(owner: Owner, spec: ManagerSpec, report: Report): void {
+export function checkManager(parent: Parent, spec: ManagerSpec, report: Report): void {
   for (const check of [
     checkEnv,
     checkVolumes,
@@ -27,7 +27,7 @@ export function checkManager(owner: Owner, spec: ManagerSpec, report: Report): v
     checkSecurity,
   ])
     check(spec, report);
-  for (const key of Object.keys(managerLabels(owner))) {
+  for (const key of Object.keys(managerLabels(parent))) {
     if (spec.runner_pod_labels?.[key] !== undefined) {
       report.ignored(["runner_pod_labels", key], "is overridden, since the Deployment selects its pods by it");
     }

@@ -1,5 +1,5 @@
 import { CA_KEY, CONFIG_KEY, childMetadata, childName, SYSTEM_ID_KEY, systemId } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import type { Child } from "../protocol/objects.ts";
 
 export interface ConfigMapContent {
@@ -8,16 +8,16 @@ export interface ConfigMapContent {
   replicas: number;
 }
 
-export function buildConfigMap(owner: Owner, { maskedConfig, ca, replicas }: ConfigMapContent): Child {
+export function buildConfigMap(parent: Parent, { maskedConfig, ca, replicas }: ConfigMapContent): Child {
   return {
     apiVersion: "v1",
     kind: "ConfigMap",
-    metadata: childMetadata(owner, childName(owner)),
+    metadata: childMetadata(parent, childName(parent)),
     data: {
       [CONFIG_KEY]: maskedConfig,
       ...(ca !== undefined && { [CA_KEY]: ca }),
       // Without the file each pod makes up an id of its own. Dropping it here lets scaling leave the pods alone.
-      ...(replicas <= 1 && { [SYSTEM_ID_KEY]: systemId(owner) }),
+      ...(replicas <= 1 && { [SYSTEM_ID_KEY]: systemId(parent) }),
     },
   };
 }

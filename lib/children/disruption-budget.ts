@@ -1,14 +1,14 @@
 import { childMetadata, childName, managerLabels } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import type { Child } from "../protocol/objects.ts";
 
 /** None for a single manager, where a budget would either do nothing or block every node drain. */
-export function buildDisruptionBudget(owner: Owner, replicas: number): Child | undefined {
+export function buildDisruptionBudget(parent: Parent, replicas: number): Child | undefined {
   if (replicas <= 1) return undefined;
   return {
     apiVersion: "policy/v1",
     kind: "PodDisruptionBudget",
-    metadata: childMetadata(owner, childName(owner)),
-    spec: { maxUnavailable: 1, selector: { matchLabels: managerLabels(owner) } },
+    metadata: childMetadata(parent, childName(parent)),
+    spec: { maxUnavailable: 1, selector: { matchLabels: managerLabels(parent) } },
   };
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { childMetadata, childName, managerLabels, shorten } from "../api/names.ts";
-import { type Owner, timestamp } from "../api/parent.ts";
+import { type Parent, timestamp } from "../api/parent.ts";
 import { GROUP } from "../api/spec.ts";
 import { sha256 } from "../core/json.ts";
 import { kubernetesTime, MINUTE } from "../core/time.ts";
@@ -28,23 +28,23 @@ export interface PodCount {
 }
 
 /** With a digest of the uid, so that no other object's budget has the name. */
-export function drainBudgetName(owner: Owner): string {
-  return shorten(`${childName(owner)}-drain-${sha256(owner.uid).slice(0, 8)}`);
+export function drainBudgetName(parent: Parent): string {
+  return shorten(`${childName(parent)}-drain-${sha256(parent.uid).slice(0, 8)}`);
 }
 
 /**
  * A budget that forbids nothing and has Kubernetes count a deleted object's manager pods. Asking for the Pods
  * themselves would make Metacontroller watch every Pod of the cluster until it restarts.
  */
-export function buildDrainBudget(owner: Owner, now: number): Child {
+export function buildDrainBudget(parent: Parent, now: number): Child {
   // A pod's end updates only one of the budgets that select it, which may be the user's. Any write has ours recounted.
   const annotations = { [RECOUNT_ANNOTATION]: kubernetesTime(now - (now % MINUTE)) };
   return {
     apiVersion: "policy/v1",
     kind: "PodDisruptionBudget",
-    metadata: { ...childMetadata(owner, drainBudgetName(owner)), annotations },
+    metadata: { ...childMetadata(parent, drainBudgetName(parent)), annotations },
     // Only with a whole number here does `expectedPods` count pods, and not their controller's replicas.
-    spec: { minAvailable: 0, selector: { matchLabels: managerLabels(owner) } },
+    spec: { minAvailable: 0, selector: { matchLabels: managerLabels(parent) } },
   };
 }
 

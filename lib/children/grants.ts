@@ -1,5 +1,5 @@
 import type { Role } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import type { Grant } from "../api/record.ts";
 import type { ManagerSpec } from "../api/spec.ts";
 import { jobPlacementOf } from "../config/runner-config.ts";
@@ -9,17 +9,17 @@ import { mayBuildIn, type Settings } from "../settings/settings.ts";
 import { serviceAccountName } from "./manager-pod.ts";
 
 /** The rights that the manager needs for these `[[runners]]` tables. It needs none where it runs no jobs. */
-export function neededGrants(owner: Owner, spec: ManagerSpec, tables: Table[]): Grant[] {
+export function neededGrants(parent: Parent, spec: ManagerSpec, tables: Table[]): Grant[] {
   const ownsAccount = !spec.runner_service_account?.name;
   const grant = (namespace: string, role: Role): Grant => ({
     namespace,
     role,
-    serviceAccount: serviceAccountName(owner, spec),
+    serviceAccount: serviceAccountName(parent, spec),
     ownsAccount,
   });
   return tables
     .flatMap((table) => jobPlacementOf(table) ?? [])
-    .filter(({ namespace }) => ownsAccount || namespace === owner.namespace)
+    .filter(({ namespace }) => ownsAccount || namespace === parent.namespace)
     .flatMap(({ namespace, pod_disruption_budget }) => [
       grant(namespace, "executor"),
       ...(pod_disruption_budget ? [grant(namespace, "pdb")] : []),

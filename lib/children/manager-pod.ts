@@ -8,7 +8,7 @@ import {
   managerLabels,
   SYSTEM_ID_KEY,
 } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import type { Toleration } from "../api/pod/scheduling.ts";
 import type { ManagerSpec } from "../api/spec.ts";
 import type { Table } from "../core/json.ts";
@@ -35,24 +35,24 @@ export function drainSeconds(spec: ManagerSpec): number {
   return spec.runner_drain_seconds ?? DEFAULT_DRAIN_SECONDS;
 }
 
-export function serviceAccountName(owner: Owner, spec: ManagerSpec): string {
-  return spec.runner_service_account?.name || childName(owner);
+export function serviceAccountName(parent: Parent, spec: ManagerSpec): string {
+  return spec.runner_service_account?.name || childName(parent);
 }
 
 /** Nothing here depends on config.toml or the CA: gitlab-runner reloads both, and a restart costs a drain. */
-export function buildManagerPod(owner: Owner, spec: ManagerSpec, settings: Settings): Table {
+export function buildManagerPod(parent: Parent, spec: ManagerSpec, settings: Settings): Table {
   const mounts = spec.runner_volume_mounts ?? [];
   const isFree = (ours: { mountPath: string }): boolean =>
     !mounts.some(({ mountPath }) => mountPath === ours.mountPath);
   const scratch = SCRATCH_MOUNTS.filter(isFree);
   const apiToken = [{ name: apiTokenVolumeName(spec), mountPath: API_TOKEN_PATH, readOnly: true }].filter(isFree);
-  const matchLabels = managerLabels(owner);
+  const matchLabels = managerLabels(parent);
   return asStored({
     metadata: { labels: { ...spec.runner_pod_labels, ...matchLabels }, annotations: podAnnotations(spec) },
     spec: {
-      serviceAccountName: serviceAccountName(owner, spec),
+      serviceAccountName: serviceAccountName(parent, spec),
       // The API server copies the old alias back into the field above when only that one is sent.
-      serviceAccount: serviceAccountName(owner, spec),
+      serviceAccount: serviceAccountName(parent, spec),
       // The image's stop signal is SIGQUIT, on which gitlab-runner finishes its jobs.
       terminationGracePeriodSeconds: drainSeconds(spec),
       securityContext: podSecurityContext(spec),
@@ -67,7 +67,7 @@ export function buildManagerPod(owner: Owner, spec: ManagerSpec, settings: Setti
       })),
       containers: [container(spec, settings, [...scratch, ...apiToken, ...mounts])],
       volumes: [
-        configVolume(owner),
+        configVolume(parent),
         ...scratch.map(({ name }) => ({ name, emptyDir: {} })),
         ...apiToken.map(({ name }) => buildApiTokenVolume(name, drainSeconds(spec))),
         ...(spec.runner_volumes ?? []),
@@ -111,8 +111,8 @@ function container(spec: ManagerSpec, settings: Settings, mounts: Table[]): Tabl
 }
 
 /** The record stays out of the pod. The ConfigMap's keys are optional so that they can come and go. */
-function configVolume(owner: Owner): Table {
-  const name = childName(owner);
+function configVolume(parent: Parent): Table {
+  const name = childName(parent);
   const files = (...keys: string[]): Table[] => keys.map((key) => ({ key, path: key }));
   const sources = [
     { secret: { name, items: files(CONFIG_KEY) } },

@@ -1,5 +1,5 @@
 import { bindingName, childMetadata, clusterRoleName, ROLES, type Role, shorten } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import type { Grant } from "../api/record.ts";
 import { sha256 } from "../core/json.ts";
 import type { Child } from "../protocol/objects.ts";
@@ -10,12 +10,12 @@ interface Subject {
 }
 
 /** The bindings in the object's own namespace. */
-export function buildRoleBindings(owner: Owner, grants: Grant[]): Child[] {
+export function buildRoleBindings(parent: Parent, grants: Grant[]): Child[] {
   return ROLES.flatMap((role) => {
     const subjects = grants
-      .filter((grant) => grant.role === role && grant.namespace === owner.namespace)
+      .filter((grant) => grant.role === role && grant.namespace === parent.namespace)
       .map(({ serviceAccount, namespace }) => ({ name: serviceAccount, namespace }));
-    return subjects.length === 0 ? [] : [roleBinding(childMetadata(owner, bindingName(owner, role)), role, subjects)];
+    return subjects.length === 0 ? [] : [roleBinding(childMetadata(parent, bindingName(parent, role)), role, subjects)];
   });
 }
 

@@ -1,15 +1,15 @@
 import { CONFIG_KEY, childMetadata, childName, GUARD_LABEL, RECORD_KEY } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import { type RegistrationRecord, writeRecord } from "../api/record.ts";
 import type { Child } from "../protocol/objects.ts";
 
-export function buildSecret(owner: Owner, config: string, record: RegistrationRecord): Child {
+export function buildSecret(parent: Parent, config: string, record: RegistrationRecord): Child {
   const holdsRunners = record.runners.length + record.retiring.length > 0;
-  const secret = { namespace: owner.namespace, name: childName(owner) };
+  const secret = { namespace: parent.namespace, name: childName(parent) };
   return {
     apiVersion: "v1",
     kind: "Secret",
-    metadata: childMetadata(owner, childName(owner), holdsRunners ? { [GUARD_LABEL]: "true" } : {}),
+    metadata: childMetadata(parent, childName(parent), holdsRunners ? { [GUARD_LABEL]: "true" } : {}),
     type: "Opaque",
     data: {
       [CONFIG_KEY]: Buffer.from(config).toString("base64"),

@@ -1,5 +1,5 @@
 import { childMetadata, childName, ROLES, type Role, SPEC_HASH_ANNOTATION } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import type { Grant } from "../api/record.ts";
 import { GROUP, type ManagerSpec } from "../api/spec.ts";
 import { sha256 } from "../core/json.ts";
@@ -35,7 +35,7 @@ export interface AccountParts {
   observed: ObservedObject | undefined;
 }
 
-export function buildServiceAccount(owner: Owner, { spec, grants, observed }: AccountParts): Child | undefined {
+export function buildServiceAccount(parent: Parent, { spec, grants, observed }: AccountParts): Child | undefined {
   const existing = spec.runner_service_account?.name;
   const own = grants.filter(({ ownsAccount }) => ownsAccount);
   // The manager runs as it whether or not it has rights anywhere, also when the spec names it as an existing one.
@@ -43,7 +43,7 @@ export function buildServiceAccount(owner: Owner, { spec, grants, observed }: Ac
   if (!isRunAs && own.length === 0) return undefined;
   const rolesIn = (namespace: string): string =>
     ROLES.filter((role) => own.some((grant) => grant.namespace === namespace && grant.role === role)).join(".");
-  const abroad = own.filter(({ namespace }) => namespace !== owner.namespace);
+  const abroad = own.filter(({ namespace }) => namespace !== parent.namespace);
   const labels = Object.fromEntries(
     abroad.map(({ namespace }) => [buildNamespaceLabel(namespace), rolesIn(namespace)]),
   );
@@ -52,7 +52,7 @@ export function buildServiceAccount(owner: Owner, { spec, grants, observed }: Ac
     apiVersion: "v1",
     kind: "ServiceAccount",
     metadata: {
-      ...childMetadata(owner, childName(owner), labels),
+      ...childMetadata(parent, childName(parent), labels),
       ...(Object.keys(annotations).length > 0 && { annotations }),
     },
   };

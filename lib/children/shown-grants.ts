@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { bindingName, childName, ROLES, type Role } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import type { Grant } from "../api/record.ts";
 import { findObject, type ObservedObject } from "../protocol/objects.ts";
 import { keepChild } from "./kept.ts";
@@ -14,19 +14,19 @@ export interface Rights {
   bindings: [Role, ObservedObject | undefined][];
 }
 
-export function rightsAmong(owner: Owner, children: ObservedObject[]): Rights {
+export function rightsAmong(parent: Parent, children: ObservedObject[]): Rights {
   return {
-    account: findObject(children, "ServiceAccount", childName(owner)),
-    bindings: ROLES.map((role) => [role, findObject(children, "RoleBinding", bindingName(owner, role))]),
+    account: findObject(children, "ServiceAccount", childName(parent)),
+    bindings: ROLES.map((role) => [role, findObject(children, "RoleBinding", bindingName(parent, role))]),
   };
 }
 
 /** The grants that we last applied to the children, which a stale or lost record may lack. */
-export function grantsShownBy(owner: Owner, { account, bindings }: Rights): Grant[] {
+export function grantsShownBy(parent: Parent, { account, bindings }: Rights): Grant[] {
   const atHome = bindings.flatMap(([role, observed]) => {
     const subjects = (observed && binding.safeParse(keepChild(observed)).data?.subjects) ?? [];
     return subjects.map(({ name }) => ({
-      namespace: owner.namespace,
+      namespace: parent.namespace,
       role,
       serviceAccount: name,
       ownsAccount: name === account?.metadata.name,

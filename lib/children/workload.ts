@@ -1,4 +1,4 @@
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import type { ManagerSpec } from "../api/spec.ts";
 import type { Child } from "../protocol/objects.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -7,10 +7,10 @@ import { buildDisruptionBudget } from "./disruption-budget.ts";
 import { buildNetworkPolicy } from "./network-policy.ts";
 
 /** The children that follow from the spec alone, whatever is stored and whatever GitLab says. */
-export function buildWorkload(owner: Owner, spec: ManagerSpec, settings: Settings): Child[] {
+export function buildWorkload(parent: Parent, spec: ManagerSpec, settings: Settings): Child[] {
   return [
-    buildDeployment(owner, spec, settings),
-    buildDisruptionBudget(owner, spec.runner_replicas),
-    buildNetworkPolicy(owner, settings),
+    buildDeployment(parent, spec, settings),
+    buildDisruptionBudget(parent, spec.runner_replicas),
+    buildNetworkPolicy(parent, settings),
   ].filter((child) => child !== undefined);
 }

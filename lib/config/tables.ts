@@ -1,6 +1,6 @@
 import { executorConfig } from "../api/executor/executor.ts";
 import { CA_PATH, jobPodLabels, METRICS_PORT } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import { parsePart } from "../api/runner-set.ts";
 import type { EntrySpec, ManagerSpec } from "../api/spec.ts";
 import { type Findings, invalid } from "../core/finding.ts";
@@ -16,7 +16,7 @@ import { findKey } from "./known-keys.ts";
 const POD_SPEC_FLAG = "FF_USE_ADVANCED_POD_SPEC_CONFIGURATION";
 
 export interface EntryContext {
-  owner: Owner;
+  parent: Parent;
   name: string;
   path: Path;
   url: string;
@@ -42,7 +42,7 @@ export function globalTable(spec: ManagerSpec, findings: Findings): Table {
 
 /** One `[[runners]]` table, without its token. */
 export function entryTable(spec: EntrySpec, context: EntryContext, findings: Findings): Table {
-  const { owner, name, path, url, hasCa } = context;
+  const { parent, name, path, url, hasCa } = context;
   const { authentication: _authentication, extra_config, executor_config = {}, cache, ...plain } = spec;
   const { terminationGracePeriodSeconds: _ignored, ...executor } = executor_config;
   const report = reportInto(findings, path);
@@ -70,8 +70,8 @@ export function entryTable(spec: EntrySpec, context: EntryContext, findings: Fin
     kubernetes: {
       ...executor,
       // gitlab-runner would fall back to `default`, not to its own namespace.
-      namespace: executor.namespace || owner.namespace,
-      pod_labels: { ...executor.pod_labels, ...jobPodLabels(owner) },
+      namespace: executor.namespace || parent.namespace,
+      pod_labels: { ...executor.pod_labels, ...jobPodLabels(parent) },
     },
   };
   const table = withExtraConfig(withoutEmpty(typed, "runners"), extra_config, [...path, "extra_config"], findings);

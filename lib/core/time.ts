@@ -11,13 +11,13 @@ export function kubernetesTime(time: number): string {
   return `${new Date(time).toISOString().slice(0, 19)}Z`;
 }
 
-export interface Backoff {
+export interface Pauses {
   first: number;
   factor: number;
   most: number;
 }
 
 /** The pause after the `failures`-th failure in a row. */
-export function pauseAfter(failures: number, { first, factor, most }: Backoff): number {
+export function pauseAfter(failures: number, { first, factor, most }: Pauses): number {
   return Math.min(most, first * factor ** (failures - 1));
 }

@@ -39,8 +39,8 @@ export function failureOfAnswer(answer: HttpAnswer, token: string | undefined, n
   if (maintenanceText !== undefined && text.includes(maintenanceText))
     return new GitLabFailure("unavailable", `HTTP ${status}, GitLab is in maintenance mode or read-only`, { retryAt });
   if (status === 408 || status === 429 || status >= 500) {
-    const circumstances = { maybeApplied: status >= 500, isRateLimit: status === 429, retryAt };
-    return new GitLabFailure("unavailable", `HTTP ${status}`, circumstances);
+    const details = { maybeApplied: status >= 500, isRateLimit: status === 429, retryAt };
+    return new GitLabFailure("unavailable", `HTTP ${status}`, details);
   }
   if (status < 400) return new GitLabFailure("intercepted", `HTTP ${status}, a redirect, which is never followed`);
   const body = errorBody.safeParse(parseJson(text)).data ?? {};

@@ -1,7 +1,7 @@
-import { type Backoff, type Clock, MINUTE, pauseAfter, SECOND } from "../core/time.ts";
+import { type Clock, MINUTE, type Pauses, pauseAfter, SECOND } from "../core/time.ts";
 import { GitLabFailure, heldBack } from "./failure.ts";
 
-export const OUTAGE_BACKOFF: Backoff = { first: SECOND, factor: 2, most: MINUTE };
+export const OUTAGE_BACKOFF: Pauses = { first: SECOND, factor: 2, most: MINUTE };
 /** Whoever waits for GitLab holds one of Metacontroller's workers, so nobody joins a wait that has lasted this long. */
 export const SILENT_AFTER = 5 * SECOND;
 
@@ -43,7 +43,7 @@ export class CallBackoff {
       return value;
     } catch (error) {
       if (!(error instanceof GitLabFailure) || error.kind !== "unavailable") this.#answered();
-      else if (!error.circumstances.heldBack) throw this.#failed(error, pause);
+      else if (!error.details.heldBack) throw this.#failed(error, pause);
       throw error;
     } finally {
       this.#inFlight -= 1;
@@ -55,11 +55,11 @@ export class CallBackoff {
     this.#pause = undefined;
   }
 
-  #failed({ message, circumstances }: GitLabFailure, pauseAtStart: Pause | undefined): GitLabFailure {
+  #failed({ message, details }: GitLabFailure, pauseAtStart: Pause | undefined): GitLabFailure {
     // Calls that were in flight together count as one failure.
     const failures = (pauseAtStart?.failures ?? 0) + 1;
-    const until = Math.max(this.#clock() + pauseAfter(failures, OUTAGE_BACKOFF), circumstances.retryAt ?? 0);
+    const until = Math.max(this.#clock() + pauseAfter(failures, OUTAGE_BACKOFF), details.retryAt ?? 0);
     this.#pause = { failures, cause: message, until };
-    return new GitLabFailure("unavailable", message, { ...circumstances, retryAt: until });
+    return new GitLabFailure("unavailable", message, { ...details, retryAt: until });
   }
 }

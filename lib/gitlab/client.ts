@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { CreateOptions } from "../api/credentials.ts";
 import { sha256, type Table } from "../core/json.ts";
-import type { Account, ApiCall, Connection, Instance } from "./connection.ts";
+import type { ApiCall, Connection, Credentials, Instance } from "./connection.ts";
 import { GitLabFailure } from "./failure.ts";
 
 /** Fit for a header and for config.toml, where gitlab-runner would expand a `$`. */
@@ -71,8 +71,8 @@ export class GitLab {
     this.#send = connection;
   }
 
-  createRunner(account: Account, body: Table): Promise<CreatedRunner> {
-    return this.#ask(account, {
+  createRunner(credentials: Credentials, body: Table): Promise<CreatedRunner> {
+    return this.#ask(credentials, {
       operation: "create",
       method: "POST",
       path: "/user/runners",
@@ -82,9 +82,9 @@ export class GitLab {
     });
   }
 
-  async listRunners(account: Account, query: string, page: number): Promise<RunnerPage> {
+  async listRunners(credentials: Credentials, query: string, page: number): Promise<RunnerPage> {
     const path = `${query}&per_page=${PAGE_SIZE}&page=${page}`;
-    const { value, headers } = await this.#send(account, {
+    const { value, headers } = await this.#send(credentials, {
       operation: "list",
       method: "GET",
       path,
@@ -97,21 +97,21 @@ export class GitLab {
     return { runners: value, lastPage: Math.max(guessed, ...announced.map((header) => Number(header) || 0)) };
   }
 
-  readRunner(account: Account, id: number): Promise<RunnerDetails> {
-    return this.#ask(account, { operation: "read", method: "GET", ...detailsOf(id) });
+  readRunner(credentials: Credentials, id: number): Promise<RunnerDetails> {
+    return this.#ask(credentials, { operation: "read", method: "GET", ...detailsOf(id) });
   }
 
-  updateRunner(account: Account, id: number, body: Table): Promise<RunnerDetails> {
-    return this.#ask(account, { operation: "update", method: "PUT", body, ...detailsOf(id) });
+  updateRunner(credentials: Credentials, id: number, body: Table): Promise<RunnerDetails> {
+    return this.#ask(credentials, { operation: "update", method: "PUT", body, ...detailsOf(id) });
   }
 
-  resetToken(account: Account, id: number): Promise<IssuedToken> {
+  resetToken(credentials: Credentials, id: number): Promise<IssuedToken> {
     const path = `/runners/${id}/reset_authentication_token`;
-    return this.#ask(account, { operation: "reset", method: "POST", path, status: 201, reply: issuedToken });
+    return this.#ask(credentials, { operation: "reset", method: "POST", path, status: 201, reply: issuedToken });
   }
 
-  deleteById(account: Account, id: number): Promise<true> {
-    return this.#ask(account, { operation: "delete", path: `/runners/${id}`, ...DELETION });
+  deleteById(credentials: Credentials, id: number): Promise<true> {
+    return this.#ask(credentials, { operation: "delete", path: `/runners/${id}`, ...DELETION });
   }
 
   /** False if GitLab does not know the token. */
@@ -135,14 +135,18 @@ export class GitLab {
     ).catch(falseIfTokenUnknown);
   }
 
-  deleteManager({ url, ca }: Instance, token: string, systemId: string): Promise<true> {
-    const body = { token, system_id: systemId };
-    return this.#ask({ url, ca }, { operation: "delete_manager", path: "/runners/managers", body, ...DELETION });
+  /** For a token that the manager may not have used yet, whose first contact this must not take the place of. */
+  async verifyWithoutManager({ url, ca }: Instance, token: string): Promise<boolean> {
+    const body = { token, system_id: "r_hooks-check" };
+    if (!(await this.verify({ url, ca }, token, body.system_id))) return false;
+    // If this fails, GitLab drops the made-up manager by itself after a week.
+    const call = { operation: "delete_manager", path: "/runners/managers", body, ...DELETION };
+    return this.#ask({ url, ca }, call).catch(() => true);
   }
 
-  readAccessToken(account: Account): Promise<AccessTokenDetails> {
+  readAccessToken(credentials: Credentials): Promise<AccessTokenDetails> {
     const path = "/personal_access_tokens/self";
-    return this.#ask(account, {
+    return this.#ask(credentials, {
       operation: "access_token",
       method: "GET",
       path,

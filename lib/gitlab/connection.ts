@@ -16,8 +16,13 @@ export interface Instance {
 }
 
 /** An access token together with the one instance that it may be sent to. */
-export interface Account extends Instance {
+export interface Credentials extends Instance {
   accessToken: string;
+}
+
+/** Equal for callers that present the same access token to the same instance. */
+export function credentialsKey({ url, accessToken }: Credentials): string {
+  return sha256(`${url} ${accessToken}`);
 }
 
 export interface ApiCall<Value> {
@@ -36,7 +41,7 @@ export interface ApiReply<Value> {
   headers: HttpAnswer["headers"];
 }
 
-export type Connection = <Value>(to: Instance | Account, call: ApiCall<Value>) => Promise<ApiReply<Value>>;
+export type Connection = <Value>(to: Instance | Credentials, call: ApiCall<Value>) => Promise<ApiReply<Value>>;
 
 export interface ConnectionOptions {
   transport: Transport;
@@ -69,7 +74,7 @@ export function connect(options: ConnectionOptions): Connection {
   const backoffs = new LRUCache<string, CallBackoff>({ max: 20_000, memoMethod: () => new CallBackoff(clock) });
   const rateLimitedUntil = new LRUCache<string, number>({ max: 20_000 });
 
-  return async <Value>(to: Instance | Account, call: ApiCall<Value>) => {
+  return async <Value>(to: Instance | Credentials, call: ApiCall<Value>) => {
     // Checked here too because the URLs in a record come from a Secret, which its namespace can edit.
     if (!mayCall(settings, to.url)) throw new GitLabFailure("notAllowed", "the URL is not among the allowed ones");
     const { host } = new URL(to.url);
@@ -88,8 +93,8 @@ export function connect(options: ConnectionOptions): Connection {
       // Again, since the wait for a slot may have been long.
       await throwIfHeldBack();
       return health.watch(send(to, call, options)).catch(async (error: unknown) => {
-        if (error instanceof GitLabFailure && error.circumstances.isRateLimit)
-          rateLimitedUntil.set(credential, error.circumstances.retryAt ?? clock() + SECOND);
+        if (error instanceof GitLabFailure && error.details.isRateLimit)
+          rateLimitedUntil.set(credential, error.details.retryAt ?? clock() + SECOND);
         if (asOutage(error)) await health.check();
         throw error;
       });
@@ -105,19 +110,19 @@ export function connect(options: ConnectionOptions): Connection {
   };
 }
 
-function tokenOf(to: Instance | Account, { body }: ApiCall<unknown>): string | undefined {
+function tokenOf(to: Instance | Credentials, { body }: ApiCall<unknown>): string | undefined {
   if ("accessToken" in to) return to.accessToken;
   return typeof body?.token === "string" ? body.token : undefined;
 }
 
 /** A 429 is none: one tenant can use up even the limit for requests without a credential. */
 function asOutage(error: unknown): GitLabFailure | undefined {
-  const isOutage = error instanceof GitLabFailure && error.kind === "unavailable" && !error.circumstances.isRateLimit;
+  const isOutage = error instanceof GitLabFailure && error.kind === "unavailable" && !error.details.isRateLimit;
   return isOutage ? error : undefined;
 }
 
 async function send<Value>(
-  to: Instance | Account,
+  to: Instance | Credentials,
   call: ApiCall<Value>,
   { transport, clock, onCall }: ConnectionOptions,
 ): Promise<ApiReply<Value>> {

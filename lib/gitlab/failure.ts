@@ -15,7 +15,7 @@ export type FailureKind =
   /** A listing has more pages than the service reads. */
   | "tooManyRunners";
 
-interface Circumstances {
+interface FailureDetails {
   /** GitLab may have acted before the answer was lost. */
   maybeApplied?: boolean;
   /** No call should be made before then. */
@@ -29,12 +29,12 @@ interface Circumstances {
 /** A failed GitLab call. It holds neither the request nor the reply, so it is safe to log and to show. */
 export class GitLabFailure extends Error {
   readonly kind: FailureKind;
-  readonly circumstances: Circumstances;
+  readonly details: FailureDetails;
 
-  constructor(kind: FailureKind, message: string, circumstances: Circumstances = {}) {
+  constructor(kind: FailureKind, message: string, details: FailureDetails = {}) {
     super(message);
     this.kind = kind;
-    this.circumstances = circumstances;
+    this.details = details;
   }
 }
 

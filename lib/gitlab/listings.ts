@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { sha256 } from "../core/json.ts";
-import { MINUTE } from "../core/time.ts";
+import { type Clock, MINUTE } from "../core/time.ts";
 import { type GitLab, type ListedRunner, PAGE_SIZE, type RunnerDetails } from "./client.ts";
-import type { Account } from "./connection.ts";
+import { type Credentials, credentialsKey } from "./connection.ts";
 import { GitLabFailure } from "./failure.ts";
 import { SharedListing } from "./shared-listing.ts";
 
@@ -11,45 +11,45 @@ const MOST_PAGES = 200;
 /** A note changes hands when an adopted runner is first updated in place. */
 const NOTE_LIFE = 5 * MINUTE;
 
-/** Equal for callers that present the same credential to the same instance. */
-export function accountKey({ url, accessToken }: Account): string {
-  return sha256(`${url} ${accessToken}`);
-}
-
 /** The reads that a search for a marker makes, shared between the entries that present the same credential. */
 export class Listings {
   readonly #gitlab: GitLab;
   readonly #details = new LRUCache<string, Promise<RunnerDetails>>({ max: 5000, ttl: NOTE_LIFE });
-  readonly #scopes = new LRUCache<string, SharedListing>({ max: 5000, memoMethod: () => new SharedListing() });
+  readonly #scopes: LRUCache<string, SharedListing>;
 
-  constructor(gitlab: GitLab) {
+  constructor(gitlab: GitLab, clock: Clock) {
     this.#gitlab = gitlab;
+    this.#scopes = new LRUCache({ max: 5000, memoMethod: () => new SharedListing(clock) });
   }
 
-  list(account: Account, query: string): Promise<ListedRunner[]> {
-    const key = `${accountKey(account)} ${sha256(account.ca ?? "")} ${query}`;
-    return this.#scopes.memo(key).join(() => this.#readAllPages(account, query));
+  list(credentials: Credentials, query: string): Promise<ListedRunner[]> {
+    const key = `${credentialsKey(credentials)} ${sha256(credentials.ca ?? "")} ${query}`;
+    return this.#scopes.memo(key).join(() => this.#readAllPages(credentials, query));
   }
 
   /**
    * A runner's marker, for telling whose it is. An answer serves for a while: without
    * this, a fleet that shares one description would read each of its runners once per runner.
    */
-  async read(account: Account, id: number, isOurs: (details: RunnerDetails) => boolean): Promise<RunnerDetails> {
-    const key = `${accountKey(account)} ${id}`;
+  async read(
+    credentials: Credentials,
+    id: number,
+    isOurs: (details: RunnerDetails) => boolean,
+  ): Promise<RunnerDetails> {
+    const key = `${credentialsKey(credentials)} ${id}`;
     const earlier = await this.#details.get(key)?.catch(() => undefined);
     // One of the caller's own is read afresh, since its hash may have changed or it may be gone.
     if (earlier?.maintenance_note && !isOurs(earlier)) return earlier;
-    const reading = this.#gitlab.readRunner(account, id).then(({ maintenance_note }) => ({ id, maintenance_note }));
+    const reading = this.#gitlab.readRunner(credentials, id).then(({ maintenance_note }) => ({ id, maintenance_note }));
     this.#details.set(key, reading);
     return reading;
   }
 
-  async #readAllPages(account: Account, query: string): Promise<ListedRunner[]> {
+  async #readAllPages(credentials: Credentials, query: string): Promise<ListedRunner[]> {
     const runners: ListedRunner[] = [];
     for (let read = 0, lastPage = 1; read < lastPage; ) {
       const numbers = Array.from({ length: Math.min(lastPage - read, READS_AT_ONCE) }, (_, index) => read + index + 1);
-      const pages = await Promise.all(numbers.map((page) => this.#gitlab.listRunners(account, query, page)));
+      const pages = await Promise.all(numbers.map((page) => this.#gitlab.listRunners(credentials, query, page)));
       runners.push(...pages.flatMap((page) => page.runners));
       read += pages.length;
       lastPage = Math.max(...pages.map((page) => (page.runners.length > 0 ? page.lastPage : 0)));

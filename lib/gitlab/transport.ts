@@ -3,7 +3,7 @@ import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import got, { type Agents, type Request, RequestError } from "got";
-import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
+import { HttpsProxyAgent } from "https-proxy-agent";
 import { LRUCache } from "lru-cache";
 import { getProxyForUrl } from "proxy-from-env";
 import { sha256, type Table } from "../core/json.ts";
@@ -41,13 +41,13 @@ const CALL_TIMEOUT = 20 * SECOND;
 const IDLE_SOCKET_TIMEOUT = 4 * SECOND;
 
 export function createTransport(): Transport {
-  const agents = new LRUCache<string, Agents>({ max: 64 });
+  const agents = new LRUCache<string, Agents, Parameters<typeof createAgents>>({
+    max: 64,
+    memoMethod: (_key, _stale, { context }) => createAgents(...context),
+  });
   const agentsFor = ({ url, ca }: HttpCall): Agents => {
     const proxy = getProxyForUrl(url);
-    const key = `${proxy} ${sha256(ca ?? "")}`;
-    const found = agents.get(key) ?? createAgents(proxy, ca);
-    agents.set(key, found);
-    return found;
+    return agents.memo(`${proxy} ${sha256(ca ?? "")}`, { context: [proxy, ca] });
   };
   return async (call) => {
     try {
@@ -86,9 +86,11 @@ async function readAnswer(request: Request): Promise<HttpAnswer | HttpSilence> {
 function createAgents(proxy: string, ca: string | undefined): Agents {
   const options = { keepAlive: true, timeout: IDLE_SOCKET_TIMEOUT };
   const secure = { ...options, ...(ca !== undefined && { secureContext: trusting(ca) }) };
-  return proxy === ""
-    ? { http: new HttpAgent(options), https: new HttpsAgent(secure) }
-    : { http: new HttpProxyAgent({ ...options, proxy }), https: new HttpsProxyAgent({ ...secure, proxy }) };
+  if (proxy === "") return { http: new HttpAgent(options), https: new HttpsAgent(secure) };
+  const agent = new HttpsProxyAgent(proxy, options);
+  // The constructor's options are for the connection to the proxy, and these for the one through it.
+  Object.assign(agent.options, secure);
+  return { http: agent, https: agent };
 }
 
 /** Node's `ca` option replaces every other root, so those are named again. */

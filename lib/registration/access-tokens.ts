@@ -1,24 +1,22 @@
 import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
+import type { PreviousStatus } from "../api/previous-status.ts";
 import type { Warning } from "../core/finding.ts";
-import type { WarningReason } from "../core/reasons.ts";
 import { type Clock, DAY, HOUR, SECOND } from "../core/time.ts";
 import type { GitLab } from "../gitlab/client.ts";
-import type { Account } from "../gitlab/connection.ts";
+import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
 import { DENIALS, GitLabFailure } from "../gitlab/failure.ts";
-import { accountKey } from "../gitlab/listings.ts";
+import { matches } from "../resolve/wanted.ts";
+import type { EntryInput } from "./input.ts";
+import type { EntryState } from "./state.ts";
 
 const NOTICE = 14 * DAY;
 /** A warning is not worth a late reply; the next sync shows it. */
 const WORTH_WAITING = SECOND;
 
-export const ACCESS_TOKEN_WARNINGS: readonly WarningReason[] = [
-  "AccessTokenExpiring",
-  "AccessTokenInvalid",
-  "InPlaceUnavailable",
-];
+const OWN_WARNINGS = ["AccessTokenExpiring", "AccessTokenInvalid", "InPlaceUnavailable"];
 
-export interface AccessTokenFacts {
+interface AccessTokenFacts {
   expiresOn?: string | undefined;
   scopes?: string[];
   isRejected?: boolean;
@@ -44,14 +42,23 @@ export class AccessTokens {
     this.#clock = clock;
   }
 
-  facts(account: Account): AccessTokenFacts | undefined {
-    return this.#readings.get(accountKey(account))?.facts;
+  /**
+   * GitLab is asked when the entry calls it anyway, or when status already has such a warning to uphold, so that a
+   * restart does not send every token at once.
+   */
+  async warningsFor(input: EntryInput, state: EntryState | undefined, previous: PreviousStatus): Promise<Warning[]> {
+    const { credentials, wanted, stored, intent } = input;
+    if (credentials === undefined || wanted === undefined || (intent === "blocked" && stored === undefined)) return [];
+    const reading = this.#readings.memo(credentialsKey(credentials));
+    const isCheckDue = (state?.check.dueAt ?? Number.POSITIVE_INFINITY) <= this.#clock();
+    const hasWarned = previous.common.warnings?.some(({ reason }) => OWN_WARNINGS.includes(reason));
+    if (!matches(stored, wanted) || isCheckDue || hasWarned) await this.#refresh(credentials, reading);
+    return accessTokenWarnings(reading.facts ?? {}, wanted.inPlace, this.#clock());
   }
 
-  refresh(account: Account): Promise<void> | undefined {
-    const reading = this.#readings.memo(accountKey(account));
+  #refresh(credentials: Credentials, reading: Reading): Promise<void> | undefined {
     if (reading.done === undefined && reading.dueAt <= this.#clock()) {
-      const read = this.#read(account, reading).finally(() => {
+      const read = this.#read(credentials, reading).finally(() => {
         reading.done = undefined;
       });
       reading.done = pTimeout(read, { milliseconds: WORTH_WAITING, message: false });
@@ -59,14 +66,14 @@ export class AccessTokens {
     return reading.done;
   }
 
-  async #read(account: Account, reading: Reading): Promise<void> {
+  async #read(credentials: Credentials, reading: Reading): Promise<void> {
     try {
-      const { expires_at, scopes } = await this.#gitlab.readAccessToken(account);
+      const { expires_at, scopes } = await this.#gitlab.readAccessToken(credentials);
       reading.facts = { expiresOn: expires_at?.slice(0, 10), scopes };
     } catch (error) {
       if (!(error instanceof GitLabFailure)) throw error;
       if (!DENIALS.includes(error.kind)) {
-        reading.dueAt = this.#clock() + (error.circumstances.heldBack ? 0 : HOUR);
+        reading.dueAt = this.#clock() + (error.details.heldBack ? 0 : HOUR);
         return;
       }
       // Other kinds of token, such as OAuth ones, are refused here and work all the same.
@@ -76,7 +83,7 @@ export class AccessTokens {
   }
 }
 
-export function accessTokenWarnings(facts: AccessTokenFacts, inPlace: boolean, now: number): Warning[] {
+function accessTokenWarnings(facts: AccessTokenFacts, inPlace: boolean, now: number): Warning[] {
   const { expiresOn, scopes = [], isRejected } = facts;
   const warnings: Warning[] = [];
   if (isRejected) {

@@ -1,122 +1,127 @@
-import { isSameRunner, type Retiring, type Runner, type RunnerRef, refKey } from "../api/record.ts";
+import {
+  type GitLabRunner,
+  isSameRunner,
+  type RetiringRunner,
+  type RunnerRef,
+  refKey,
+  retired,
+} from "../api/record.ts";
 import type { LeftBehind } from "../api/status.ts";
 import type { Findings, Problem, Warning } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
+import { kubernetesTime } from "../core/time.ts";
 import { matches } from "../resolve/wanted.ts";
-import type { EntryMemo } from "./memo.ts";
-import { owesSearch, plan, type Step } from "./plan.ts";
-import { deletionTime } from "./schedule.ts";
-import { claimedRunner, currentRunner, isStatusIdGone, ownResults, type Situation } from "./situation.ts";
+import type { Task } from "./calls.ts";
+import { currentRunner, isStatusIdDeleted, recordedRunners, runnersInMemory, statusOnlyRunner } from "./current.ts";
+import type { EntryInput } from "./input.ts";
+import { type Step, stepsOf } from "./plan.ts";
+import { deletionTime } from "./plan-delete.ts";
+import { needsSearch } from "./plan-search.ts";
+import { type EntryState, isGone, knownAs, tokenStateOf } from "./state.ts";
 
-/** Where an entry stands after the steps that there was time for. */
+/** Where an entry stands after the calls that there was time for. During a deletion, no problem means that it is done. */
 export interface Outcome extends Findings {
   entry: string;
   /** The entry's runner, which may still be one with earlier options. */
-  runner: Runner | undefined;
+  runner: GitLabRunner | undefined;
   /** Every other runner of the entry that still exists. */
-  retiring: Retiring[];
-  /** Status names a runner that the record lacks, and the view may yet turn out to be stale. */
+  retiring: RetiringRunner[];
+  /** Status names a runner that the record lacks, and the request may yet turn out to be stale. */
   awaitsRecord: boolean;
-  statusIdIsGone: boolean;
+  isStatusIdDeleted: boolean;
   /** GitLab may hold a runner that only this process, or nobody, knows of. */
   lookupPending: boolean;
-  leftBehind: LeftBehind[];
   wakeAt: number;
 }
 
-export function outcomeOf(situation: Situation, memo: EntryMemo, now: number): Outcome {
-  const { entry, wanted, stored, settings } = situation;
-  const runner = currentRunner(situation, memo);
-  const steps = plan(situation, memo);
-  const claimed = claimedRunner(situation, memo);
-  const acquiring = steps.find(({ action }) => action.kind === "acquire");
-  const awaitsRecord = claimed !== undefined && acquiring !== undefined && !acquiring.setback && acquiring.at > now;
-
-  const awaitsProof = steps.some(({ action }) => action.kind === "confirm");
-  const recorded = situation.retiring.map((old) => ({
-    ...old,
-    deleteAfter: old.deleteAfter ?? new Date(deletionTime(old, memo, settings)).toISOString(),
-  }));
-  const isSurplus = (one: RunnerRef): boolean => !isSameRunner(one, runner) && !isDoneWith(one, situation, memo);
-  const others = awaitsProof ? [] : unrecordedRunners(situation, memo);
-  const retiring = uniqueBy<Retiring>([...recorded, ...(stored ? [retired(stored)] : []), ...others], refKey).filter(
-    isSurplus,
-  );
-  const isStored = (one: RunnerRef): boolean =>
-    [stored, ...situation.retiring].some((known) => isSameRunner(one, known));
-
-  const isSettled = runner !== undefined && wanted !== undefined && matches(runner, wanted);
-  const isUnfinished = steps.some(({ action }) => ["acquire", "confirm", "audit"].includes(action.kind));
+/** `isCalling` is true while a call for the entry is still under way. */
+export function outcomeOf(input: EntryInput, state: EntryState, now: number, isCalling: boolean): Outcome {
+  const { entry, intent, deletion } = input;
+  const runner = currentRunner(input, state);
+  const steps = stepsOf(input, state, now);
+  const has = (...tasks: Task[]): boolean => steps.some(({ task }) => tasks.includes(task));
+  const isWaiting = steps.some(({ task, backoff, at }) => task === "create" && !backoff && at > now);
+  const awaited = isWaiting ? statusOnlyRunner(input, state) : undefined;
+  const retiring = retiringRunners(input, state, has("confirm")).filter((old) => !isSameRunner(old, runner));
+  const recorded = new Set(recordedRunners(input).map(refKey));
+  const maySearch = intent === "managed" || intent === "blocked";
+  const problem = deletion ? deletionProblem(steps, isCalling) : syncProblem(steps, input, state, { runner, awaited });
   return {
     entry,
     runner,
     retiring,
-    awaitsRecord,
-    statusIdIsGone: isStatusIdGone(situation, memo),
-    problems: problemsOf(steps, memo, { runner, isSettled, awaited: awaitsRecord ? claimed : undefined }),
-    warnings: warningsOf(steps, situation, memo),
+    awaitsRecord: awaited !== undefined,
+    isStatusIdDeleted: isStatusIdDeleted(input, state),
+    problems: problem ? [problem] : [],
+    warnings: warningsOf(steps, input, state),
     lookupPending:
-      isUnfinished ||
-      !retiring.every(isStored) ||
-      ((wanted !== undefined || situation.held) && owesSearch(situation, memo)),
-    leftBehind: memo.leftBehind,
-    wakeAt: Math.min(...steps.map((step) => step.at)),
+      has("create", "confirm", "search") ||
+      retiring.some((old) => !recorded.has(refKey(old))) ||
+      (maySearch && needsSearch(input, state)),
+    wakeAt: Math.min(...steps.map(({ at }) => at)),
   };
 }
 
-/** One that only a deletion by id can reach stays on record while the access token for its URL is missing. */
-function isDoneWith(runner: RunnerRef, { wanted, account }: Situation, memo: EntryMemo): boolean {
-  const fate = memo.gone.get(refKey(runner));
-  const awaitsAccount = fate === "untried" && account === undefined && wanted?.url === runner.url;
-  return fate !== undefined && !awaitsAccount;
+export function leftBehindOf(entries: Iterable<[string, { state: EntryState }]>): LeftBehind[] {
+  return [...entries].flatMap(([entry, { state }]) =>
+    state.leftBehind.map(({ id, since }) => ({ entry, ...(id !== undefined && { id }), since: kubernetesTime(since) })),
+  );
 }
 
-export function retired({ entry, id, url, token, expiresAt }: Runner): Retiring {
-  return { entry, id, url, token, expiresAt };
+/** While a token from memory is unconfirmed its runner may yet be used, so none from memory is retired. */
+function retiringRunners(input: EntryInput, state: EntryState, isConfirming: boolean): RetiringRunner[] {
+  const { stored, wanted, credentials } = input;
+  const isDoneWith = (runner: RunnerRef): boolean => {
+    const known = knownAs(state, runner);
+    // One that only a deletion by id can reach stays on record while the spec's access token is missing.
+    const awaitsToken = known?.state === "givenUp" && !known.triedWith && !credentials && wanted?.url === runner.url;
+    return isGone(known) && !awaitsToken;
+  };
+  const withDeadline = (old: RetiringRunner): RetiringRunner => {
+    const time = deletionTime(old, input, state);
+    return old.deleteAfter || !Number.isFinite(time) ? old : { ...old, deleteAfter: new Date(time).toISOString() };
+  };
+  const others = [...(stored ? [retired(stored)] : []), ...(isConfirming ? [] : runnersInMemory(input, state))];
+  return uniqueBy([...input.retiring.map(withDeadline), ...others], refKey).filter((runner) => !isDoneWith(runner));
 }
 
-/** The runners that only the memo knows. A token is left out unless this caller may have it. */
-export function unrecordedRunners(situation: Situation, memo: EntryMemo): Retiring[] {
-  const own = ownResults(situation, memo);
-  const { entry } = situation;
-  return [
-    ...memo.results.map((result) =>
-      own.includes(result) ? retired(result.runner) : { entry, id: result.runner.id, url: result.runner.url },
-    ),
-    ...memo.strays.map(({ id, url }) => ({ entry, id, url })),
-  ];
+function deletionProblem(steps: Step[], isCalling: boolean): Problem | undefined {
+  const failed = steps.find(({ backoff }) => backoff)?.backoff?.problem;
+  const isDone = steps.length === 0 && !isCalling;
+  return isDone ? undefined : (failed ?? { reason: "Deregistering", message: "waiting for GitLab's answer" });
 }
 
-function warningsOf(steps: Step[], { wanted }: Situation, { driftRefusal }: EntryMemo): Warning[] {
-  const delays = steps.flatMap(({ action, setback }): Warning[] =>
-    action.kind === "delete" && setback
-      ? [{ reason: "RetirementDelayed", message: `old runner ${action.runner.id}: ${setback.problem.message}` }]
+function syncProblem(
+  steps: Step[],
+  { wanted }: EntryInput,
+  state: EntryState,
+  { runner, awaited }: { runner: GitLabRunner | undefined; awaited: RunnerRef | undefined },
+): Problem | undefined {
+  const failed = steps.find(({ task, backoff }) => backoff && task !== "delete" && task !== "search")?.backoff;
+  if (failed) return failed.problem;
+  if (awaited) {
+    const message = `status names runner ${awaited.id}, but the Secret does not; if that lasts, the runner is recovered or replaced`;
+    return { reason: "RecordMissing", message };
+  }
+  const token = tokenStateOf(state, runner);
+  if (runner && token && (token.state !== "irreparable" || token.wasRejected)) {
+    const message = `GitLab rejects the token of runner ${runner.id}; if that lasts, the token is reset or the runner replaced`;
+    return { reason: "RunnerTokenRejected", message };
+  }
+  const isChanging = steps.some(({ task }) => task === "create" || task === "update" || task === "confirm");
+  return isChanging && !matches(runner, wanted)
+    ? { reason: "Registering", message: "waiting for GitLab's answer" }
+    : undefined;
+}
+
+function warningsOf(steps: Step[], { wanted }: EntryInput, { check }: EntryState): Warning[] {
+  const delays = steps.flatMap(({ call, task, backoff }): Warning[] =>
+    task === "delete" && "runner" in call && backoff
+      ? [{ reason: "RetirementDelayed", message: `old runner ${call.runner.id}: ${backoff.problem.message}` }]
       : [],
   );
-  if (!wanted?.inPlace || driftRefusal === undefined) return delays;
+  if (!wanted?.inPlace || check.driftRefused === undefined) return delays;
   const message =
     "the runner was changed in GitLab, which refuses to let that be undone; check the access token's scope and role";
   return [...delays, { reason: "InPlaceUnavailable", message }];
-}
-
-interface Standing {
-  runner: Runner | undefined;
-  isSettled: boolean;
-  awaited: RunnerRef | undefined;
-}
-
-function problemsOf(steps: Step[], { trouble }: EntryMemo, { runner, isSettled, awaited }: Standing): Problem[] {
-  const pressing = steps.filter(({ action }) => action.kind !== "delete" && action.kind !== "audit");
-  const failed = pressing.find((step) => step.setback)?.setback;
-  if (failed) return [failed.problem];
-  if (awaited) {
-    const message = `status names runner ${awaited.id}, but the Secret does not; if that lasts, the runner is recovered or replaced`;
-    return [{ reason: "RecordMissing", message }];
-  }
-  if (runner && trouble?.token === runner.token && trouble.wasRejected) {
-    const message = `GitLab rejects the token of runner ${runner.id}; if that lasts, the token is reset or the runner replaced`;
-    return [{ reason: "RunnerTokenRejected", message }];
-  }
-  const isChanging = pressing.some(({ action }) => ["acquire", "update", "confirm"].includes(action.kind));
-  return isChanging && !isSettled ? [{ reason: "Registering", message: "waiting for GitLab's answer" }] : [];
 }

@@ -1,126 +1,114 @@
-import { isSameRunner, type Retiring, type Runner, refKey } from "../api/record.ts";
-import { sha256 } from "../core/json.ts";
-import type { Account } from "../gitlab/connection.ts";
-import { fits, matches, type Wanted } from "../resolve/wanted.ts";
-import type { EntryMemo, Result, Setback } from "./memo.ts";
-import { checkAfterFirstContact, deletionTime, healingWait, rotationTime, shortWait } from "./schedule.ts";
-import {
-  claimedRunner,
-  currentRunner,
-  evidenceKey,
-  needsNewRunner,
-  ownResults,
-  type Situation,
-  targetOf,
-} from "./situation.ts";
-
-export type Action =
-  /** Make sure that a runner from the memo still has a token that works. */
-  | { kind: "confirm"; result: Result }
-  /** Take a marked runner over, or else create one. */
-  | { kind: "acquire"; wanted: Wanted; account: Account }
-  | { kind: "update"; runner: Runner; wanted: Wanted; account: Account }
-  | { kind: "reset"; runner: Runner; account: Account }
-  /** The periodic check. `against` is set where drift is corrected. */
-  | { kind: "check"; runner: Runner; against: { wanted: Wanted; account: Account } | undefined }
-  /** Search for runners that no record names. */
-  | { kind: "audit" }
-  | { kind: "delete"; runner: Retiring };
-
-export type ActionOf<Kind extends Action["kind"]> = Extract<Action, { kind: Kind }>;
+import { type GitLabRunner, isSameRunner } from "../api/record.ts";
+import { editEffect, matches } from "../resolve/wanted.ts";
+import { backoffOf, hasGivenUp } from "./backoff.ts";
+import { type Call, TASKS, type Task } from "./calls.ts";
+import { currentRunner, isConfirmed, issuedToCaller, needsNewRunner, statusOnlyRunner, targetOf } from "./current.ts";
+import type { EntryInput } from "./input.ts";
+import { deletionTime, nextDeleteCall, runnersToDelete } from "./plan-delete.ts";
+import { searchCall, searchTime } from "./plan-search.ts";
+import { AT_ONCE, checkTime, repairWait, rotationTime, staleCacheWait } from "./schedule.ts";
+import { type Backoff, type EntryState, knownAs, tokenStateOf } from "./state.ts";
 
 export interface Step {
-  action: Action;
-  /** Tells this step from the entry's others. */
-  name: string;
+  call: Call;
+  task: Task;
   /** Not before this time. */
   at: number;
-  /** Its last failure, if it is still the same step. */
-  setback: Setback | undefined;
-  input: () => string;
+  backoff: Backoff | undefined;
 }
 
-type Timed = [at: number, action: Action];
-const AT_ONCE = 0;
+type Timed = [at: number, call: Call];
 
-/** Everything that is to be done for an entry, now or later, the most pressing first. It changes nothing. */
-export function plan(situation: Situation, memo: EntryMemo): Step[] {
-  const current = currentRunner(situation, memo);
-  const unproven = unprovenResult(situation, memo, current);
-  // Until we know which token is the live one, anything else could break it.
-  if (unproven) return [toStep([AT_ONCE, { kind: "confirm", result: unproven }], situation, memo)];
-  const changes = changeSteps(situation, memo, current);
-  const searches = changes.some(([, action]) => action.kind === "acquire") ? [] : auditSteps(situation, memo);
-  const upkeep = current ? upkeepSteps(situation, memo, current) : [];
-  return [...changes, ...upkeep, ...searches, ...deleteSteps(situation, memo)].map((timed) =>
-    toStep(timed, situation, memo),
-  );
+/** The next call for an entry, or when to look again. It serves sync, finalize and the Secret guard alike. */
+export function plan(input: EntryInput, state: EntryState, now: number): { call: Call } | { wakeAt: number } {
+  const steps = stepsOf(input, state, now);
+  const due = steps.find(({ at }) => at <= now);
+  return due ? { call: due.call } : { wakeAt: Math.min(...steps.map(({ at }) => at)) };
 }
 
-function toStep([at, action]: Timed, { wanted, account }: Situation, memo: EntryMemo): Step {
-  const name = action.kind === "delete" ? `delete ${refKey(action.runner)}` : action.kind;
-  const input = (): string =>
-    sha256(JSON.stringify([wanted?.hash, account, "runner" in action && action.runner.token]));
-  const last = memo.setbacks.get(name);
-  const setback = last !== undefined && last.input === input() ? last : undefined;
-  return { action, name, input, setback, at: Math.max(at, setback?.retryAt ?? 0) };
+/** The next call of each of the entry's tasks, the most pressing first. */
+export function stepsOf(input: EntryInput, state: EntryState, now: number): Step[] {
+  return timedCalls(input, state, now)
+    .map(([at, call]): Step => {
+      const backoff = backoffOf(call, input, state);
+      return { call, task: TASKS[call.kind], backoff, at: Math.max(at, backoff?.retryAt ?? 0) };
+    })
+    .filter(({ backoff }) => !(backoff?.isReported && hasGivenUp(backoff, input)));
 }
 
-function unprovenResult(situation: Situation, memo: EntryMemo, current: Runner | undefined): Result | undefined {
-  const target = targetOf(situation, current);
-  const wouldServe = (runner: Runner): boolean =>
+function timedCalls(input: EntryInput, state: EntryState, now: number): Timed[] {
+  const searchAt = searchTime(input, state, now);
+  const search: Timed[] = searchAt === undefined ? [] : [[searchAt, searchCall("search", input, state, now)]];
+  const deletes = runnersToDelete(input, state).flatMap((runner): Timed[] => {
+    const call = nextDeleteCall(runner, input, state);
+    return call ? [[deletionTime(runner, input, state), call]] : [];
+  });
+  if (input.deletion) return [...search, ...deletes];
+
+  const current = currentRunner(input, state);
+  const confirmation = confirmCall(input, state, current);
+  // Until we know which token works, anything else could break it.
+  if (confirmation) return [[AT_ONCE, confirmation]];
+  const change = changeCall(input, state, current, now);
+  const upkeep = current ? upkeepCalls(input, state, current) : [];
+  const searchesAnyway = change !== undefined && change[1].kind !== "update";
+  return [...(change ? [change] : []), ...upkeep, ...(searchesAnyway ? [] : search), ...deletes];
+}
+
+/** For a token from memory that the entry could use, but that was issued under another version of the Secret. */
+function confirmCall(input: EntryInput, state: EntryState, current: GitLabRunner | undefined): Call | undefined {
+  const { credentials, statusId } = input;
+  const target = targetOf(input, current);
+  const wouldServe = (runner: GitLabRunner): boolean =>
     isSameRunner(runner, current) ||
-    (target !== undefined && needsNewRunner(target, current, memo) && fits(runner, target));
-  return ownResults(situation, memo).findLast(
-    ({ runner, basis }) => basis !== situation.basis && runner.token !== current?.token && wouldServe(runner),
+    (target !== undefined && needsNewRunner(target, current, state) && editEffect(runner, target) !== "replace");
+  const runner = issuedToCaller(input, state).findLast(
+    (one) => one.token !== current?.token && !isConfirmed(knownAs(state, one), input) && wouldServe(one),
   );
+  if (runner === undefined || credentials === undefined) return undefined;
+  const known = knownAs(state, runner);
+  const mustReset = known?.state === "issued" && known.confirmBy === "reset" && runner.id !== statusId;
+  return mustReset ? { kind: "confirmByReset", runner, credentials } : { kind: "confirmByVerify", runner };
 }
 
-function changeSteps(situation: Situation, memo: EntryMemo, current: Runner | undefined): Timed[] {
-  const { account, statusHash, settings } = situation;
-  const wanted = targetOf(situation, current);
-  if (wanted === undefined || account === undefined) return [];
-  if (current && !needsNewRunner(wanted, current, memo)) {
-    return matches(current, wanted) ? [] : [[AT_ONCE, { kind: "update", runner: current, wanted, account }]];
-  }
-  const mayBeStale = claimedRunner(situation, memo) && (current === undefined || statusHash === wanted.hash);
-  const at = mayBeStale ? (memo.missingSince ?? AT_ONCE) + shortWait(settings) : AT_ONCE;
-  return [[at, { kind: "acquire", wanted, account }]];
+/** Brings the runner in line with the spec. A new one takes a search first, and a take-over if that finds one. */
+function changeCall(
+  input: EntryInput,
+  state: EntryState,
+  current: GitLabRunner | undefined,
+  now: number,
+): Timed | undefined {
+  const { credentials, statusHash, settings } = input;
+  const wanted = targetOf(input, current);
+  if (wanted === undefined || credentials === undefined) return undefined;
+  if (current && !needsNewRunner(wanted, current, state))
+    return matches(current, wanted) ? undefined : [AT_ONCE, { kind: "update", runner: current, wanted, credentials }];
+
+  const { result, missingSince = AT_ONCE } = state.search;
+  if (result?.takeOver) return [AT_ONCE, { kind: "takeOver", id: result.takeOver.id, wanted, credentials }];
+  if (result) return [AT_ONCE, { kind: "create", couldLook: result.couldLook, wanted, credentials }];
+  // Metacontroller's cache can show the status of a reply before its Secret.
+  const mayBeStale = statusOnlyRunner(input, state) && (current === undefined || statusHash === wanted.hash);
+  const at = mayBeStale ? missingSince + staleCacheWait(settings) : AT_ONCE;
+  return [at, searchCall("searchBeforeCreate", input, state, now)];
 }
 
-function upkeepSteps(situation: Situation, memo: EntryMemo, runner: Runner): Timed[] {
-  const { wanted, held, settings, managerAvailable } = situation;
-  if (wanted === undefined && !held) return [];
-  const account = situation.account?.url === runner.url ? situation.account : undefined;
-  const trouble = memo.trouble?.token === runner.token ? memo.trouble : undefined;
-  if (trouble?.state === "irreparable") return [];
-  const resetAt = trouble?.state === "rejected" ? AT_ONCE : rotationTime(runner, settings);
-  const resets: Timed[] = account ? [[resetAt, { kind: "reset", runner, account }]] : [];
-  if (trouble?.state === "suspect") {
-    return [...resets, [trouble.since + healingWait(memo, settings), { kind: "check", runner, against: undefined }]];
-  }
-  // Verifying makes a runner look online. That would be a lie while no manager runs it, and would hide one that
-  // is never stored from the search for lost runners.
-  const isInUse = managerAvailable && runner.token === situation.stored?.token;
-  if (trouble || !isInUse || memo.nextCheckAt === undefined) return resets;
-  const checkAt = Math.max(memo.nextCheckAt, checkAfterFirstContact(situation, memo, runner));
-  const against = wanted?.inPlace && account && matches(runner, wanted) ? { wanted, account } : undefined;
-  return [...resets, [checkAt, { kind: "check", runner, against }]];
-}
-
-function auditSteps(situation: Situation, memo: EntryMemo): Timed[] {
-  const times = memo.doubts.map((doubt) => (doubt.searched ? doubt.settlesAt : AT_ONCE));
-  if (situation.wanted && situation.account && owesSearch(situation, memo)) times.push(AT_ONCE);
-  return times.length === 0 ? [] : [[Math.min(...times), { kind: "audit" }]];
-}
-
-export function owesSearch(situation: Situation, memo: EntryMemo): boolean {
-  const hasEvidence = situation.lookupPending || claimedRunner(situation, memo) !== undefined;
-  return hasEvidence && memo.searchedFor !== evidenceKey(situation);
-}
-
-function deleteSteps({ retiring, settings, isConfigured }: Situation, memo: EntryMemo): Timed[] {
-  return retiring
-    .filter((runner) => !memo.gone.has(refKey(runner)) && !(runner.token !== undefined && isConfigured(runner.token)))
-    .map((runner) => [deletionTime(runner, memo, settings), { kind: "delete", runner }]);
+/** Renews the runner's token, and checks the runner once per sync period. */
+function upkeepCalls(input: EntryInput, state: EntryState, runner: GitLabRunner): Timed[] {
+  const { wanted, intent, settings, managerAvailableSince } = input;
+  const token = tokenStateOf(state, runner);
+  if ((intent !== "managed" && intent !== "blocked") || token?.state === "irreparable") return [];
+  const credentials = input.credentials?.url === runner.url ? input.credentials : undefined;
+  const resetAt = token?.state === "rejected" ? AT_ONCE : rotationTime(runner, settings);
+  const reset: Timed[] = credentials ? [[resetAt, { kind: "reset", runner, credentials }]] : [];
+  const verify: Call = { kind: "verify", runner };
+  if (token?.state === "suspect") return [...reset, [token.since + repairWait(state.repairs, settings), verify]];
+  // Verifying makes a runner look online, and would hide one that is never stored from the search.
+  if (token || managerAvailableSince === undefined || runner.token !== input.stored?.token) return reset;
+  const { next } = state.check;
+  const watchesDrift = next !== "verify" && wanted?.inPlace && credentials && matches(runner, wanted);
+  return [
+    ...reset,
+    [checkTime(runner, input, state), watchesDrift ? { kind: next, runner, wanted, credentials } : verify],
+  ];
 }

@@ -1,65 +1,77 @@
-import { readPreviousStatus } from "../api/previous-status.ts";
-import { readRunnerSet } from "../api/runner-set.ts";
+import { childName } from "../api/names.ts";
+import { retired } from "../api/record.ts";
 import type { Problem } from "../core/finding.ts";
-import type { CompositeRequest } from "../protocol/messages.ts";
-import { isBeingDeleted } from "../protocol/objects.ts";
-import { observe } from "../resolve/observed.ts";
-import type { RequestView } from "../resolve/request.ts";
-import { type Draft, draftOf, heldDraft } from "../resolve/spec.ts";
-import type { Settings } from "../settings/settings.ts";
-import { conflictProblems, projectedRegistrations, sizeProblems } from "./dry-run.ts";
-import { type Assembly, assemble, type Registration } from "./render.ts";
+import { annotationBytes, MAX_CHILD_BYTES } from "../protocol/limits.ts";
+import { type Child, findObject, isBeingDeleted } from "../protocol/objects.ts";
+import { recordedByEntry } from "../registration/input.ts";
+import { entriesOf, type RequestView } from "../resolve/request.ts";
+import { blockedSpec } from "../resolve/spec.ts";
+import { editEffect } from "../resolve/wanted.ts";
+import { type Desired, type Registration, render } from "./render.ts";
 
-export interface Prepared extends RequestView {
-  /** The children if GitLab grants everything, with a placeholder for each token that it has yet to issue. */
-  projection: { registrations: Registration[]; assembly: Assembly };
+/** Stands for a token that GitLab has yet to issue. */
+export const PLACEHOLDER_TOKEN = "glrt-PLACEHOLDER";
+/** Room in the Secret, per runner, for a real token and for a second runner while one replaces the other. */
+const HEADROOM_PER_RUNNER = 700;
+
+export interface Checked extends RequestView {
+  /** The children if GitLab grants everything. */
+  dryRun: Desired;
   /** While there is one of these, nothing is changed and nobody is called. */
-  obstacles: Problem[];
+  blockers: Problem[];
 }
 
-export function readRequest(
-  request: CompositeRequest,
-  settings: Settings,
-  draft: Draft = draftOf(readRunnerSet(request.parent), request.related, settings),
-): RequestView {
-  return {
-    draft,
-    observed: observe(draft.owner, request),
-    previous: readPreviousStatus(draft.owner, request.parent.status),
-    settings,
-  };
-}
-
-/** Everything that can be decided and checked without GitLab. */
-export function prepare(view: RequestView, now: number): Prepared {
-  const { draft, observed, settings } = view;
-  const registrations = projectedRegistrations(draft, observed);
-  const assembly = assemble({ draft, observed, registrations, settings, now });
-  const tooLarge = draft.manager === undefined ? [] : sizeProblems(assembly);
-  return tooLarge.length > 0
-    ? prepareHeld(view, tooLarge, now)
-    : checkObstacles(view, { registrations, assembly }, now);
-}
-
-function prepareHeld(view: RequestView, problems: Problem[], now: number): Prepared {
-  return prepare(
-    { ...view, draft: heldDraft({ ...view.draft, problems: [...view.draft.problems, ...problems] }) },
-    now,
-  );
-}
-
-export function checkObstacles(view: RequestView, projection: Prepared["projection"], now: number): Prepared {
-  const { draft, observed } = view;
-  const obstacles = conflictProblems(projection.assembly.children, observed, draft.owner);
-  // Runners that are already ours still need their tokens renewed, so then only the edit is held back.
-  if (obstacles.length > 0 && draft.manager && observed.record.runners.length > 0)
-    return prepareHeld(view, obstacles, now);
-  if (observed.recordProblem) obstacles.push(observed.recordProblem);
-  if (isBeingDeleted(observed.secret)) {
-    obstacles.push({
+/** Finds out, before GitLab is called, whether the children could be applied. If not, the edit is blocked. */
+export function check(view: RequestView, now: number): Checked {
+  const { resolved, observed } = view;
+  const dryRun = render(view, grantedRegistrations(view), now);
+  const tooLarge = resolved.manager === undefined ? [] : sizeProblems(dryRun);
+  const conflicts = nameConflicts(tooLarge.length > 0 ? [] : dryRun.children, view);
+  // Runners that are already ours still need their tokens renewed, so for them a conflict blocks only the edit.
+  const hasRunners = observed.record.runners.length > 0;
+  const againstEdit = hasRunners ? [...tooLarge, ...conflicts] : tooLarge;
+  const blockers = hasRunners ? [] : conflicts;
+  if (observed.recordProblem) blockers.push(observed.recordProblem);
+  if (isBeingDeleted(observed.secret))
+    blockers.push({
       reason: "RecordMissing",
       message: "the Secret is being deleted; its runners are replaced once it is gone",
     });
-  }
-  return { ...view, projection, obstacles };
+  return {
+    ...view,
+    resolved: againstEdit.length > 0 ? blockedSpec(resolved, againstEdit) : resolved,
+    dryRun,
+    blockers,
+  };
+}
+
+function grantedRegistrations(view: RequestView): Registration[] {
+  const recordedFor = recordedByEntry(view.observed.record);
+  return entriesOf(view).map(({ name: entry, intent, wanted }) => {
+    const { stored, retiring } = recordedFor(entry);
+    if (intent !== "managed" || !wanted || editEffect(stored, wanted) === "none")
+      return { entry, runner: stored, retiring };
+    const { url, hash, scope } = wanted;
+    const runner = { entry, id: 0, url, hash, scope, token: PLACEHOLDER_TOKEN, obtainedAt: new Date(0).toISOString() };
+    return { entry, runner, retiring: stored ? [...retiring, retired(stored)] : retiring };
+  });
+}
+
+function sizeProblems({ children, record }: Desired): Problem[] {
+  const headroom = Math.max(0, record.runners.length - record.retiring.length / 2) * HEADROOM_PER_RUNNER;
+  return children.flatMap((child) => {
+    const bytes = annotationBytes(child) + (child.kind === "Secret" ? headroom : 0);
+    if (bytes <= MAX_CHILD_BYTES) return [];
+    const message = `the ${child.kind} would take ${Math.ceil(bytes / 1024)} KiB and Metacontroller can apply ${MAX_CHILD_BYTES / 1024} KiB; shorten the spec or the CA bundle, or split the object`;
+    return [{ reason: "ChildTooLarge", message }];
+  });
+}
+
+function nameConflicts(children: Child[], { resolved, observed }: RequestView): Problem[] {
+  // The Secret counts even when there is nothing to render, since the ids in status may be all that is left of it.
+  const wanted = [{ kind: "Secret", metadata: { name: childName(resolved.parent) } }, ...children];
+  const taken = wanted.filter(({ kind, metadata }) => findObject(observed.foreign, kind, metadata.name));
+  const names = [...new Set(taken.map(({ kind, metadata }) => `${kind} ${metadata.name}`))].join(", ");
+  const message = `something that is not this object's child has the name of its ${names}; delete it, rename this object, or, if it is the Go operator's or a restored one, run gitlab-runner-hooks adopt`;
+  return taken.length === 0 ? [] : [{ reason: "NameConflict", message }];
 }

@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
 import { sha256 } from "../core/json.ts";
-import { type Backoff, MINUTE, pauseAfter, SECOND } from "../core/time.ts";
+import { MINUTE, type Pauses, pauseAfter, SECOND } from "../core/time.ts";
 import type { Admitted } from "./admission.ts";
 
 const MOST_OBJECTS = 20_000;
 /** A person's edits are undone at once. Only a program keeps coming back. */
 const WRITES_WITHOUT_PAUSE = 5;
-const PAUSES: Backoff = { first: 2 * SECOND, factor: 2, most: 5 * MINUTE };
+const PAUSES: Pauses = { first: 2 * SECOND, factor: 2, most: 5 * MINUTE };
 const FORGOTTEN_AFTER = 2 * PAUSES.most;
 
 interface Versions {

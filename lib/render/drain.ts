@@ -24,7 +24,7 @@ const isBudget = ({ kind }: ObservedObject): boolean => kind === "PodDisruptionB
 
 /** Whether a deleted object's manager may still be finishing jobs. */
 export function drainOf(view: RequestView, now: number): Drain {
-  const { draft, observed, previous } = view;
+  const { resolved, observed, previous } = view;
   const { deployment, children } = observed;
   if (deployment !== undefined && !isBeingDeleted(deployment))
     return { startedAt: undefined, endsAt: Number.POSITIVE_INFINITY, isOver: false, message: FINISHING_JOBS };
@@ -32,7 +32,7 @@ export function drainOf(view: RequestView, now: number): Drain {
   const told = previous.common.drain_started_at;
   // Not from the deletion itself, which may have come while the service was away and the manager still took jobs.
   const startedAt = told === undefined ? now : Date.parse(told);
-  const name = drainBudgetName(draft.owner);
+  const name = drainBudgetName(resolved.parent);
   const budget = findObject(children, "PodDisruptionBudget", name);
   const pods = readPodCount(budget);
   // A pod's grace period starts when the garbage collector gets to it, which can be long after the Deployment went.
@@ -67,9 +67,9 @@ export function nextLook({ startedAt, endsAt }: Drain, now: number): number {
 
 /** Jobs need the manager's ServiceAccount, its bindings and the CA to the end, so only the workload goes. */
 export function drainingChildren(view: RequestView, now: number): Child[] {
-  const { owner } = view.draft;
+  const { parent } = view.resolved;
   const { children } = view.observed;
-  const name = drainBudgetName(owner);
+  const name = drainBudgetName(parent);
   const isWorkload = (child: ObservedObject): boolean =>
     child === view.observed.deployment || (isBudget(child) && child.metadata.name !== name);
   const kept = children
@@ -77,16 +77,16 @@ export function drainingChildren(view: RequestView, now: number): Child[] {
     .map(keepChild)
     .map((child) => (child.kind === "ConfigMap" ? withLongestDrain(child, longestDrainSeconds(view)) : child));
   // A count made beside the Deployment could miss a pod to come, and a pod under two budgets cannot be evicted.
-  return children.some(isWorkload) ? kept : [...kept, buildDrainBudget(owner, now)];
+  return children.some(isWorkload) ? kept : [...kept, buildDrainBudget(parent, now)];
 }
 
-function longestDrainSeconds({ draft: { manager }, observed }: RequestView): number {
+function longestDrainSeconds({ resolved: { manager }, observed }: RequestView): number {
   const wanted = manager && drainSeconds(manager.spec);
   return Math.max(wanted ?? 0, observed.longestDrainSeconds ?? wanted ?? DEFAULT_DRAIN_SECONDS);
 }
 
 /** `kubectl delete --cascade=orphan`: the finalizer shows it, or later the children's lack of an owner. */
-export function isOrphaned({ draft, observed }: RequestView, claimed: ObservedObject[]): boolean {
+export function isOrphaned({ resolved, observed }: RequestView, claimed: ObservedObject[]): boolean {
   const released = observed.children.filter((child) => !claimed.includes(child) && controllerUid(child) === undefined);
-  return draft.owner.finalizers.includes("orphan") || released.length > 0;
+  return resolved.parent.finalizers.includes("orphan") || released.length > 0;
 }

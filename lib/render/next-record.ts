@@ -1,18 +1,22 @@
-import { type RegistrationRecord, type Retiring, refKey } from "../api/record.ts";
+import { type RegistrationRecord, type RetiringRunner, refKey, retired } from "../api/record.ts";
 import type { RunnerTable } from "../config/runner-config.ts";
 import { uniqueBy } from "../core/json.ts";
-import { retired } from "../registration/outcome.ts";
+import type { Outcome } from "../registration/outcome.ts";
 import { withoutSystemRoots } from "../resolve/credentials.ts";
-import type { Parts } from "./render.ts";
+import { caFor, type RequestView } from "../resolve/request.ts";
 
 /** A larger CA is left out of the record, where it would take the Secret past its size cap. */
 const LARGEST_RECORDED_CA = 16 * 1024;
 
 /** A runner is recorded as current exactly while its token is in its entry's table, so the two cannot disagree. */
-export function nextRecord({ draft, observed, registrations }: Parts, tables: RunnerTable[]): RegistrationRecord {
-  const { record } = observed;
-  const ownTokens = new Set(draft.entries.flatMap(({ table, ownToken }) => (table && ownToken) ?? []));
-  const isUsers = ({ token }: Retiring): boolean => token !== undefined && ownTokens.has(token);
+export function nextRecord(
+  view: RequestView,
+  registrations: Pick<Outcome, "runner" | "retiring">[],
+  tables: RunnerTable[],
+): RegistrationRecord {
+  const { record } = view.observed;
+  const ownTokens = new Set(view.resolved.entries.map(({ intent, ownToken }) => intent === "ownToken" && ownToken));
+  const isUsers = ({ token }: RetiringRunner): boolean => token !== undefined && ownTokens.has(token);
   const tokens = new Map(tables.map(({ name, token }) => [name, token]));
   const current = registrations.flatMap(({ runner }) => runner ?? []);
   const runners = current.filter((runner) => tokens.get(runner.entry) === runner.token && !isUsers(runner));
@@ -27,8 +31,7 @@ export function nextRecord({ draft, observed, registrations }: Parts, tables: Ru
   );
 
   const authorities = [...new Set([...runners, ...retiring].map(({ url }) => url))].flatMap((url) => {
-    const isFromSpec = url === draft.instance?.url && !draft.instance.lacksCa;
-    const pem = isFromSpec ? recordable(draft.instance?.ca) : record.authorities.find((one) => one.url === url)?.pem;
+    const pem = recordable(caFor(url, view));
     return pem === undefined ? [] : [{ url, pem }];
   });
   return { ...record, runners, retiring, released, authorities };

@@ -1,26 +1,25 @@
 import { clusterRoleName } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
-import type { EntrySpec } from "../api/spec.ts";
+import type { Parent } from "../api/parent.ts";
+import type { EntrySpec, ManagerSpec } from "../api/spec.ts";
 import { drainSeconds } from "../children/manager-pod.ts";
 import { type Findings, noEffect } from "../core/finding.ts";
 import { isTable, type Path, type Table } from "../core/json.ts";
 import type { WarningReason } from "../core/reasons.ts";
 import { mayBuildIn, type Settings } from "../settings/settings.ts";
-import type { Draft } from "./spec.ts";
 
-interface Surroundings {
-  owner: Owner;
-  manager: Draft["manager"];
+interface Shared {
+  parent: Parent;
+  manager: { spec: ManagerSpec; globals: Table } | undefined;
   settings: Settings;
 }
 
-/** Checks an entry against the settings that it does not own. */
-export function checkSurroundings(entry: EntrySpec, path: Path, around: Surroundings, findings: Findings): void {
-  const { owner, manager, settings } = around;
+/** Checks an entry against the manager's settings and the service's. */
+export function checkEntry(entry: EntrySpec, path: Path, shared: Shared, findings: Findings): void {
+  const { parent, manager, settings } = shared;
   const executor = entry.executor_config ?? {};
-  const namespace = executor.namespace || owner.namespace;
-  if (!mayBuildIn(settings, namespace, owner.namespace)) {
-    const message = `Runners of ${owner.namespace} may not run jobs in ${JSON.stringify(namespace)}; ask for it to be added to --allowed-build-namespaces`;
+  const namespace = executor.namespace || parent.namespace;
+  if (!mayBuildIn(settings, namespace, parent.namespace)) {
+    const message = `Runners of ${parent.namespace} may not run jobs in ${JSON.stringify(namespace)}; ask for it to be added to --allowed-build-namespaces`;
     findings.problems.push({ reason: "NamespaceNotAllowed", path: [...path, "executor_config", "namespace"], message });
   }
   if (manager === undefined) return;
@@ -29,7 +28,7 @@ export function checkSurroundings(entry: EntrySpec, path: Path, around: Surround
     findings.warnings.push({ reason, path: [...path, ...at], message });
   };
   const account = manager.spec.runner_service_account?.name;
-  if (account && namespace !== owner.namespace) {
+  if (account && namespace !== parent.namespace) {
     const roles = [clusterRoleName("executor"), ...(executor.pod_disruption_budget ? [clusterRoleName("pdb")] : [])];
     const message = `bind the ServiceAccount ${account} to the ClusterRole ${roles.join(" and ")} in ${namespace} yourself`;
     warn("BindingNeeded", ["executor_config", "namespace"], message);

@@ -1,5 +1,5 @@
-import { CA_KEY, CONFIG_KEY, childName, deploymentName, OWNER_LABEL, RECORD_KEY } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import { CA_KEY, CONFIG_KEY, childName, deploymentName, PARENT_LABEL, RECORD_KEY } from "../api/names.ts";
+import type { Parent } from "../api/parent.ts";
 import { emptyRecord, type RegistrationRecord, readRecord } from "../api/record.ts";
 import { readLongestDrain } from "../children/longest-drain.ts";
 import { type ManagerState, readDeployment } from "../children/manager-state.ts";
@@ -27,18 +27,18 @@ export interface Observed {
   recordProblem: Problem | undefined;
 }
 
-export function observe(owner: Owner, request: { children: ObservedObject[]; related: ObservedObject[] }): Observed {
-  const nearby = inNamespace(request.related, owner.namespace);
+export function observe(parent: Parent, request: { children: ObservedObject[]; related: ObservedObject[] }): Observed {
+  const nearby = inNamespace(request.related, parent.namespace);
   // Related objects are read from the cache after the children, so a brand-new child can be among them alone.
   const isOurs = (object: ObservedObject): boolean =>
-    object.metadata.labels?.[OWNER_LABEL] === owner.uid && (controllerUid(object) ?? owner.uid) === owner.uid;
+    object.metadata.labels?.[PARENT_LABEL] === parent.uid && (controllerUid(object) ?? parent.uid) === parent.uid;
   const children = uniqueBy(
     [...request.children, ...nearby.filter(isOurs)],
     ({ kind, metadata }) => `${kind} ${metadata.name}`,
   );
-  const secret = findObject(children, "Secret", childName(owner));
-  const deployment = findObject(children, "Deployment", deploymentName(owner));
-  const configMap = findObject(children, "ConfigMap", childName(owner));
+  const secret = findObject(children, "Secret", childName(parent));
+  const deployment = findObject(children, "Deployment", deploymentName(parent));
+  const configMap = findObject(children, "ConfigMap", childName(parent));
   const running = readDeployment(deployment);
   const drainTimes = [readLongestDrain(configMap), running.drainSeconds].filter((seconds) => seconds !== undefined);
   return {
@@ -48,18 +48,18 @@ export function observe(owner: Owner, request: { children: ObservedObject[]; rel
     deployment,
     running,
     longestDrainSeconds: drainTimes.length === 0 ? undefined : Math.max(...drainTimes),
-    rights: rightsAmong(owner, children),
+    rights: rightsAmong(parent, children),
     config: readKey(secret, CONFIG_KEY) ?? "",
     ca: readKey(configMap, CA_KEY),
-    ...recordIn(secret, owner),
+    ...recordIn(secret, parent),
   };
 }
 
-function recordIn(secret: ObservedObject | undefined, owner: Owner): Pick<Observed, "record" | "recordProblem"> {
+function recordIn(secret: ObservedObject | undefined, parent: Parent): Pick<Observed, "record" | "recordProblem"> {
   const text = readKey(secret, RECORD_KEY);
-  const read = text === undefined ? { record: emptyRecord(owner.uid) } : readRecord(text);
-  if ("record" in read && read.record.uid === owner.uid) return { record: read.record, recordProblem: undefined };
+  const read = text === undefined ? { record: emptyRecord(parent.uid) } : readRecord(text);
+  if ("record" in read && read.record.uid === parent.uid) return { record: read.record, recordProblem: undefined };
   const fault = "fault" in read ? read.fault : "belongs to an object with another uid; run gitlab-runner-hooks adopt";
-  const message = `${RECORD_KEY} in the Secret ${childName(owner)} ${fault}`;
-  return { record: emptyRecord(owner.uid), recordProblem: { reason: "RecordUnreadable", message } };
+  const message = `${RECORD_KEY} in the Secret ${childName(parent)} ${fault}`;
+  return { record: emptyRecord(parent.uid), recordProblem: { reason: "RecordUnreadable", message } };
 }

@@ -1,66 +1,48 @@
-import { type PreviousStatus, skipsGeneration } from "../api/previous-status.ts";
-import { parseJson } from "../core/json.ts";
-import type { Account } from "../gitlab/connection.ts";
-import type { Situation } from "../registration/situation.ts";
-import { entryNames } from "../render/dry-run.ts";
+import { type PreviousStatus, readPreviousStatus } from "../api/previous-status.ts";
+import { readRunnerSet } from "../api/runner-set.ts";
+import type { CompositeRequest } from "../protocol/messages.ts";
 import type { Settings } from "../settings/settings.ts";
-import type { Observed } from "./observed.ts";
-import type { Draft, EntryDraft } from "./spec.ts";
+import { type Observed, observe } from "./observed.ts";
+import { type ResolvedEntry, type ResolvedSpec, resolveSpec } from "./spec.ts";
 
+/** What a request asks for, and what it shows to be there. */
 export interface RequestView {
-  draft: Draft;
+  resolved: ResolvedSpec;
   observed: Observed;
   previous: PreviousStatus;
   settings: Settings;
 }
 
-/** Cuts a request into what it says about each entry. `remembered` are the entries that the memo knows. */
-export function situationsOf(
-  { draft, observed, previous, settings }: RequestView,
-  remembered: Iterable<string>,
-): Situation[] {
-  const { owner, instance } = draft;
-  const { record, secret } = observed;
-  const caFor = (url: string): string | undefined =>
-    url === instance?.url && !instance.lacksCa
-      ? instance.ca
-      : (record.authorities.find((one) => one.url === url)?.pem ?? observed.ca);
-  const accountOf = ({ account }: Partial<EntryDraft> = {}): Account | undefined =>
-    account && { ...account, ca: caFor(account.url) };
-  const tokens = new Set([...tokensIn(observed.config), ...draft.entries.map(({ ownToken }) => ownToken)]);
-  const shared = {
-    owner,
+export function resolve(request: CompositeRequest, settings: Settings): RequestView {
+  const resolved = resolveSpec(readRunnerSet(request.parent), request.related, settings);
+  const { parent } = resolved;
+  return {
+    resolved,
+    observed: observe(parent, request),
+    previous: readPreviousStatus(parent, request.parent.status),
     settings,
-    managerAvailable: observed.running.available > 0,
-    managerAvailableSince: observed.running.availableSince,
-    isConfigured: (token: string) => tokens.has(token),
-    caFor,
-    released: record.released,
   };
-  return [...new Set([...entryNames(draft, observed), ...remembered])].map((entry) => {
-    const drafted = draft.entries.find(({ name }) => name === entry);
-    const stored = record.runners.find((runner) => runner.entry === entry);
-    const mirrored = previous.runners.get(entry);
-    return {
-      ...shared,
-      entry,
-      wanted: drafted?.wanted,
-      account: accountOf(drafted),
-      held: drafted === undefined ? draft.manager === undefined : drafted.table === undefined,
-      stored,
-      retiring: record.retiring.filter((runner) => runner.entry === entry),
-      basis: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${stored?.token}`,
-      statusId: mirrored?.id,
-      statusHash: mirrored?.hash,
-      lookupPending: skipsGeneration(owner, previous) || previous.pendingLookups.includes(entry),
-      accountAt: (url) => accountOf([drafted, ...draft.entries].find((one) => one?.account?.url === url)),
-    };
-  });
 }
 
-/** Without parsing the whole file, which most requests have no need to do. */
-function tokensIn(config: string): unknown[] {
-  return [...config.matchAll(/^[ \t]*token = (?:(".*")|'(.*)')$/gm)].map(
-    ([, quoted = "", literal]) => literal ?? parseJson(quoted),
-  );
+/** The entries of the spec, then those that only the record or `others` still name. */
+export function entriesOf(
+  { resolved, observed: { record } }: RequestView,
+  others: Iterable<string> = [],
+): ResolvedEntry[] {
+  const entries = new Map(resolved.entries.map((entry) => [entry.name, entry]));
+  // While the spec is at fault as a whole, an entry that it lacks may still be meant.
+  const intent = resolved.manager === undefined ? "blocked" : "removed";
+  for (const name of [...[...record.runners, ...record.retiring].map(({ entry }) => entry), ...others])
+    if (!entries.has(name)) entries.set(name, { name, intent });
+  return [...entries.values()];
+}
+
+/** The spec's CA for the spec's URL. For an earlier URL, or while the spec's is missing, the one on record. */
+export function caFor(
+  url: string,
+  { resolved: { instance }, observed }: RequestView,
+  unrecorded?: string,
+): string | undefined {
+  if (url === instance?.url && !instance.lacksCa) return instance.ca;
+  return observed.record.authorities.find((one) => one.url === url)?.pem ?? unrecorded;
 }

@@ -1,4 +1,4 @@
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import {
   authenticationSpec,
   connectionSpec,
@@ -9,28 +9,28 @@ import {
 } from "../api/runner-set.ts";
 import { DEFAULT_GITLAB_URL, type ManagerSpec } from "../api/spec.ts";
 import { checkManager } from "../children/check-manager.ts";
-import { buildWorkload } from "../children/workload.ts";
 import { entryTable, globalTable } from "../config/tables.ts";
-import type { Findings } from "../core/finding.ts";
-import type { Path, Table } from "../core/json.ts";
+import type { Findings, Problem } from "../core/finding.ts";
+import type { Table } from "../core/json.ts";
 import { reportInto } from "../core/report.ts";
 import { gitLabUrl } from "../core/url.ts";
-import type { Account, Instance } from "../gitlab/connection.ts";
-import { type Child, inNamespace, type ObservedObject } from "../protocol/objects.ts";
+import type { Credentials, Instance } from "../gitlab/connection.ts";
+import { inNamespace, type ObservedObject } from "../protocol/objects.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
-import { checkSessionServer, checkSurroundings } from "./check-entry.ts";
+import { checkEntry, checkSessionServer } from "./check-entry.ts";
 import { CredentialReader, Sources } from "./credentials.ts";
-import { checkWanted, type Wanted, wantedRunner } from "./wanted.ts";
+import { checkWanted, type WantedRunner, wantedRunner } from "./wanted.ts";
 
-export interface EntryDraft {
+/**
+ * What is to become of an entry. A `blocked` one cannot be rendered, so its stored table is kept and its runner is
+ * looked after, but not changed. A `removed` one is no longer in the spec.
+ */
+export type ResolvedEntry = {
   name: string;
-  path: Path;
-  /** Without its token. Undefined when the entry cannot be rendered; its stored table is then kept. */
-  table: Table | undefined;
-  ownToken: string | undefined;
-  wanted: Wanted | undefined;
-  account: Account | undefined;
-}
+  ownToken?: string | undefined;
+  wanted?: WantedRunner | undefined;
+  credentials?: Credentials | undefined;
+} & ({ intent: "managed" | "ownToken"; table: Table } | { intent: "blocked" | "removed" });
 
 export interface SpecInstance extends Instance {
   /** The spec names a CA that cannot be had, so the stored one serves meanwhile. */
@@ -38,51 +38,45 @@ export interface SpecInstance extends Instance {
 }
 
 /** All that the spec and the objects it names decide, before anything is asked of GitLab. */
-export interface Draft extends Findings {
-  owner: Owner;
+export interface ResolvedSpec extends Findings {
+  parent: Parent;
   instance: SpecInstance | undefined;
   /** Undefined when what the entries share is at fault; everything stored is then kept. */
-  manager: { spec: ManagerSpec; globals: Table; workload: Child[] } | undefined;
-  entries: EntryDraft[];
+  manager: { spec: ManagerSpec; globals: Table } | undefined;
+  entries: ResolvedEntry[];
 }
 
-interface Surroundings {
-  owner: Owner;
-  instance: Instance | undefined;
-  manager: Draft["manager"];
+interface EntryContext extends Pick<ResolvedSpec, "parent" | "instance" | "manager"> {
   sources: Sources;
   settings: Settings;
 }
 
-export function draftOf(set: RunnerSet, related: ObservedObject[], settings: Settings): Draft {
-  const { owner } = set;
-  const sources = new Sources(inNamespace(related, owner.namespace));
+export function resolveSpec(set: RunnerSet, related: ObservedObject[], settings: Settings): ResolvedSpec {
+  const { parent } = set;
+  const sources = new Sources(inNamespace(related, parent.namespace));
   const findings: Findings = { problems: [...set.manager.problems], warnings: [...set.warnings] };
   const instance = instanceOf(set.manager, sources, settings, findings);
   const spec = set.manager.value;
-  if (spec) checkManager(owner, spec, reportInto(findings, ["spec"]));
-  const manager = spec && {
-    spec,
-    globals: globalTable(spec, findings),
-    workload: buildWorkload(owner, spec, settings),
-  };
+  if (spec) checkManager(parent, spec, reportInto(findings, ["spec"]));
+  const manager = spec && { spec, globals: globalTable(spec, findings) };
   if (manager) checkSessionServer(manager.globals, settings, findings);
   const isSound = findings.problems.length === 0;
 
   const entries = set.entries.map((entry) => {
     const own: Findings = { problems: [...entry.problems], warnings: [] };
-    const drafted = draftEntry(entry, { owner, instance, manager, sources, settings }, own);
+    const entryResolved = resolveEntry(entry, { parent, instance, manager, sources, settings }, own);
     findings.problems.push(...own.problems);
     findings.warnings.push(...own.warnings);
-    return drafted;
+    return entryResolved;
   });
-  const draft = { owner, instance, entries, manager, ...findings };
-  return isSound ? draft : heldDraft(draft);
+  const resolved = { parent, instance, entries, manager, ...findings };
+  return isSound ? resolved : blockedSpec(resolved, []);
 }
 
-/** The same draft, applying nothing. Its runners are still looked after. */
-export function heldDraft(draft: Draft): Draft {
-  return { ...draft, manager: undefined, entries: draft.entries.map((entry) => ({ ...entry, table: undefined })) };
+/** The same spec with every entry blocked, and these problems added as the cause. */
+export function blockedSpec(resolved: ResolvedSpec, problems: Problem[]): ResolvedSpec {
+  const entries = resolved.entries.map((entry): ResolvedEntry => ({ ...entry, intent: "blocked" }));
+  return { ...resolved, manager: undefined, entries, problems: [...resolved.problems, ...problems] };
 }
 
 function instanceOf(
@@ -109,13 +103,13 @@ function instanceOf(
   return isAllowed ? { url, ca, lacksCa: findings.problems.length > problemsBefore } : undefined;
 }
 
-function draftEntry({ name, path, raw, value }: Entry, around: Surroundings, findings: Findings): EntryDraft {
-  const { owner, instance, sources } = around;
+function resolveEntry({ name, path, raw, value }: Entry, context: EntryContext, findings: Findings): ResolvedEntry {
+  const { parent, instance, sources } = context;
   const authentication = (value ?? authenticationSpec.safeParse(raw).data)?.authentication;
   const authenticationPath = [...path, "authentication"];
   const options = authentication?.create_options;
   const inPlace = authentication?.update_strategy === "InPlace";
-  const wanted = options && instance && wantedRunner(owner, name, { url: instance.url, options, inPlace });
+  const wanted = options && instance && wantedRunner(parent, name, { url: instance.url, options, inPlace });
   if (wanted) checkWanted(wanted, reportInto(findings, [...authenticationPath, "create_options"]));
   if (inPlace && !options) {
     reportInto(findings, authenticationPath).ignored(["update_strategy"], "counts only with create_options");
@@ -123,16 +117,19 @@ function draftEntry({ name, path, raw, value }: Entry, around: Surroundings, fin
 
   const reader = new CredentialReader(sources, findings);
   const ownToken = authentication?.token && reader.runnerToken(authentication.token, [...authenticationPath, "token"]);
-  if (value) checkSurroundings(value, path, around, findings);
+  if (value) checkEntry(value, path, context, findings);
   const readCredential = reader.text.bind(reader);
-  const context = { owner, name, path, url: instance?.url ?? "", hasCa: instance?.ca !== undefined, readCredential };
-  const table = value && entryTable(value, context, findings);
+  const place = { parent, name, path, url: instance?.url ?? "", hasCa: instance?.ca !== undefined, readCredential };
+  const table = value && entryTable(value, place, findings);
   const isRenderable = findings.problems.length === 0 && (wanted ?? ownToken) !== undefined;
 
   // Read last: a registered runner needs no access token, so the lack of one holds up no other edit.
   const accessToken =
     authentication?.access_token && reader.token(authentication.access_token, [...authenticationPath, "access_token"]);
-  const account =
+  const credentials =
     instance && accessToken !== undefined ? { url: instance.url, ca: instance.ca, accessToken } : undefined;
-  return { name, path, table: isRenderable ? table : undefined, ownToken, wanted, account };
+  const entry = { name, ownToken, wanted, credentials };
+  return table && isRenderable
+    ? { ...entry, table, intent: wanted ? "managed" : "ownToken" }
+    : { ...entry, intent: "blocked" };
 }

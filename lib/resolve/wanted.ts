@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { CreateOptions } from "../api/credentials.ts";
 import { writeMarker } from "../api/marker.ts";
-import type { Owner } from "../api/parent.ts";
-import type { Runner } from "../api/record.ts";
+import type { Parent } from "../api/parent.ts";
+import type { GitLabRunner } from "../api/record.ts";
 import { goJson, type Table } from "../core/json.ts";
 import type { Report } from "../core/report.ts";
 import { type RunnerDetails, scopeOf } from "../gitlab/client.ts";
@@ -15,7 +15,7 @@ const HASHED_FIELDS = [
 ];
 
 /** The runner that a managed entry asks for. */
-export interface Wanted {
+export interface WantedRunner {
   url: string;
   hash: string;
   scope: string;
@@ -40,18 +40,18 @@ function givenOptions(options: Table): Table {
 }
 
 export function wantedRunner(
-  owner: Owner,
+  parent: Parent,
   entry: string,
-  { url, options, inPlace }: Pick<Wanted, "url" | "options" | "inPlace">,
-): Wanted {
+  { url, options, inPlace }: Pick<WantedRunner, "url" | "options" | "inPlace">,
+): WantedRunner {
   const hash = registrationHash(options);
-  const fallback = [owner.namespace, owner.name, ...(owner.kind === "Runner" ? [] : [entry])].join("/");
-  const note = [options.maintenance_note, writeMarker(owner.uid, entry, hash)].filter(Boolean).join("\n");
+  const fallback = [parent.namespace, parent.name, ...(parent.kind === "Runner" ? [] : [entry])].join("/");
+  const note = [options.maintenance_note, writeMarker(parent.uid, entry, hash)].filter(Boolean).join("\n");
   return { url, hash, scope: scopeOf(options), description: options.description || fallback, note, options, inPlace };
 }
 
 /** Only what GitLab would word confusingly or not notice; the rest is for GitLab to judge. */
-export function checkWanted({ options, note }: Wanted, report: Report): void {
+export function checkWanted({ options, note }: WantedRunner, report: Report): void {
   const excess = [...note].length - LONGEST_TEXT;
   if (excess > 0) {
     report.fails(
@@ -71,21 +71,27 @@ export function checkWanted({ options, note }: Wanted, report: Report): void {
   }
 }
 
-export function matches(runner: Runner, wanted: Wanted): boolean {
-  return runner.url === wanted.url && runner.hash === wanted.hash;
+export type EditEffect = "none" | "create" | "update" | "replace" | "delete";
+
+/** What it takes in GitLab to get from the runner that an entry has to the one that its spec asks for. */
+export function editEffect(runner: GitLabRunner | undefined, wanted: WantedRunner | undefined): EditEffect {
+  if (wanted === undefined) return runner === undefined ? "none" : "delete";
+  if (runner === undefined) return "create";
+  if (runner.url !== wanted.url) return "replace";
+  if (runner.hash === wanted.hash) return "none";
+  return wanted.inPlace && runner.scope === wanted.scope ? "update" : "replace";
 }
 
-/** Whether the runner is the wanted one, or can be made so without replacing it. */
-export function fits(runner: Runner, wanted: Wanted): boolean {
-  return matches(runner, wanted) || (wanted.inPlace && runner.url === wanted.url && runner.scope === wanted.scope);
+export function matches(runner: GitLabRunner | undefined, wanted: WantedRunner | undefined): boolean {
+  return runner !== undefined && editEffect(runner, wanted) === "none";
 }
 
-export function createBody({ options, description, note }: Wanted): Table {
+export function createBody({ options, description, note }: WantedRunner): Table {
   return { ...givenOptions(options), description, maintenance_note: note };
 }
 
 /** Every setting, with GitLab's default for one left out, so that removing a field undoes it. */
-export function updateBody({ options, description, note }: Wanted): Table {
+export function updateBody({ options, description, note }: WantedRunner): Table {
   return {
     description,
     maintenance_note: note,
@@ -98,7 +104,7 @@ export function updateBody({ options, description, note }: Wanted): Table {
   };
 }
 
-export function hasDrifted(actual: RunnerDetails & Table, wanted: Wanted): boolean {
+export function hasDrifted(actual: RunnerDetails & Table, wanted: WantedRunner): boolean {
   const comparable = (value: unknown): unknown => {
     if (Array.isArray(value)) return tagsIn(value).join();
     return typeof value === "string" ? value.trim() : value;

@@ -1,5 +1,5 @@
 import { managerLabels } from "../api/names.ts";
-import type { Owner } from "../api/parent.ts";
+import type { Parent } from "../api/parent.ts";
 import type { MirroredRunner, PreviousStatus } from "../api/previous-status.ts";
 import type { CommonStatus, LeftBehind, Status } from "../api/status.ts";
 import { describeFinding, type Findings, type Warning } from "../core/finding.ts";
@@ -22,7 +22,7 @@ const NO_ERROR: FailureReason[] = [
 ];
 
 export interface Report extends Findings {
-  owner: Owner;
+  parent: Parent;
   previous: PreviousStatus;
   runners: Map<string, MirroredRunner>;
   leftBehind: LeftBehind[];
@@ -34,7 +34,7 @@ export interface Report extends Findings {
 
 /** The one place that makes a status. Equal reports give equal status, since every difference is a write. */
 export function deriveStatus(report: Report): Status {
-  const { owner, previous, problems, pendingLookups, threshold, now } = report;
+  const { parent, previous, problems, pendingLookups, threshold, now } = report;
   const earlier = previous.common.conditions ?? [];
   const leftBehind = uniqueBy(
     [...report.leftBehind, ...(previous.common.left_behind ?? [])],
@@ -56,25 +56,25 @@ export function deriveStatus(report: Report): Status {
     }));
   const error = summarize(problems.filter(({ reason }) => !NO_ERROR.includes(reason)))?.message;
   return {
-    ...runnerFields(owner, report.runners),
+    ...runnerFields(parent, report.runners),
     ready: problems.length === 0,
     ...(error !== undefined && { error }),
     conditions: conditionsOf({
       problems,
       previous: earlier,
-      generation: owner.generation,
+      generation: parent.generation,
       threshold,
       // The first requests all come without a status, and they should agree.
-      now: earlier.length === 0 ? (owner.createdAt ?? now) : now,
+      now: earlier.length === 0 ? (parent.createdAt ?? now) : now,
     }),
     ...(warnings.length > 0 && { warnings }),
     ...(leftBehind.length > 0 && { left_behind: leftBehind }),
     ...(pendingLookups.length > 0 && { pending_lookups: pendingLookups }),
     ...report.extra,
-    selector: Object.entries(managerLabels(owner))
+    selector: Object.entries(managerLabels(parent))
       .map((label) => label.join("="))
       .join(),
-    observed_generation: owner.generation,
+    observed_generation: parent.generation,
   };
 }
 
@@ -86,7 +86,7 @@ function leftBehindWarning({ entry, id }: LeftBehind): Warning {
   };
 }
 
-function runnerFields({ kind }: Owner, runners: Map<string, MirroredRunner>): Status {
+function runnerFields({ kind }: Parent, runners: Map<string, MirroredRunner>): Status {
   const expiry = ({ expiresAt }: MirroredRunner): string | undefined =>
     expiresAt && kubernetesTime(Date.parse(expiresAt));
   if (kind === "Runner") {

@@ -3,11 +3,11 @@ import type { Problem, Warning } from "../core/finding.ts";
 import { isTable, sha256 } from "../core/json.ts";
 import { SECOND } from "../core/time.ts";
 import { type Child, findObject, type ObservedObject } from "../protocol/objects.ts";
-import type { Assembly } from "../render/render.ts";
+import type { Desired } from "../render/render.ts";
 import type { Observed } from "../resolve/observed.ts";
 
 /** How long Metacontroller may take to apply a child before we say that something is in the way. */
-export const APPLY_PATIENCE = 30 * SECOND;
+export const APPLY_TIMEOUT = 30 * SECOND;
 
 /** The children that the request does not show as we return them, as `Kind name`. */
 export function unappliedChildren(children: Child[], observed: Observed): string[] {
@@ -23,7 +23,7 @@ function isApplied({ data, metadata }: Child, observed: ObservedObject | undefin
 }
 
 /** Whether the manager's configuration and the runners that it uses are stored; the rest of a record is upkeep. */
-export function isRegistrationStored({ config, record }: Assembly, observed: Observed): boolean {
+export function isRegistrationStored({ config, record }: Desired, observed: Observed): boolean {
   const stored = observed.record.runners;
   const isStored = record.runners.every(({ token, hash }) =>
     stored.some((one) => one.token === token && one.hash === hash),

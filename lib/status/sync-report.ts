@@ -1,37 +1,36 @@
 import { type MirroredRunner, skipsGeneration } from "../api/previous-status.ts";
 import { PROGRESSING } from "../children/manager-state.ts";
-import type { Finding, Problem, Warning } from "../core/finding.ts";
+import type { Finding, Problem } from "../core/finding.ts";
 import type { Outcome } from "../registration/outcome.ts";
-import type { Assembly } from "../render/render.ts";
-import type { RequestView } from "../resolve/request.ts";
+import type { Desired } from "../render/render.ts";
+import { entriesOf, type RequestView } from "../resolve/request.ts";
 import type { Report } from "./derive.ts";
 import { configMapVersion, isRegistrationStored } from "./progress.ts";
 
 export interface SyncResult {
-  assembly: Assembly;
+  desired: Desired;
   outcomes: Outcome[];
   /** The children that the request does not show as returned. */
   unapplied: string[];
   problems: Problem[];
-  warnings: Warning[];
 }
 
 /** The report for a request that changes nothing: the runners that status names stay named. */
-export function standingReport(
-  { draft, observed, previous, settings }: RequestView,
+export function unchangedReport(
+  { resolved, observed, previous, settings }: RequestView,
   problems: Problem[],
   now: number,
 ): Report {
   const { config_map_version } = previous.common;
   return {
-    owner: draft.owner,
+    parent: resolved.parent,
     previous,
     problems,
-    warnings: draft.warnings,
+    warnings: resolved.warnings,
     runners: previous.runners,
     leftBehind: [],
-    pendingLookups: skipsGeneration(draft.owner, previous)
-      ? draft.entries.filter(({ wanted }) => wanted).map(({ name }) => name)
+    pendingLookups: skipsGeneration(resolved.parent, previous)
+      ? resolved.entries.filter(({ wanted }) => wanted).map(({ name }) => name)
       : previous.pendingLookups,
     extra: { config_map_version, replicas: observed.running.replicas },
     threshold: settings.readyThreshold,
@@ -40,53 +39,52 @@ export function standingReport(
 }
 
 export function syncReport(view: RequestView, result: SyncResult, now: number): Report {
-  const { draft } = view;
-  const { assembly, outcomes } = result;
+  const { resolved } = view;
+  const { desired, outcomes } = result;
   const ofEntries = <Reason>(pick: (outcome: Outcome) => Finding<Reason>[]): Finding<Reason>[] =>
     outcomes.flatMap((outcome) => pick(outcome).map((finding) => aboutEntry(finding, outcome.entry, view)));
-  const faults = [...draft.problems, ...ofEntries((outcome) => outcome.problems), ...result.problems];
-  const standing = standingReport(view, faults.length > 0 ? faults : progressProblems(view, result), now);
+  const faults = [...resolved.problems, ...ofEntries((outcome) => outcome.problems), ...result.problems];
+  const unchanged = unchangedReport(view, faults.length > 0 ? faults : progressProblems(view, result), now);
   return {
-    ...standing,
-    warnings: [...result.warnings, ...ofEntries((outcome) => outcome.warnings), ...draft.warnings],
+    ...unchanged,
+    warnings: [...ofEntries((outcome) => outcome.warnings), ...resolved.warnings],
     runners: mirroredRunners(view, result),
-    leftBehind: outcomes.flatMap((outcome) => outcome.leftBehind),
     pendingLookups: outcomes.filter((outcome) => outcome.lookupPending).map(({ entry }) => entry),
-    extra: { ...standing.extra, config_map_version: configMapVersion(assembly.children) },
+    extra: { ...unchanged.extra, config_map_version: configMapVersion(desired.children) },
   };
 }
 
-export function aboutEntry<Reason>(finding: Finding<Reason>, entry: string, { draft }: RequestView): Finding<Reason> {
-  return draft.owner.kind === "Runner"
+export function aboutEntry<Reason>(
+  finding: Finding<Reason>,
+  entry: string,
+  { resolved }: RequestView,
+): Finding<Reason> {
+  return resolved.parent.kind === "Runner"
     ? finding
     : { ...finding, message: `entry ${JSON.stringify(entry)}: ${finding.message}` };
 }
 
 /** Why an object without faults is not ready yet. */
-function progressProblems({ draft, observed }: RequestView, { assembly, unapplied }: SyncResult): Problem[] {
+function progressProblems({ resolved, observed }: RequestView, { desired, unapplied }: SyncResult): Problem[] {
   // An optional credential may be absent, but not when that leaves nothing to run or an edit unapplied.
-  if (assembly.config === undefined || assembly.outdated.length > 0) {
-    const absent = draft.warnings.filter(({ reason }) => reason === "CredentialAbsent");
+  if (desired.config === undefined || desired.outdated.length > 0) {
+    const absent = resolved.warnings.filter(({ reason }) => reason === "CredentialAbsent");
     return absent.length > 0 ? absent.map((warning) => ({ ...warning, reason: "CredentialMissing" })) : [PROGRESSING];
   }
-  const isApplied = isRegistrationStored(assembly, observed) && unapplied.every((child) => child.startsWith("Secret "));
+  const isApplied = isRegistrationStored(desired, observed) && unapplied.every((child) => child.startsWith("Secret "));
   const problem = isApplied ? observed.running.problem : PROGRESSING;
   return problem === undefined ? [] : [problem];
 }
 
-function mirroredRunners(
-  { draft, previous }: RequestView,
-  { assembly, outcomes }: SyncResult,
-): Map<string, MirroredRunner> {
-  const mirrored = new Map<string, MirroredRunner>();
+function mirroredRunners(view: RequestView, { desired, outcomes }: SyncResult): Map<string, MirroredRunner> {
+  const { runners } = view.previous;
+  const deleted = outcomes.filter((outcome) => outcome.isStatusIdDeleted).map(({ entry }) => entry);
   // An id that nothing else holds stays for as long as its entry may want it back.
-  for (const [entry, runner] of previous.runners) {
-    const drafted = draft.entries.find(({ name }) => name === entry);
-    const isWanted =
-      drafted === undefined ? draft.manager === undefined : drafted.wanted !== undefined || drafted.table === undefined;
-    if (isWanted && !outcomes.some((outcome) => outcome.entry === entry && outcome.statusIdIsGone))
-      mirrored.set(entry, runner);
-  }
-  for (const { entry, id, hash, expiresAt } of assembly.record.runners) mirrored.set(entry, { id, hash, expiresAt });
+  const mayWantItBack = entriesOf(view, runners.keys()).filter(
+    ({ intent }) => intent === "managed" || intent === "blocked",
+  );
+  const kept = new Set(mayWantItBack.map(({ name }) => name).filter((name) => !deleted.includes(name)));
+  const mirrored = new Map([...runners].filter(([entry]) => kept.has(entry)));
+  for (const { entry, id, hash, expiresAt } of desired.record.runners) mirrored.set(entry, { id, hash, expiresAt });
   return mirrored;
 }

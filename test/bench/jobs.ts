@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { APPLY_PATIENCE } from "../../lib/status/progress.ts";
-import { resourcePath } from "../support/cluster/api.ts";
+import { resourcePath } from "../helpers/cluster/api.ts";
 import { cpuMs } from "./machine.ts";
 import { NAMESPACE, runners } from "./objects.ts";
 import { startSession } from "./session.ts";

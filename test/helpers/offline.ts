@@ -1,6 +1,7 @@
 import { describeFinding } from "../../lib/core/finding.ts";
 import { compositeRequest } from "../../lib/protocol/messages.ts";
-import { prepare, readRequest } from "../../lib/render/check.ts";
+import { check } from "../../lib/render/check.ts";
+import { resolve } from "../../lib/resolve/request.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
 import { childOf, configIn, grouped, ownAuth, parentWith } from "./manifests.ts";
 
@@ -8,8 +9,8 @@ import { childOf, configIn, grouped, ownAuth, parentWith } from "./manifests.ts"
 export function rendered(spec, { related = [], settings = {}, metadata = {} } = {}) {
   const parent = parentWith(spec.entries ? spec : { authentication: ownAuth(), ...spec }, metadata);
   const request = compositeRequest.parse({ parent, related: grouped(related) });
-  const { draft, projection } = prepare(readRequest(request, { ...DEFAULT_SETTINGS, ...settings }), 0);
-  const children = JSON.parse(JSON.stringify(projection.assembly.children));
+  const { resolved, dryRun } = check(resolve(request, { ...DEFAULT_SETTINGS, ...settings }), 0);
+  const children = JSON.parse(JSON.stringify(dryRun.children));
   const child = (kind) => childOf({ children }, kind);
   const config = child("Secret") && configIn(child("Secret"));
   const told = (findings) => findings.map((finding) => `${finding.reason} ${describeFinding(finding)}`);
@@ -20,7 +21,7 @@ export function rendered(spec, { related = [], settings = {}, metadata = {} } = 
     table: config?.runners[0],
     masked: child("ConfigMap")?.data["config.toml"],
     pod: child("Deployment")?.spec.template,
-    problems: told(draft.problems),
-    warnings: told(draft.warnings),
+    problems: told(resolved.problems),
+    warnings: told(resolved.warnings),
   };
 }

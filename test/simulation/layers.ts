@@ -18,7 +18,10 @@ export const LAYERS = {
     const call = world.call.bind(world);
     world.call = (path, request) => {
       const uid = request.parent?.metadata.uid ?? request.object?.metadata.ownerReferences?.[0].uid ?? "";
-      for (const entry of world.replica.context.memo.of(uid).entries.values()) entry.results = [];
+      for (const entry of world.replica.context.driver.entriesOf(uid).values()) {
+        const runners = new Map([...entry.state.runners].filter(([, { issued }]) => issued === undefined));
+        entry.state = { ...entry.state, runners };
+      }
       return call(path, request);
     };
   },

@@ -8,7 +8,8 @@ import { planAdoption } from "../../lib/cli/adopt/plan.ts";
 import { selector } from "../../lib/cli/adopt/select.ts";
 import { Refusal, titleOf } from "../../lib/cli/adopt/steps.ts";
 import { listTargets, lookAround } from "../../lib/cli/adopt/survey.ts";
-import { prepare, readRequest } from "../../lib/render/check.ts";
+import { check } from "../../lib/render/check.ts";
+import { resolve } from "../../lib/resolve/request.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
 import { CA, goFinalizer, goObjects, goRemains, ourFinalizer } from "../helpers/go-objects.ts";
 import {
@@ -67,8 +68,8 @@ function take(state, { kind, object, index }) {
 }
 
 const hookView = (state) =>
-  prepare(
-    readRequest({ parent: parentObject.parse(state.parent), children: [], related: parsed(state.objects) }, settings),
+  check(
+    resolve({ parent: parentObject.parse(state.parent), children: [], related: parsed(state.objects) }, settings),
     NOW,
   );
 
@@ -83,9 +84,7 @@ function takeOver(state) {
 
 /** Adds the children that the hook asks for, with the manager available. */
 function runNewManager(state) {
-  const added = hookView(state).projection.assembly.children.filter(
-    ({ kind }) => !["Secret", "ServiceAccount"].includes(kind),
-  );
+  const added = hookView(state).dryRun.children.filter(({ kind }) => !["Secret", "ServiceAccount"].includes(kind));
   state.objects.push(
     ...added.map((child) => ({ ...child, status: { replicas: 1, updatedReplicas: 1, availableReplicas: 1 } })),
   );
@@ -97,9 +96,9 @@ const sentences = (state) => planOf(state).steps.map(({ sentence }) => sentence)
 describe("taking over from the Go operator", () => {
   test("the hook then finds no obstacle, and the runner with its id, token, hash and expiry", () => {
     const state = takeOver(leftByGo());
-    const { obstacles, projection } = hookView(state);
-    expect(obstacles).toEqual([]);
-    expect(projection.assembly.record).toMatchObject({
+    const { blockers, dryRun } = hookView(state);
+    expect(blockers).toEqual([]);
+    expect(dryRun.record).toMatchObject({
       uid: "uid-1",
       runners: [{ ...RUNNER, entry: "build", url: URL, hash: state.parent.status.registration_hash }],
       retiring: [],
@@ -331,7 +330,7 @@ describe("refusals", () => {
 describe("taking over a restored copy", () => {
   function restored() {
     const state = leftByGo();
-    const { children } = hookView(takeOver(state)).projection.assembly;
+    const { children } = hookView(takeOver(state)).dryRun;
     const ownerReferences = [{ kind: "Runner", name: "build", uid: "uid-1", controller: true }];
     const objects = children.map((child) => {
       const annotations = { "metacontroller.k8s.io/last-applied-configuration": JSON.stringify(child) };
@@ -347,7 +346,7 @@ describe("taking over a restored copy", () => {
   test("no trace of the old uid remains, and the runner and the finalizers do", () => {
     const state = takeOver(restored());
     expect(JSON.stringify(state.objects)).not.toContain("uid-1");
-    expect(hookView(state)).toMatchObject({ obstacles: [], observed: { record: { uid: "uid-2", runners: [RUNNER] } } });
+    expect(hookView(state)).toMatchObject({ blockers: [], observed: { record: { uid: "uid-2", runners: [RUNNER] } } });
     expect(one(state, "Secret").metadata.finalizers).toEqual(["kept"]);
     expect(sentences(state)).toEqual([]);
   });

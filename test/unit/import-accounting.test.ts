@@ -7,7 +7,8 @@ import { writeManifests, writeNotes } from "../../lib/cli/import/print.ts";
 import runnerKeys from "../../lib/config/runner-keys.json" with { type: "json" };
 import { formatPath } from "../../lib/core/json.ts";
 import { compositeRequest } from "../../lib/protocol/messages.ts";
-import { prepare, readRequest } from "../../lib/render/check.ts";
+import { check } from "../../lib/render/check.ts";
+import { resolve } from "../../lib/resolve/request.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
 
 const SETTINGS = { ...DEFAULT_SETTINGS, buildNamespaces: [{ name: "*", from: ["*"] }] };
@@ -86,7 +87,7 @@ function expectAccounted(text, leaves) {
     }
   }
   const parent = parseAllDocuments(stdout, { version: "1.1" }).at(-1).toJS();
-  const { problems, warnings } = prepare(readRequest(compositeRequest.parse({ parent }), SETTINGS), 0).draft;
+  const { problems, warnings } = check(resolve(compositeRequest.parse({ parent }), SETTINGS), 0).resolved;
   const unknown = warnings.filter(({ reason }) => reason.startsWith("Unknown"));
   expect([...problems.filter(({ reason }) => reason !== "CredentialMissing"), ...unknown]).toEqual([]);
 }

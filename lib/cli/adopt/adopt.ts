@@ -4,7 +4,7 @@ import { resolveSettings } from "../../settings/resolve.ts";
 import { loadConfigFile, type SettingsFlags } from "../options.ts";
 import { applyPlans, type Verdict } from "./apply.ts";
 import { createKubectl, type Kubectl } from "./kubectl.ts";
-import { type Circumstances, planAdoption } from "./plan.ts";
+import { type PlanOptions, planAdoption } from "./plan.ts";
 import { selector } from "./select.ts";
 import { Refusal, titleOf } from "./steps.ts";
 import { listTargets, lookAround, survey, type Target } from "./survey.ts";
@@ -62,11 +62,7 @@ export async function adopt(objects: string[], flags: AdoptFlags): Promise<void>
   if (isRefused) process.exitCode = EXIT_REFUSED;
 }
 
-async function planAll(
-  targets: Target[],
-  kubectl: Kubectl,
-  circumstances: Circumstances,
-): Promise<Map<string, Verdict>> {
+async function planAll(targets: Target[], kubectl: Kubectl, options: PlanOptions): Promise<Map<string, Verdict>> {
   const verdicts = new Map<string, Verdict>();
   for (const namespace of new Set(targets.map(({ parent }) => parent.metadata.namespace))) {
     const surveyed = survey(kubectl, namespace);
@@ -74,7 +70,7 @@ async function planAll(
       const planned = surveyed.then((state) => {
         const current = state.targets.find(({ parent }) => parent.metadata.uid === object.metadata.uid);
         if (current === undefined) throw new Refusal("it was deleted meanwhile");
-        return planAdoption(current, state, circumstances);
+        return planAdoption(current, state, options);
       });
       verdicts.set(titleOf(object), await planned.catch(asRefusal));
     }

@@ -1,5 +1,5 @@
-import { childMetadata, OWNER_LABEL } from "../../api/names.ts";
-import type { Owner } from "../../api/parent.ts";
+import { childMetadata, PARENT_LABEL } from "../../api/names.ts";
+import type { Parent } from "../../api/parent.ts";
 import { API_VERSION } from "../../api/spec.ts";
 import { keepChild } from "../../children/kept.ts";
 import { LAST_APPLIED } from "../../protocol/limits.ts";
@@ -9,18 +9,18 @@ import type { ClusterObject } from "./kubectl.ts";
 /** `kubectl apply` leaves a copy of a restored object here, tokens included, that nothing would ever update. */
 const KUBECTL_COPY = "kubectl.kubernetes.io/last-applied-configuration";
 
-export function isChild(object: ClusterObject, { uid }: Owner): boolean {
-  return object.metadata.labels?.[OWNER_LABEL] === uid && (controllerUid(object) ?? uid) === uid;
+export function isChild(object: ClusterObject, { uid }: Parent): boolean {
+  return object.metadata.labels?.[PARENT_LABEL] === uid && (controllerUid(object) ?? uid) === uid;
 }
 
-/** The controller of an object, unless that is this owner or an earlier one of the same name. */
-export function otherController({ metadata }: ClusterObject, owner: Owner): string | undefined {
+/** The controller of an object, unless that is this parent or an earlier one of the same name. */
+export function otherController({ metadata }: ClusterObject, parent: Parent): string | undefined {
   const found = metadata.ownerReferences?.find(({ controller }) => controller);
-  const isOther = found !== undefined && (found.kind !== owner.kind || found.name !== owner.name);
+  const isOther = found !== undefined && (found.kind !== parent.kind || found.name !== parent.name);
   return isOther ? `${found.kind} ${found.name}` : undefined;
 }
 
-export function ownedBy(object: ClusterObject, { kind, name, uid }: Owner): ClusterObject {
+export function ownedBy(object: ClusterObject, { kind, name, uid }: Parent): ClusterObject {
   const others = (object.metadata.ownerReferences ?? []).filter(({ controller }) => !controller);
   const reference = { apiVersion: API_VERSION, kind, name, uid, controller: true, blockOwnerDeletion: true };
   return { ...object, metadata: { ...object.metadata, ownerReferences: [...others, reference] } };
@@ -30,8 +30,8 @@ export function ownedBy(object: ClusterObject, { kind, name, uid }: Owner): Clus
  * The object as a child that Metacontroller last applied as `applied`. Metacontroller later removes only what
  * `applied` has, so whatever else the object holds stays for as long as the old pod needs it.
  */
-export function claimed(object: ClusterObject, owner: Owner, applied: Child): ClusterObject {
-  const { metadata } = ownedBy(object, owner);
+export function claimed(object: ClusterObject, parent: Parent, applied: Child): ClusterObject {
+  const { metadata } = ownedBy(object, parent);
   const { [KUBECTL_COPY]: _copy, ...annotations } = metadata.annotations ?? {};
   return {
     ...object,
@@ -44,21 +44,21 @@ export function claimed(object: ClusterObject, owner: Owner, applied: Child): Cl
 }
 
 /** The children of an earlier object of this kind and name, as this one's. */
-export function reclaimedChildren(objects: ClusterObject[], owner: Owner): ClusterObject[] {
-  const { labels: ours = {} } = childMetadata(owner, owner.name);
-  const { [OWNER_LABEL]: _uid, ...lasting } = ours;
+export function reclaimedChildren(objects: ClusterObject[], parent: Parent): ClusterObject[] {
+  const { labels: ours = {} } = childMetadata(parent, parent.name);
+  const { [PARENT_LABEL]: _uid, ...lasting } = ours;
   return objects
     .filter(({ kind }) => !["Secret", "ReplicaSet", "Pod"].includes(kind))
     .filter(({ metadata }) => Object.entries(lasting).every(([key, value]) => metadata.labels?.[key] === value))
-    .filter((object) => !isChild(object, owner) && !isBeingDeleted(object) && !otherController(object, owner))
+    .filter((object) => !isChild(object, parent) && !isBeingDeleted(object) && !otherController(object, parent))
     .map((object) => {
       const { apiVersion, kind, metadata } = object;
-      const bare: Child = { apiVersion, kind, metadata: childMetadata(owner, metadata.name) };
+      const bare: Child = { apiVersion, kind, metadata: childMetadata(parent, metadata.name) };
       const applied = metadata.annotations?.[LAST_APPLIED] ? keepChild(object) : bare;
       const labels = { ...applied.metadata.labels, ...ours };
-      return claimed(object, owner, {
+      return claimed(object, parent, {
         ...applied,
-        metadata: { ...applied.metadata, namespace: owner.namespace, labels },
+        metadata: { ...applied.metadata, namespace: parent.namespace, labels },
       });
     });
 }

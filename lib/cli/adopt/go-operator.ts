@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { childName } from "../../api/names.ts";
-import type { Owner } from "../../api/parent.ts";
+import type { Parent } from "../../api/parent.ts";
 import { GROUP } from "../../api/spec.ts";
 import { SECOND } from "../../core/time.ts";
 import type { ClusterObject } from "./kubectl.ts";
@@ -36,14 +36,14 @@ export function tokenKeysOf(secret: ClusterObject | undefined): string[] {
 export function oldManager(
   objects: ClusterObject[],
   kind: "Deployment" | "ReplicaSet" | "Pod",
-  owner: Owner,
+  parent: Parent,
 ): ClusterObject[] {
   return objects.filter((object) => {
     const found = object.kind === kind ? (kind === "Pod" ? pod : workload).safeParse(object).data : undefined;
     return (
-      found?.metadata.labels.deployment === owner.name &&
-      found.spec.serviceAccountName === childName(owner) &&
-      object.metadata.name.startsWith(childName(owner)) &&
+      found?.metadata.labels.deployment === parent.name &&
+      found.spec.serviceAccountName === childName(parent) &&
+      object.metadata.name.startsWith(childName(parent)) &&
       !Object.hasOwn(object.metadata.labels ?? {}, "app.kubernetes.io/component")
     );
   });
@@ -54,10 +54,10 @@ export function isGoBinding({ kind, metadata }: ClusterObject): boolean {
 }
 
 /** By subject and not by the uid in their labels, which a restore changes. */
-export function oldBindings(bindings: ClusterObject[], owner: Owner): ClusterObject[] {
+export function oldBindings(bindings: ClusterObject[], parent: Parent): ClusterObject[] {
   return bindings.filter(isGoBinding).filter((object) => {
     const [subject] = binding.safeParse(object).data?.subjects ?? [];
-    return subject?.name === childName(owner) && subject.namespace === owner.namespace;
+    return subject?.name === childName(parent) && subject.namespace === parent.namespace;
   });
 }
 

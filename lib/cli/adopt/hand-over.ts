@@ -7,50 +7,50 @@ import { isChild } from "./claim.ts";
 import { GO_FINALIZERS, oldBindings, oldManager, tokenKeysOf } from "./go-operator.ts";
 import type { ClusterObject } from "./kubectl.ts";
 import { type Step, titleOf, waitUnless } from "./steps.ts";
-import type { Scene } from "./take-over.ts";
+import type { AdoptionInput } from "./take-over.ts";
 
 /** The steps that remove what is left of the Go operator, each only once its replacement works. */
-export function handOver(scene: Scene): Step[] {
-  const removals = [...stopOldManager(scene), ...tidyUp(scene)];
-  const hindrance = hindranceOf(scene);
+export function handOver(input: AdoptionInput): Step[] {
+  const removals = [...stopOldManager(input), ...tidyUp(input)];
+  const hindrance = whyNotReady(input);
   const readiness = waitUnless(removals.length === 0 || hindrance === undefined, "the new manager runs", hindrance);
-  return [...dropFinalizers(scene), ...readiness, ...removals];
+  return [...dropFinalizers(input), ...readiness, ...removals];
 }
 
 /** Until then nothing shows that a new manager will come, or would clean up after a deletion. */
-export function awaitMetacontroller({ draft: { owner } }: Scene): Step[] {
-  const ours = `metacontroller.io/compositecontroller-gitlab-runner-hooks-${owner.kind.toLowerCase()}`;
+export function awaitMetacontroller({ resolved: { parent } }: AdoptionInput): Step[] {
+  const ours = `metacontroller.io/compositecontroller-gitlab-runner-hooks-${parent.kind.toLowerCase()}`;
   const cause = "Metacontroller and the controllers of gitlab-runner-hooks must be installed and running";
-  return waitUnless(owner.finalizers.includes(ours), "Metacontroller has added its finalizer", cause);
+  return waitUnless(parent.finalizers.includes(ours), "Metacontroller has added its finalizer", cause);
 }
 
-function dropFinalizers({ draft: { owner }, parent }: Scene): Step[] {
+function dropFinalizers({ resolved: { parent }, object }: AdoptionInput): Step[] {
   return (
-    [...owner.finalizers.entries()]
+    [...parent.finalizers.entries()]
       .filter(([, finalizer]) => GO_FINALIZERS.includes(finalizer))
       // From the end, so that one removal does not move the next.
       .reverse()
       .map(
         ([index, finalizer]): Step => ({
           sentence: `remove the finalizer ${finalizer}`,
-          action: { kind: "unfinalize", object: parent, finalizer, index },
+          action: { kind: "unfinalize", object, finalizer, index },
         }),
       )
   );
 }
 
 /** Why the new manager cannot yet do the old one's work. */
-function hindranceOf({ draft: { owner }, observed, previous, bindings }: Scene): string | undefined {
+function whyNotReady({ resolved: { parent }, observed, previous, bindings }: AdoptionInput): string | undefined {
   const ready = previous.common.conditions?.find(({ type }) => type === "Ready");
   const { problem } = observed.running;
   // Status alone will not do: until the hook has answered, it is the Go operator's.
   if (problem && problem.reason !== "ScaledToZero") return previous.common.error || problem.message;
-  if (previous.generation < owner.generation) return PROGRESSING.message;
+  if (previous.generation < parent.generation) return PROGRESSING.message;
   if (!previous.common.ready && ready?.reason !== "ScaledToZero") return ready?.message ?? PROGRESSING.message;
   const missing = observed.record.grants
-    .filter(({ namespace }) => namespace !== owner.namespace)
+    .filter(({ namespace }) => namespace !== parent.namespace)
     .map(({ namespace, role, serviceAccount: name }) =>
-      buildVisitorBinding(namespace, role, { name, namespace: owner.namespace }),
+      buildVisitorBinding(namespace, role, { name, namespace: parent.namespace }),
     )
     .find(({ metadata: { name, namespace } }) =>
       bindings.every(({ metadata }) => metadata.name !== name || metadata.namespace !== namespace),
@@ -59,10 +59,10 @@ function hindranceOf({ draft: { owner }, observed, previous, bindings }: Scene):
 }
 
 /** Deleting the ReplicaSet with its pod would give the pod its own 30 s, and a grace period can never be raised. */
-function stopOldManager({ draft, objects }: Scene): Step[] {
-  const graceSeconds = draft.manager ? drainSeconds(draft.manager.spec) : DEFAULT_DRAIN_SECONDS;
-  const replicaSets = oldManager(objects, "ReplicaSet", draft.owner);
-  const pods = oldManager(objects, "Pod", draft.owner);
+function stopOldManager({ resolved, objects }: AdoptionInput): Step[] {
+  const graceSeconds = resolved.manager ? drainSeconds(resolved.manager.spec) : DEFAULT_DRAIN_SECONDS;
+  const replicaSets = oldManager(objects, "ReplicaSet", resolved.parent);
+  const pods = oldManager(objects, "Pod", resolved.parent);
   const isUntouched = (object: ClusterObject): boolean => !isBeingDeleted(object);
   return [
     ...replicaSets.filter(isUntouched).map(
@@ -82,13 +82,13 @@ function stopOldManager({ draft, objects }: Scene): Step[] {
   ];
 }
 
-function tidyUp({ draft: { owner, manager }, secret, account, bindings }: Scene): Step[] {
+function tidyUp({ resolved: { parent, manager }, secret, account, bindings }: AdoptionInput): Step[] {
   const tokenKeys = tokenKeysOf(secret);
   const named = manager?.spec.runner_service_account?.name;
-  const isAccountUnused = tokenKeys.length > 0 && named && named !== childName(owner);
+  const isAccountUnused = tokenKeys.length > 0 && named && named !== childName(parent);
   const unused = [
-    ...oldBindings(bindings, owner),
-    ...(isAccountUnused && account && !isChild(account, owner) ? [account] : []),
+    ...oldBindings(bindings, parent),
+    ...(isAccountUnused && account && !isChild(account, parent) ? [account] : []),
   ];
   const steps = unused
     .filter((object) => !isBeingDeleted(object))

@@ -2,16 +2,17 @@ import { childName } from "../../api/names.ts";
 import { describeFinding, type Problem } from "../../core/finding.ts";
 import { uniqueBy } from "../../core/json.ts";
 import { isBeingDeleted } from "../../protocol/objects.ts";
-import { prepare, readRequest } from "../../render/check.ts";
+import { check } from "../../render/check.ts";
+import { resolve } from "../../resolve/request.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { oldManager, signOfLife } from "./go-operator.ts";
 import { awaitMetacontroller, handOver } from "./hand-over.ts";
 import type { ClusterObject } from "./kubectl.ts";
 import { type Plan, Refusal, type Step, titleOf } from "./steps.ts";
 import type { Survey, Target } from "./survey.ts";
-import { type Scene, takeOver } from "./take-over.ts";
+import { type AdoptionInput, takeOver } from "./take-over.ts";
 
-export interface Circumstances {
+export interface PlanOptions {
   settings: Settings;
   /** See `lookAround`. */
   elsewhere: ClusterObject[];
@@ -23,48 +24,52 @@ export function stillRunning(sign: string): Refusal {
 }
 
 /** What is left to do for one object, from the cluster's state alone. Throws a `Refusal`. */
-export function planAdoption(target: Target, { objects, bindings }: Survey, circumstances: Circumstances): Plan {
-  const { settings, elsewhere, now } = circumstances;
-  const view = readRequest({ parent: target.parent, children: [], related: objects }, settings);
-  const { owner } = view.draft;
+export function planAdoption(target: Target, { objects, bindings }: Survey, options: PlanOptions): Plan {
+  const { settings, elsewhere, now } = options;
+  const view = resolve({ parent: target.parent, children: [], related: objects }, settings);
+  const { parent } = view.resolved;
   const named = (kind: string): ClusterObject | undefined =>
-    objects.find((object) => object.kind === kind && object.metadata.name === childName(owner));
+    objects.find((object) => object.kind === kind && object.metadata.name === childName(parent));
   const [secret, account] = [named("Secret"), named("ServiceAccount")];
-  const scene: Scene = { ...view, parent: target.object, secret, account, objects, bindings, elsewhere, now };
+  const input: AdoptionInput = { ...view, object: target.object, secret, account, objects, bindings, elsewhere, now };
 
-  const taking = takeOver(scene);
-  const handing = handOver(scene);
+  const taking = takeOver(input);
+  const handing = handOver(input);
   const sign = handing.length > 0 ? signOfLife(elsewhere, now) : undefined;
   if (sign !== undefined) throw stillRunning(sign);
-  if (taking.steps.length === 0) return { steps: guarded(handing, scene), notes: [] };
+  if (taking.steps.length === 0) return { steps: guarded(handing, input), notes: [] };
   if (isBeingDeleted(target.object)) {
     throw new Refusal("it is being deleted; delete its runners in GitLab yourself, then remove its finalizers");
   }
 
-  const problems = problemsAfter(taking.steps, target, scene);
+  const problems = problemsAfter(taking.steps, target, input);
   // The service may well allow a namespace that we were not told of, and the old pod stays until it does.
   const isUncertain = ({ reason }: Problem): boolean => reason === "NamespaceNotAllowed";
   const certain = problems.filter((problem) => !isUncertain(problem));
   if (certain.length > 0) throw new Refusal(`the service could not run it: ${certain.map(describeFinding).join("; ")}`);
-  const doubts = problems.map(
+  const caveats = problems.map(
     (problem) => `unless the service has other settings than adopt: ${describeFinding(problem)}`,
   );
-  return { steps: guarded([...taking.steps, ...handing], scene), notes: [...taking.notes, ...doubts] };
+  return { steps: guarded([...taking.steps, ...handing], input), notes: [...taking.notes, ...caveats] };
 }
 
 /** Only the probe, which takes its change back, may come before Metacontroller is known to be there. */
-function guarded(steps: Step[], scene: Scene): Step[] {
+function guarded(steps: Step[], input: AdoptionInput): Step[] {
   const firstLasting = steps.findIndex(({ action }) => action.kind !== "probe");
-  return firstLasting < 0 ? steps : steps.toSpliced(firstLasting, 0, ...awaitMetacontroller(scene));
+  return firstLasting < 0 ? steps : steps.toSpliced(firstLasting, 0, ...awaitMetacontroller(input));
 }
 
 /** What the hook would object to once these steps are taken. */
-function problemsAfter(steps: Step[], { parent }: Target, { draft, objects, settings, now }: Scene): Problem[] {
+function problemsAfter(
+  steps: Step[],
+  { parent }: Target,
+  { resolved, objects, settings, now }: AdoptionInput,
+): Problem[] {
   const written = steps.flatMap(({ action }) => (action.kind === "replace" ? [action.object] : []));
-  const gone = oldManager(objects, "Deployment", draft.owner).map(titleOf);
+  const gone = oldManager(objects, "Deployment", resolved.parent).map(titleOf);
   const related = uniqueBy([...written, ...objects], titleOf).filter((object) => !gone.includes(titleOf(object)));
-  const prepared = prepare(readRequest({ parent, children: [], related }, settings), now);
-  return [...prepared.draft.problems, ...prepared.obstacles].map((problem) => ({
+  const checked = check(resolve({ parent, children: [], related }, settings), now);
+  return [...checked.resolved.problems, ...checked.blockers].map((problem) => ({
     ...problem,
     // Its advice is to run adopt.
     message:

@@ -1,13 +1,13 @@
 import { CA_KEY, CONFIG_KEY, RECORD_KEY } from "../../api/names.ts";
-import type { Owner } from "../../api/parent.ts";
+import type { Parent } from "../../api/parent.ts";
 import type { PreviousStatus } from "../../api/previous-status.ts";
-import { emptyRecord, type RegistrationRecord, type Runner, readRecord } from "../../api/record.ts";
+import { emptyRecord, type GitLabRunner, type RegistrationRecord, readRecord } from "../../api/record.ts";
 import { DEFAULT_GITLAB_URL } from "../../api/spec.ts";
 import { readStoredConfig } from "../../config/runner-config.ts";
 import { gitLabUrl } from "../../core/url.ts";
 import { TOKEN_FORM } from "../../gitlab/client.ts";
 import { readKey } from "../../protocol/objects.ts";
-import type { Draft } from "../../resolve/spec.ts";
+import type { ResolvedSpec } from "../../resolve/spec.ts";
 import { matches } from "../../resolve/wanted.ts";
 import { TOKEN_KEY_PREFIX } from "./go-operator.ts";
 import type { ClusterObject } from "./kubectl.ts";
@@ -15,7 +15,7 @@ import { Refusal, titleOf } from "./steps.ts";
 
 interface GoSources {
   secret: ClusterObject;
-  draft: Draft;
+  resolved: ResolvedSpec;
   previous: PreviousStatus;
   now: number;
 }
@@ -24,11 +24,11 @@ interface GoSources {
  * Joins the ids in status with the tokens in the Go operator's Secret. Only managed entries count: that operator
  * keeps an id in status after its entry has become bring-your-own, and such a token is not ours to delete.
  */
-export function goRecord({ secret, draft, previous, now }: GoSources): RegistrationRecord {
+export function goRecord({ secret, resolved, previous, now }: GoSources): RegistrationRecord {
   const tables = readStoredConfig(readKey(secret, CONFIG_KEY) ?? "")?.runners ?? [];
   if (tables.length === 0)
     throw new Refusal(`the ${titleOf(secret)} has no readable ${CONFIG_KEY} with a runner in it`);
-  const runners = draft.entries.flatMap(({ name: entry, wanted }): Runner[] => {
+  const runners = resolved.entries.flatMap(({ name: entry, wanted }): GitLabRunner[] => {
     const key = TOKEN_KEY_PREFIX + entry;
     const token = readKey(secret, key)?.trim();
     const table = tables.find(({ name }) => name === entry);
@@ -47,29 +47,33 @@ export function goRecord({ secret, draft, previous, now }: GoSources): Registrat
   });
   const pem = readKey(secret, CA_KEY);
   // The hook keeps the CA of a URL that the spec has left only if the record has it.
-  const earlierUrls = new Set(runners.map(({ url }) => url).filter((url) => url !== draft.instance?.url));
+  const earlierUrls = new Set(runners.map(({ url }) => url).filter((url) => url !== resolved.instance?.url));
   const authorities = pem === undefined ? [] : [...earlierUrls].map((url) => ({ url, pem }));
-  return { ...emptyRecord(draft.owner.uid), runners, authorities };
+  return { ...emptyRecord(resolved.parent.uid), runners, authorities };
 }
 
-export function restoredRecord(secret: ClusterObject, owner: Owner, elsewhere: ClusterObject[]): RegistrationRecord {
+export function restoredRecord(secret: ClusterObject, parent: Parent, elsewhere: ClusterObject[]): RegistrationRecord {
   const read = readRecord(readKey(secret, RECORD_KEY) ?? "");
   if ("fault" in read) throw new Refusal(`${RECORD_KEY} in the ${titleOf(secret)} ${read.fault}`);
-  const original = elsewhere.find(({ metadata }) => metadata.uid === read.record.uid && metadata.uid !== owner.uid);
+  const original = elsewhere.find(({ metadata }) => metadata.uid === read.record.uid && metadata.uid !== parent.uid);
   if (original !== undefined) {
     throw new Refusal(
       `the runners in the ${titleOf(secret)} are in use by the ${titleOf(original)}; delete the copy, or that object with --cascade=orphan`,
     );
   }
-  return { ...read.record, uid: owner.uid };
+  return { ...read.record, uid: parent.uid };
 }
 
 /** What becomes of each runner once the hook reads the record. */
-export function fatesOf(record: RegistrationRecord, draft: Draft, previous: PreviousStatus): string[] {
-  const about = (entry: string, fate: string): string => `entry ${JSON.stringify(entry)}: ${fate}`;
+export function describeEffects(
+  record: RegistrationRecord,
+  resolved: ResolvedSpec,
+  previous: PreviousStatus,
+): string[] {
+  const about = (entry: string, effect: string): string => `entry ${JSON.stringify(entry)}: ${effect}`;
   const isRecorded = (name: string): boolean => record.runners.some(({ entry }) => entry === name);
   const recorded = record.runners.map((runner) => {
-    const wanted = draft.entries.find(({ name }) => name === runner.entry)?.wanted;
+    const wanted = resolved.entries.find(({ name }) => name === runner.entry)?.wanted;
     if (wanted && matches(runner, wanted)) return about(runner.entry, `runner ${runner.id} keeps its id and token`);
     const verb = wanted === undefined ? "delete" : wanted.inPlace ? "update or replace" : "replace";
     return about(
@@ -80,7 +84,7 @@ export function fatesOf(record: RegistrationRecord, draft: Draft, previous: Prev
   return [
     ...recorded,
     ...record.retiring.map(({ entry, id }) => about(entry, `the service will delete the replaced runner ${id}`)),
-    ...draft.entries
+    ...resolved.entries
       .filter(({ name, wanted }) => wanted !== undefined && !isRecorded(name))
       .map(({ name }) => about(name, "it has no runner yet, so the service will create one")),
     ...[...previous.runners]

@@ -7,12 +7,13 @@ import type { RequestView } from "../../resolve/request.ts";
 import { claimed, isChild, otherController, ownedBy, reclaimedChildren } from "./claim.ts";
 import { oldManager, TOKEN_KEY_PREFIX, tokenKeysOf } from "./go-operator.ts";
 import type { ClusterObject } from "./kubectl.ts";
-import { fatesOf, goRecord, restoredRecord } from "./records.ts";
+import { describeEffects, goRecord, restoredRecord } from "./records.ts";
 import { type Plan, Refusal, type Step, titleOf } from "./steps.ts";
 
 /** One object and all that its plan may depend on. */
-export interface Scene extends RequestView {
-  parent: ClusterObject;
+export interface AdoptionInput extends RequestView {
+  /** The parent, as kubectl shows it. */
+  object: ClusterObject;
   /** The objects with the children's name, whoever owns them. */
   secret: ClusterObject | undefined;
   account: ClusterObject | undefined;
@@ -26,41 +27,41 @@ export interface Scene extends RequestView {
  * The steps that end the name conflict. The Secret is first: its record makes the ids safe, and the hook goes on
  * doing nothing while any other name is taken.
  */
-export function takeOver(scene: Scene): Plan {
-  const { draft, secret, account, objects } = scene;
-  const { owner } = draft;
-  const { steps, notes } = takeSecret(scene);
-  const children = reclaimedChildren(objects, owner);
+export function takeOver(input: AdoptionInput): Plan {
+  const { resolved, secret, account, objects } = input;
+  const { parent } = resolved;
+  const { steps, notes } = takeSecret(input);
+  const children = reclaimedChildren(objects, parent);
   // The old pod's credentials are tied to this very account. One that the hook does not want, it would delete.
-  const isAccountWanted = tokenKeysOf(secret).length > 0 && !draft.manager?.spec.runner_service_account?.name;
-  if (isAccountWanted && account && !isChild(account, owner) && !children.some(({ kind }) => kind === account.kind)) {
-    const bare = { apiVersion: "v1", kind: account.kind, metadata: childMetadata(owner, childName(owner)) };
-    if (!otherController(account, owner)) children.push(claimed(account, owner, bare));
+  const isAccountWanted = tokenKeysOf(secret).length > 0 && !resolved.manager?.spec.runner_service_account?.name;
+  if (isAccountWanted && account && !isChild(account, parent) && !children.some(({ kind }) => kind === account.kind)) {
+    const bare = { apiVersion: "v1", kind: account.kind, metadata: childMetadata(parent, childName(parent)) };
+    if (!otherController(account, parent)) children.push(claimed(account, parent, bare));
   }
   const claims = children.map(
     (object): Step => ({ sentence: `make the ${titleOf(object)} a child`, action: { kind: "replace", object } }),
   );
-  return { steps: [...steps, ...claims, ...freeDeploymentName(scene)], notes };
+  return { steps: [...steps, ...claims, ...freeDeploymentName(input)], notes };
 }
 
 /**
  * The ReplicaSet gets a new controller and is not just orphaned: any Deployment with the same selector, such as that
  * of a MultiRunner of the same name, would adopt it and stop its pod with 30 s of grace.
  */
-function freeDeploymentName({ draft: { owner }, objects }: Scene): Step[] {
-  const [object] = oldManager(objects, "Deployment", owner);
+function freeDeploymentName({ resolved: { parent }, objects }: AdoptionInput): Step[] {
+  const [object] = oldManager(objects, "Deployment", parent);
   if (object === undefined || isBeingDeleted(object)) return [];
   const spec = isTable(object.spec) ? object.spec : {};
   const pause: Step = {
     sentence: `pause the old ${titleOf(object)}, so that it starts nothing new`,
     action: { kind: "replace", object: { ...object, spec: { ...spec, paused: true } } },
   };
-  const moves = oldManager(objects, "ReplicaSet", owner)
-    .filter((replicaSet) => controllerUid(replicaSet) !== owner.uid && !isBeingDeleted(replicaSet))
+  const moves = oldManager(objects, "ReplicaSet", parent)
+    .filter((replicaSet) => controllerUid(replicaSet) !== parent.uid && !isBeingDeleted(replicaSet))
     .map(
       (replicaSet): Step => ({
-        sentence: `make the ${owner.kind} the owner of the old ${titleOf(replicaSet)}`,
-        action: { kind: "replace", object: ownedBy(replicaSet, owner) },
+        sentence: `make the ${parent.kind} the parent of the old ${titleOf(replicaSet)}`,
+        action: { kind: "replace", object: ownedBy(replicaSet, parent) },
       }),
     );
   const removal: Step = {
@@ -70,31 +71,31 @@ function freeDeploymentName({ draft: { owner }, objects }: Scene): Step[] {
   return [...(spec.paused ? [] : [pause]), ...moves, removal];
 }
 
-function takeSecret(scene: Scene): Plan {
-  const { secret, draft, observed, previous } = scene;
-  const { owner } = draft;
-  if (secret === undefined) return withoutSecret(scene);
+function takeSecret(input: AdoptionInput): Plan {
+  const { secret, resolved, observed, previous } = input;
+  const { parent } = resolved;
+  if (secret === undefined) return withoutSecret(input);
   const hasRecord = readKey(secret, RECORD_KEY) !== undefined;
-  if (hasRecord && isChild(secret, owner) && !observed.recordProblem) return { steps: [], notes: [] };
-  checkSecret(secret, scene);
+  if (hasRecord && isChild(secret, parent) && !observed.recordProblem) return { steps: [], notes: [] };
+  checkSecret(secret, input);
 
-  const record = hasRecord ? restoredRecord(secret, owner, scene.elsewhere) : goRecord({ ...scene, secret });
+  const record = hasRecord ? restoredRecord(secret, parent, input.elsewhere) : goRecord({ ...input, secret });
   // config.toml stays as it is; the hook renders it anew under the service's own settings.
-  const applied = buildSecret(owner, readKey(secret, CONFIG_KEY) ?? "", record);
-  const data = { ...keysOfOldPod(secret, scene), ...observedObject.parse(applied).data };
+  const applied = buildSecret(parent, readKey(secret, CONFIG_KEY) ?? "", record);
+  const data = { ...keysOfOldPod(secret, input), ...observedObject.parse(applied).data };
   const write: Step = {
     sentence: `record the runners in the ${titleOf(secret)} and make it a child`,
-    action: { kind: "replace", object: claimed({ ...secret, data }, owner, applied) },
+    action: { kind: "replace", object: claimed({ ...secret, data }, parent, applied) },
   };
   const probe: Step = {
     sentence: `check that the Go operator no longer reacts to a change of the ${titleOf(secret)}`,
-    action: { kind: "probe", secret: ownedBy(secret, owner) },
+    action: { kind: "probe", secret: ownedBy(secret, parent) },
   };
-  return { steps: hasRecord ? [write] : [probe, write], notes: fatesOf(record, draft, previous) };
+  return { steps: hasRecord ? [write] : [probe, write], notes: describeEffects(record, resolved, previous) };
 }
 
-function checkSecret(secret: ClusterObject, { draft }: Scene): void {
-  const controller = otherController(secret, draft.owner);
+function checkSecret(secret: ClusterObject, { resolved }: AdoptionInput): void {
+  const controller = otherController(secret, resolved.parent);
   if (controller !== undefined) throw new Refusal(`the ${titleOf(secret)} belongs to the ${controller}`);
   if (isBeingDeleted(secret)) {
     throw new Refusal(
@@ -108,21 +109,21 @@ function checkSecret(secret: ClusterObject, { draft }: Scene): void {
   }
 }
 
-function withoutSecret({ draft, previous, objects }: Scene): Plan {
-  const { owner } = draft;
+function withoutSecret({ resolved, previous, objects }: AdoptionInput): Plan {
+  const { parent } = resolved;
   const ids = [...previous.runners.values()].map(({ id }) => id);
-  const hasRemains = oldManager(objects, "Deployment", owner).length + reclaimedChildren(objects, owner).length > 0;
+  const hasRemains = oldManager(objects, "Deployment", parent).length + reclaimedChildren(objects, parent).length > 0;
   if (ids.length === 0 && !hasRemains) return { steps: [], notes: [] };
   const lost = ids.length > 0 ? `the token of runner ${ids.join(", ")}` : "the tokens";
   throw new Refusal(
-    `the Secret ${owner.namespace}/${childName(owner)}, which holds ${lost}, is missing; restore it, or delete the other objects of that name to register anew`,
+    `the Secret ${parent.namespace}/${childName(parent)}, which holds ${lost}, is missing; restore it, or delete the other objects of that name to register anew`,
   );
 }
 
 /** The old pod reads its CA from the Secret, also after it has reloaded a config.toml that names a newer one. */
-function keysOfOldPod(secret: ClusterObject, { draft }: Scene): Record<string, string> {
+function keysOfOldPod(secret: ClusterObject, { resolved }: AdoptionInput): Record<string, string> {
   const keys = tokenKeysOf(secret);
-  const ca = keys.length > 0 ? joinCertificates(readKey(secret, CA_KEY), draft.instance?.ca) : undefined;
+  const ca = keys.length > 0 ? joinCertificates(readKey(secret, CA_KEY), resolved.instance?.ca) : undefined;
   return {
     ...Object.fromEntries(Object.entries(secret.data ?? {}).filter(([key]) => keys.includes(key))),
     ...(ca !== undefined && { [CA_KEY]: Buffer.from(ca).toString("base64") }),

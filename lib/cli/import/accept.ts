@@ -5,8 +5,8 @@ import { describeFinding, type Finding } from "../../core/finding.ts";
 import { formatPath, groupBy, type Path } from "../../core/json.ts";
 import { findUnwritable } from "../../core/toml.ts";
 import { compositeRequest } from "../../protocol/messages.ts";
-import { prepare, readRequest } from "../../render/check.ts";
-import { PLACEHOLDER_TOKEN } from "../../render/dry-run.ts";
+import { check, PLACEHOLDER_TOKEN } from "../../render/check.ts";
+import { resolve } from "../../resolve/request.ts";
 import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
 import { templateFault } from "./chart/values.ts";
 import type { Ledger } from "./ledger.ts";
@@ -25,9 +25,9 @@ interface Candidate extends Setting {
 }
 
 /** Takes out of a spec whatever the hook would refuse or ignore, until it has nothing more to say. */
-export function accepted(kind: Kind, identity: Identity, draft: Setting[], ledger: Ledger): Setting[] {
-  let spec: Candidate[] = draft;
-  const unusable = draft.flatMap((setting) => {
+export function accepted(kind: Kind, identity: Identity, unchecked: Setting[], ledger: Ledger): Setting[] {
+  let spec: Candidate[] = unchecked;
+  const unusable = unchecked.flatMap((setting) => {
     const reason = templateFault(setting) ?? whyUnwritable(setting);
     return reason ? [{ path: setting.path, reason }] : [];
   });
@@ -35,7 +35,7 @@ export function accepted(kind: Kind, identity: Identity, draft: Setting[], ledge
   for (const { path, reason } of unusable) spec = takeOut(spec, path, reason, ledger);
   let rounds = 0;
   spec = renumbered(spec);
-  for (let faults = check(kind, identity, spec); faults.length > 0; faults = check(kind, identity, spec)) {
+  for (let faults = faultsOf(kind, identity, spec); faults.length > 0; faults = faultsOf(kind, identity, spec)) {
     // Entries do not depend on each other, so one check serves them all.
     const groups = byEntry(faults, ({ path = [] }) => path.slice(1));
     limitFaults(groups.values(), rounds++);
@@ -105,7 +105,7 @@ function otherType(value: unknown): unknown {
   return scalarOf(value);
 }
 
-function check(kind: Kind, identity: Identity, spec: Setting[]): Finding<string>[] {
+function faultsOf(kind: Kind, identity: Identity, spec: Setting[]): Finding<string>[] {
   // Secrets of the user's cannot be seen from here, so each is taken to hold what it should.
   const standIns = spec.map((setting): Setting => {
     const { path, value } = setting;
@@ -115,7 +115,7 @@ function check(kind: Kind, identity: Identity, spec: Setting[]): Finding<string>
     return { ...setting, path: path[0] === "runner_env" ? path : [...path, "value"], value: text };
   });
   const request = compositeRequest.parse({ parent: buildManifests(kind, identity, standIns).object });
-  const { problems, warnings } = prepare(readRequest(request, ANY_NAMESPACE), 0).draft;
+  const { problems, warnings } = check(resolve(request, ANY_NAMESPACE), 0).resolved;
   const idle = warnings.filter(({ reason, path }) => reason !== "BindingNeeded" && path?.at(-1) !== "limit");
   return problems.length > 0 ? problems : idle;
 }

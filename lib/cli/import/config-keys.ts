@@ -1,8 +1,7 @@
-import { foldCase } from "../../core/toml.ts";
 import { findKey, type KnownKey, suggestKey } from "../../config/known-keys.ts";
 import { InputError } from "../../core/documents.ts";
 import { formatPath, isTable, type Path, type Table } from "../../core/json.ts";
-import { parseToml } from "../../core/toml.ts";
+import { foldCase, parseToml } from "../../core/toml.ts";
 import { EMPTY, type Ledger } from "./ledger.ts";
 import { PathSet } from "./path-set.ts";
 import { isEmpty, type Setting } from "./setting.ts";

@@ -12,7 +12,7 @@ import { Ledger, type Note } from "./ledger.ts";
 import { buildManifests } from "./manifests.ts";
 import { readRelease } from "./release.ts";
 import { type Setting, textAt, under, without } from "./setting.ts";
-import { chooseRunners, draftSpec, jobNamespace } from "./spec.ts";
+import { buildSpec, chooseRunners, jobNamespace } from "./spec.ts";
 
 export interface ImportFlags {
   name?: string;
@@ -42,8 +42,8 @@ export function convert(text: string, file: string, flags: ImportFlags): Convers
     name: flags.name ?? asName(ownName) ?? asName(parse(file).name.replace(/values|config/gi, "")) ?? "runner",
     namespace: flags.namespace ?? input.namespace ?? jobNamespace(runners),
   };
-  const { kind, spec: draft } = draftSpec(input, runners, identity, ledger);
-  const spec = accepted(kind, identity, draft, ledger);
+  const { kind, spec: unchecked } = buildSpec(input, runners, identity, ledger);
+  const spec = accepted(kind, identity, unchecked, ledger);
   ledger.carry(spec);
   leaveUnused(input.values, ledger);
   for (const setting of spec.filter(({ path }) => `${path}`.endsWith("executor_config,namespace"))) {

@@ -11,7 +11,7 @@ export interface Note {
   about?: { place: string; path: string };
 }
 
-interface Fate {
+interface Outcome {
   source: Source;
   reason: string;
 }
@@ -24,7 +24,7 @@ const CARRIED = "";
  * setting cannot lose it.
  */
 export class Ledger {
-  readonly #fates = new Map<Source, string | undefined>();
+  readonly #outcomes = new Map<Source, string | undefined>();
   readonly #empty = new Set<Source>();
   readonly #remarks: Note[] = [];
   readonly #used = { values: 0, size: 0, layers: 0 };
@@ -34,7 +34,7 @@ export class Ledger {
     this.#count(value, base);
     return flatten(value).map((leaf) => {
       const source = { document, path: [...base, ...leaf.path] };
-      this.#fates.set(source, undefined);
+      this.#outcomes.set(source, undefined);
       if (isEmpty(leaf.value)) this.#empty.add(source);
       return { ...leaf, sources: [source] };
     });
@@ -61,14 +61,14 @@ export class Ledger {
   /** For settings that are in the output, or that decided something in it. */
   carry(settings: Setting[]): void {
     for (const source of settings.flatMap(({ sources }) => sources)) {
-      this.#fates.set(source, this.#fates.get(source) ?? CARRIED);
+      this.#outcomes.set(source, this.#outcomes.get(source) ?? CARRIED);
     }
   }
 
   /** The first reason stands. Returns no settings, for a stage to pass on. */
   leave(settings: Setting[], reason: string): Setting[] {
     for (const source of settings.flatMap(({ sources }) => sources)) {
-      this.#fates.set(source, this.#fates.get(source) || reason);
+      this.#outcomes.set(source, this.#outcomes.get(source) || reason);
     }
     return [];
   }
@@ -76,7 +76,7 @@ export class Ledger {
   /** For the settings that nothing has claimed. */
   leaveRest(settings: Setting[], reason: string): void {
     for (const source of settings.flatMap(({ sources }) => sources)) {
-      this.#fates.set(source, this.#fates.get(source) ?? (this.#empty.has(source) ? EMPTY : reason));
+      this.#outcomes.set(source, this.#outcomes.get(source) ?? (this.#empty.has(source) ? EMPTY : reason));
     }
   }
 
@@ -103,11 +103,11 @@ export class Ledger {
   }
 
   notes(): Note[] {
-    const fates = [...this.#fates].map(([source, fate]) => {
+    const outcomes = [...this.#outcomes].map(([source, outcome]) => {
       const unclaimed = this.#empty.has(source) ? EMPTY : "has no counterpart in a Runner";
-      return { source, reason: fate ?? unclaimed };
+      return { source, reason: outcome ?? unclaimed };
     });
-    const left = summarised(fates).map(
+    const left = summarised(outcomes).map(
       ({ source, reason }): Note => ({ kind: "left out", message: reason, about: describe(source) }),
     );
     return uniqueBy([...left, ...this.#remarks], (note) => JSON.stringify(note));
@@ -119,12 +119,12 @@ function beyond(limit: string): InputError {
 }
 
 /** The leaves that are left out. A table or list stands for its leaves if all that say something share a reason. */
-function summarised(fates: Fate[]): Fate[] {
-  const visit = (members: Fate[], depth: number): Fate[] => {
+function summarised(outcomes: Outcome[]): Outcome[] {
+  const visit = (members: Outcome[], depth: number): Outcome[] => {
     const telling = members.filter(({ reason }) => reason !== EMPTY);
     const [first = members[0]] = telling;
     if (first === undefined) return [];
-    const stepsOf = (some: Fate[]): unknown[] => [...new Set(some.map(({ source }) => source.path[depth]))];
+    const stepsOf = (some: Outcome[]): unknown[] => [...new Set(some.map(({ source }) => source.path[depth]))];
     const isUniform = telling.every(({ reason }) => reason === first.reason);
     if (isUniform && first.reason !== CARRIED && stepsOf(telling).length !== 1 && (depth > 0 || telling.length > 0)) {
       return [{ ...first, source: { ...first.source, path: first.source.path.slice(0, depth) } }];
@@ -133,7 +133,7 @@ function summarised(fates: Fate[]): Fate[] {
       return step === undefined ? branch.filter(({ reason }) => reason !== CARRIED) : visit(branch, depth + 1);
     });
   };
-  return [...groupBy(fates, ({ source }) => source.document).values()].flatMap((members) => visit(members, 0));
+  return [...groupBy(outcomes, ({ source }) => source.document).values()].flatMap((members) => visit(members, 0));
 }
 
 function describe({ document, path }: Source): Note["about"] {

@@ -22,7 +22,7 @@ export interface Runners {
 }
 
 /** The fields of the object, before the hook's checks have seen them. */
-export function draftSpec(
+export function buildSpec(
   { config, fields }: Installation,
   { url, tables }: Runners,
   identity: Identity,

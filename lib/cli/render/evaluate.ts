@@ -1,17 +1,18 @@
-import { childName, OWNER_LABEL } from "../../api/names.ts";
-import { type ParentObject, readOwner } from "../../api/parent.ts";
+import { childName, PARENT_LABEL } from "../../api/names.ts";
+import { type ParentObject, readParent } from "../../api/parent.ts";
 import { GROUP } from "../../api/spec.ts";
 import type { Finding } from "../../core/finding.ts";
 import { groupBy, isTable } from "../../core/json.ts";
 import type { CompositeRequest } from "../../protocol/messages.ts";
 import type { Child, ObservedObject } from "../../protocol/objects.ts";
-import { prepare, readRequest } from "../../render/check.ts";
+import { check } from "../../render/check.ts";
+import { resolve } from "../../resolve/request.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { namespaceOf, readEnvelope } from "./envelope.ts";
 import { type Manifest, metadataOf } from "./manifests.ts";
 import { type Neighbours, resolveReferences } from "./related.ts";
 
-export interface Surroundings {
+export interface RenderInput {
   named: ReturnType<typeof indexManifests>;
   /** For objects that name none. */
   namespace: string;
@@ -42,52 +43,53 @@ export function indexManifests(
 }
 
 /** Takes one Runner or MultiRunner as far as the sync hook goes before it calls GitLab. */
-export function evaluate(manifest: Manifest, around: Surroundings): Evaluation {
-  const { parent, problems } = readEnvelope(manifest, around.namespace);
+export function evaluate(manifest: Manifest, input: RenderInput): Evaluation {
+  const { parent, problems } = readEnvelope(manifest, input.namespace);
   if (parent === undefined) return { errors: problems, warnings: [] };
 
   // A repository may define one Secret once per cluster; the one in the same file is the likeliest.
   const neighbours = (name: string): Manifest[] =>
-    around
+    input
       .named(parent.metadata.namespace, name)
       .toSorted((a, b) => Number(b.file === manifest.file) - Number(a.file === manifest.file));
   const references = resolveReferences(parent, neighbours);
   const request = { parent, children: [], related: references.related };
   const inCluster = { ...request, related: [...request.related, ...namesakes(parent, neighbours)] };
 
-  const { settings, knowsBuildNamespaces } = around;
+  const { settings, knowsBuildNamespaces } = input;
   const assumed = knowsBuildNamespaces ? settings : { ...settings, buildNamespaces: [{ name: "*", from: ["*"] }] };
-  const { draft, obstacles, projection } = prepare(readRequest(inCluster, assumed), 0);
+  const { resolved, blockers, dryRun } = check(resolve(inCluster, assumed), 0);
   const errors = [
     ...problems,
-    ...draft.warnings.filter(({ reason }) => reason === "UnknownField"),
+    ...resolved.warnings.filter(({ reason }) => reason === "UnknownField"),
     ...references.problems,
-    ...draft.problems,
-    ...obstacles,
+    ...resolved.problems,
+    ...blockers,
   ];
   const warnings = [
-    ...draft.warnings.filter(({ reason }) => reason !== "UnknownField"),
+    ...resolved.warnings.filter(({ reason }) => reason !== "UnknownField"),
     ...(knowsBuildNamespaces ? [] : otherBuildNamespaces(request, settings)),
   ];
-  const { children, config } = projection.assembly;
+  const { children, config } = dryRun;
   return { errors, warnings, ...(errors.length === 0 && { rendering: { request, children, config } }) };
 }
 
 function otherBuildNamespaces(request: CompositeRequest, settings: Settings): Finding<string>[] {
   const message =
     "is not this object's namespace, so the service must allow it; pass --config or --allowed-build-namespaces to check";
-  return readRequest(request, settings)
-    .draft.problems.filter(({ reason }) => reason === "NamespaceNotAllowed")
+  return resolve(request, settings)
+    .resolved.problems.filter(({ reason }) => reason === "NamespaceNotAllowed")
     .map((problem) => ({ ...problem, message }));
 }
 
 /** The user's own objects that would stand in a child's way. Either operator's exported children are not. */
 function namesakes(parent: ParentObject, neighbours: Neighbours): ObservedObject[] {
-  const name = childName(readOwner(parent));
+  const name = childName(readParent(parent));
   return neighbours(name).flatMap((neighbour) => {
     const { labels, ownerReferences } = metadataOf(neighbour);
     const isChild =
-      (isTable(labels) && OWNER_LABEL in labels) || [ownerReferences].flat().some((one) => isControlledBy(one, parent));
+      (isTable(labels) && PARENT_LABEL in labels) ||
+      [ownerReferences].flat().some((one) => isControlledBy(one, parent));
     return isChild ? [] : [{ kind: String(neighbour.value.kind), metadata: { name } }];
   });
 }

@@ -33,13 +33,13 @@ export async function renderFiles(files: string[], flags: RenderFlags): Promise<
   const settings = resolveSettings(flags, await loadConfigFile(flags));
   const knowsBuildNamespaces = flags.config !== undefined || flags.allowedBuildNamespaces !== undefined;
   const { manifests, faults } = await readInput(files);
-  const around = {
+  const input = {
     named: indexManifests(manifests, flags.namespace),
     namespace: flags.namespace,
     settings,
     knowsBuildNamespaces,
   };
-  const results = manifests.filter(isMeantForUs).map((manifest) => ({ manifest, ...evaluate(manifest, around) }));
+  const results = manifests.filter(isMeantForUs).map((manifest) => ({ manifest, ...evaluate(manifest, input) }));
 
   const findings = [
     ...faults.map(faultLine),

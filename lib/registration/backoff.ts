@@ -1,0 +1,103 @@
+import { refKey } from "../api/record.ts";
+import type { Problem } from "../core/finding.ts";
+import { sha256 } from "../core/json.ts";
+import { DAY, HOUR, MINUTE, type Pauses, pauseAfter, SECOND } from "../core/time.ts";
+import type { GitLabFailure } from "../gitlab/failure.ts";
+import { type Call, type Moment, TASKS, type Task } from "./calls.ts";
+import type { EntryInput } from "./input.ts";
+import type { Backoff, EntryState } from "./state.ts";
+
+/** How long a deletion waits for a GitLab that does not answer. */
+const DELETION_TIMEOUT = 15 * MINUTE;
+/** That time may have run out while the service, and not GitLab, was away. */
+const LEAST_TIME_TRYING = 30 * SECOND;
+
+const TASK_TEXTS: Record<Task, string> = {
+  search: "search for stray runners",
+  create: "create the runner",
+  confirm: "check the runner's token",
+  update: "update the runner",
+  reset: "reset the runner's token",
+  check: "check the runner's token",
+  delete: "delete the runner",
+};
+
+export function backoffKey(call: Call): string {
+  return TASKS[call.kind] === "delete" && "runner" in call ? `delete ${refKey(call.runner)}` : TASKS[call.kind];
+}
+
+/** The finalize hook and the guard share a deletion's back-off, although only one of them has the access token. */
+function inputDigest(call: Call, { deletion, wanted, credentials }: EntryInput): string {
+  return deletion
+    ? "deletion"
+    : sha256(JSON.stringify([wanted?.hash, credentials, "runner" in call && call.runner.token]));
+}
+
+export function backoffOf(call: Call, input: EntryInput, state: EntryState): Backoff | undefined {
+  const backoff = state.backoffs.get(backoffKey(call));
+  return backoff && backoff.input === inputDigest(call, input) ? backoff : undefined;
+}
+
+export function hasGivenUp(failed: Pick<Backoff, "firstFailedAt" | "lastFailedAt">, { deletion }: EntryInput): boolean {
+  const hasTried = failed.lastFailedAt - failed.firstFailedAt >= LEAST_TIME_TRYING;
+  return deletion !== undefined && failed.lastFailedAt - deletion.since >= (hasTried ? DELETION_TIMEOUT : DAY);
+}
+
+export function nextBackoff(state: EntryState, call: Call, failure: GitLabFailure, { input, now }: Moment): Backoff {
+  const { heldBack, maybeApplied, retryAt = 0 } = failure.details;
+  const last = backoffOf(call, input, state);
+  const mayLeak = call.kind === "create" && maybeApplied === true && !call.couldLook;
+  const problem = problemOf(failure, TASKS[call.kind], mayLeak);
+  // Reset the back-off when the reason changes, except after an unconfirmed create: each retry may leak a runner.
+  const failures =
+    (last && (last.problem.reason === problem.reason || mayLeak) ? last.failures : 0) + (heldBack ? 0 : 1);
+  const pause = heldBack ? 1 : pauseAfter(failures, pausesFor(problem, input));
+  const failed = { firstFailedAt: last?.firstFailedAt ?? now, lastFailedAt: now };
+  const isReported = hasGivenUp(failed, input);
+  return {
+    input: inputDigest(call, input),
+    problem,
+    failures,
+    retryAt: Math.max(now + pause, retryAt),
+    isReported,
+    ...failed,
+  };
+}
+
+function pausesFor({ reason }: Problem, { settings: { syncPeriod }, deletion }: EntryInput): Pauses {
+  if (deletion) return { first: SECOND, factor: 2, most: MINUTE };
+  if (reason === "CreateUnconfirmed") return { first: MINUTE, factor: 5, most: 6 * HOUR };
+  if (reason === "GitLabUnavailable") return { first: SECOND, factor: 2, most: Math.min(5 * MINUTE, syncPeriod) };
+  return { first: 15 * SECOND, factor: 4, most: syncPeriod };
+}
+
+type Advice = [reason: Problem["reason"], fix: string];
+
+const ADVICE: Record<GitLabFailure["kind"] | "mayLeak" | "updateForbidden", Advice> = {
+  mayLeak: [
+    "CreateUnconfirmed",
+    "it may exist all the same, so look for it in GitLab; an access token with the api scope recovers by itself",
+  ],
+  updateForbidden: [
+    "UpdateForbidden",
+    "give the access token the api or manage_runner scope, or set update_strategy to Recreate",
+  ],
+  unavailable: ["GitLabUnavailable", "retrying, so check GitLab and the way to it"],
+  untrusted: ["GitLabUntrusted", "give GitLab's CA in caCertificate, and check the URL"],
+  notAllowed: ["GitLabUrlNotAllowed", "ask for it to be added to --allowed-gitlab-urls"],
+  unauthorized: ["AccessTokenRejected", "replace the access token"],
+  forbidden: [
+    "AccessTokenRejected",
+    "the access token needs the create_runner or api scope, and a role that may manage runners there",
+  ],
+  intercepted: ["GitLabRefused", "check gitlab_instance_url, and any gateway in front of GitLab"],
+  tooManyRunners: ["GitLabRefused", "delete the scope's unused runners in GitLab"],
+  notFound: ["GitLabRefused", "correct create_options or gitlab_instance_url"],
+  refused: ["GitLabRefused", "correct create_options or gitlab_instance_url"],
+};
+
+function problemOf({ kind, message }: GitLabFailure, task: Task, mayLeak: boolean): Problem {
+  const [reason, fix] =
+    ADVICE[mayLeak ? "mayLeak" : kind === "forbidden" && task === "update" ? "updateForbidden" : kind];
+  return { reason, message: `could not ${TASK_TEXTS[task]} (${message}); ${fix}` };
+}

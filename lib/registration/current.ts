@@ -1,0 +1,67 @@
+import { type GitLabRunner, isSameRunner, type RetiringRunner, type RunnerRef, retired } from "../api/record.ts";
+import { credentialsKey } from "../gitlab/connection.ts";
+import { editEffect, matches, type WantedRunner } from "../resolve/wanted.ts";
+import type { EntryInput } from "./input.ts";
+import {
+  type EntryState,
+  type IssuedRunner,
+  isOursToRecord,
+  type KnownRunner,
+  knownAs,
+  tokenStateOf,
+} from "./state.ts";
+
+/** The runners whose token this caller may be given. */
+export function issuedToCaller({ credentials }: EntryInput, state: EntryState): IssuedRunner[] {
+  const key = credentials && credentialsKey(credentials);
+  return [...state.runners.values()].flatMap(({ state, issued }) =>
+    issued && issued.credentialsKey === key && state !== "retiring" ? issued : [],
+  );
+}
+
+export function isConfirmed(known: KnownRunner | undefined, { secretVersion }: EntryInput): boolean {
+  return known?.state === "issued" && secretVersion !== undefined && known.secretVersion === secretVersion;
+}
+
+/** The runner that the entry has now: one that waits to be stored, or else the recorded one. */
+export function currentRunner(input: EntryInput, state: EntryState): GitLabRunner | undefined {
+  const confirmed = issuedToCaller(input, state).filter((runner) => isConfirmed(knownAs(state, runner), input));
+  const recorded = confirmed.find((runner) => isSameRunner(runner, input.stored)) ?? input.stored;
+  const target = targetOf(input, recorded);
+  return (target && confirmed.findLast((runner) => editEffect(runner, target) !== "replace")) ?? recorded;
+}
+
+/** The runner to work towards. A blocked entry only ever gets another one like the one that it has. */
+export function targetOf({ wanted, intent }: EntryInput, current: GitLabRunner | undefined): WantedRunner | undefined {
+  return intent === "blocked" && !matches(current, wanted) ? undefined : wanted;
+}
+
+export function needsNewRunner(target: WantedRunner, current: GitLabRunner | undefined, state: EntryState): boolean {
+  const effect = editEffect(current, target);
+  return effect === "create" || effect === "replace" || tokenStateOf(state, current)?.state === "irreparable";
+}
+
+export function recordedRunners({ stored, retiring }: EntryInput): RetiringRunner[] {
+  return stored ? [retired(stored), ...retiring] : retiring;
+}
+
+/** The runners that this process created or found. A token is left out unless this caller may have it. */
+export function runnersInMemory(input: EntryInput, state: EntryState): RetiringRunner[] {
+  const own = issuedToCaller(input, state);
+  return [...state.runners.values()]
+    .filter(isOursToRecord)
+    .map(({ id, url, issued }) => (issued && own.includes(issued) ? retired(issued) : { entry: input.entry, id, url }));
+}
+
+/** A runner whose id is known only from status. The id counts only together with our marker. */
+export function statusOnlyRunner(input: EntryInput, state: EntryState): RunnerRef | undefined {
+  const { statusId: id, wanted, stored, released } = input;
+  if (id === undefined || id === stored?.id || wanted === undefined || isStatusIdDeleted(input, state))
+    return undefined;
+  const others = [...input.retiring, ...released, ...runnersInMemory(input, state)];
+  return others.some((runner) => runner.id === id) ? undefined : { id, url: wanted.url };
+}
+
+export function isStatusIdDeleted({ statusId: id, wanted }: EntryInput, state: EntryState): boolean {
+  return id !== undefined && wanted !== undefined && knownAs(state, { id, url: wanted.url })?.state === "deleted";
+}

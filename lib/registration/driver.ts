@@ -1,0 +1,109 @@
+import { LRUCache } from "lru-cache";
+import pTimeout from "p-timeout";
+import type { Logger } from "pino";
+import { type Clock, SECOND } from "../core/time.ts";
+import type { CallEvent } from "./calls.ts";
+import { type Clients, execute } from "./execute.ts";
+import type { EntryInput } from "./input.ts";
+import { logCall, logEvent, newlyLeftBehind } from "./log.ts";
+import { type Outcome, outcomeOf } from "./outcome.ts";
+import { plan } from "./plan.ts";
+import { reduce } from "./reduce.ts";
+import { type EntryState, NEW_ENTRY } from "./state.ts";
+
+const MOST_OBJECTS = 20_000;
+/** Metacontroller gives up on a hook after 10 s. */
+const REPLY_WITHIN = 7 * SECOND;
+/** Once an entry is done, a sibling that is still waiting for GitLab holds the reply up for no longer than this. */
+const WAIT_FOR_SIBLINGS = SECOND;
+/** The rest waits for the next request, so that neither GitLab's answers nor a huge record can make a long loop. */
+const MOST_CALLS_PER_REQUEST = 20;
+
+export interface Dependencies extends Clients {
+  clock: Clock;
+  log: Logger;
+  onLeftBehind: () => void;
+}
+
+interface Entry {
+  state: EntryState;
+  /** The lock: one request at a time makes calls for an entry. */
+  work?: { done: Promise<unknown>; startedAt: number } | undefined;
+}
+
+/** Runs each entry's loop of plan, execute and reduce, and keeps the states between requests. */
+export class Driver {
+  readonly #dependencies: Dependencies;
+  readonly #objects = new LRUCache<string, Map<string, Entry>>({ max: MOST_OBJECTS, memoMethod: () => new Map() });
+
+  constructor(dependencies: Dependencies) {
+    this.#dependencies = dependencies;
+  }
+
+  /** By entry name. It also has the entries that have left the spec. */
+  entriesOf(uid: string): Map<string, Entry> {
+    return this.#objects.memo(uid);
+  }
+
+  /** Makes the calls that are due, for as long as a hook may take. Late work goes on, and a later request sees it. */
+  async run(inputs: EntryInput[]): Promise<Outcome[]> {
+    const entries = inputs.map((input) => {
+      const known = this.entriesOf(input.parent.uid);
+      const entry = known.get(input.entry) ?? { state: NEW_ENTRY };
+      known.set(input.entry, entry);
+      return { input, entry };
+    });
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<unknown>((reply, fail) => {
+      const turns = entries.map(async ({ input, entry }) => {
+        await this.#takeTurn(input, entry);
+        timer = timer?.refresh() ?? setTimeout(reply, WAIT_FOR_SIBLINGS);
+      });
+      Promise.all(turns)
+        .then(reply, fail)
+        .finally(() => clearTimeout(timer));
+    });
+    const now = this.#dependencies.clock();
+    return entries.map(({ input, entry }) => outcomeOf(input, entry.state, now, entry.work !== undefined));
+  }
+
+  async #takeTurn(input: EntryInput, entry: Entry): Promise<void> {
+    const { clock } = this.#dependencies;
+    const arrivedAt = clock();
+    const log = this.#dependencies.log.child({ ...input.parent, entry: input.entry });
+    const endsInTime = ({ done, startedAt }: NonNullable<Entry["work"]>): Promise<boolean> => {
+      const milliseconds = Math.max(1, Math.min(arrivedAt, startedAt) + REPLY_WITHIN - clock());
+      return pTimeout(
+        done.then(() => true),
+        { milliseconds, fallback: () => false },
+      );
+    };
+    this.#apply({ type: "seen" }, input, entry, log);
+    while (entry.work) if (!(await endsInTime(entry.work))) return;
+    if (!("call" in plan(input, entry.state, clock()))) return;
+    const done = this.#makeCalls(input, entry, log)
+      .catch((error: unknown) => log.error({ err: error }, "work on an entry failed"))
+      .finally(() => {
+        entry.work = undefined;
+      });
+    entry.work = { done, startedAt: clock() };
+    await endsInTime(entry.work);
+  }
+
+  async #makeCalls(input: EntryInput, entry: Entry, log: Logger): Promise<void> {
+    for (let calls = 0; calls < MOST_CALLS_PER_REQUEST; calls += 1) {
+      const next = plan(input, entry.state, this.#dependencies.clock());
+      if (!("call" in next)) return;
+      logCall(next.call, log);
+      this.#apply(await execute(next.call, input, this.#dependencies), input, entry, log);
+    }
+  }
+
+  #apply(happened: CallEvent | { type: "seen" }, input: EntryInput, entry: Entry, log: Logger): void {
+    const event = { ...happened, input, now: this.#dependencies.clock() };
+    const before = entry.state;
+    entry.state = reduce(before, event);
+    logEvent(event, before, entry.state, log);
+    for (const _ of newlyLeftBehind(before, entry.state)) this.#dependencies.onLeftBehind();
+  }
+}

@@ -1,0 +1,103 @@
+import { skipsGeneration } from "../api/previous-status.ts";
+import { type GitLabRunner, type RegistrationRecord, type RetiringRunner, type RunnerRef } from "../api/record.ts";
+import { groupBy, parseJson } from "../core/json.ts";
+import type { Credentials } from "../gitlab/connection.ts";
+import { caFor, entriesOf, type RequestView } from "../resolve/request.ts";
+import type { ResolvedEntry } from "../resolve/spec.ts";
+import type { Settings } from "../settings/settings.ts";
+
+/** What one request says about one entry, which may be gone from the spec. */
+export interface EntryInput extends Pick<ResolvedEntry, "intent" | "wanted" | "credentials"> {
+  /** As the log names it. For the guard that is the Secret, with the parent's uid. */
+  parent: { kind: string; namespace: string; name: string; uid: string };
+  entry: string;
+  settings: Settings;
+  /** Set when the runners are to go with the parent or the Secret. `since` is when that began to wait for GitLab. */
+  deletion?: { of: "parent" | "Secret"; since: number } | undefined;
+  stored?: GitLabRunner | undefined;
+  retiring: RetiringRunner[];
+  released: RunnerRef[];
+  /** Changes with every write of the Secret. */
+  secretVersion?: string;
+  generation?: number;
+  /** What status says of the entry, which can be ahead of the record or behind it. */
+  statusId?: number | undefined;
+  statusHash?: string | undefined;
+  /** Status tells of an attempt that failed, or of a generation that was never answered. */
+  lookupPending?: boolean;
+  /** Undefined unless a manager pod is available; 0 if the Deployment does not say since when. */
+  managerAvailableSince?: number | undefined;
+  /** The tokens in config.toml, as stored or as wanted. */
+  configuredTokens: Set<unknown>;
+  /** An access token of this object for the URL, for what only a call by id can do. */
+  credentialsAt: (url: string) => Credentials | undefined;
+  caFor: (url: string) => string | undefined;
+}
+
+/** `inMemory` are the entries that this process has a state for. */
+export function entryInputs(view: RequestView, inMemory: Iterable<string>): EntryInput[] {
+  const { resolved, observed, previous, settings } = view;
+  const { kind, namespace, name, uid, generation } = resolved.parent;
+  const { record, secret, running } = observed;
+  const ca = (url: string): string | undefined => caFor(url, view, observed.ca);
+  const withCa = (one: Credentials | undefined): Credentials | undefined => one && { ...one, ca: ca(one.url) };
+  const configuredTokens = new Set([...tokensIn(observed.config), ...resolved.entries.map(({ ownToken }) => ownToken)]);
+  const recordedFor = recordedByEntry(record);
+  return entriesOf(view, inMemory).map((entry) => {
+    const recorded = recordedFor(entry.name);
+    const inStatus = previous.runners.get(entry.name);
+    return {
+      ...recorded,
+      parent: { kind, namespace, name, uid },
+      settings,
+      generation,
+      intent: entry.intent,
+      wanted: entry.wanted,
+      credentials: withCa(entry.credentials),
+      secretVersion: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${recorded.stored?.token}`,
+      statusId: inStatus?.id,
+      statusHash: inStatus?.hash,
+      lookupPending: skipsGeneration(resolved.parent, previous) || previous.pendingLookups.includes(entry.name),
+      managerAvailableSince: running.available > 0 ? (running.availableSince ?? 0) : undefined,
+      configuredTokens,
+      credentialsAt: (url) =>
+        withCa([entry, ...resolved.entries].find((one) => one.credentials?.url === url)?.credentials),
+      caFor: ca,
+    };
+  });
+}
+
+/** The guard sees nothing but the Secret, so it has no spec and no access token. */
+export function guardInputs(
+  record: RegistrationRecord,
+  known: Pick<EntryInput, "parent" | "settings" | "deletion">,
+): EntryInput[] {
+  const names = new Set([...record.runners, ...record.retiring].map(({ entry }) => entry));
+  return [...names].map(recordedByEntry(record)).map((recorded) => ({
+    ...known,
+    ...recorded,
+    intent: "removed",
+    configuredTokens: new Set(),
+    credentialsAt: () => undefined,
+    caFor: (url) => record.authorities.find((one) => one.url === url)?.pem,
+  }));
+}
+
+export function recordedByEntry(
+  record: RegistrationRecord,
+): (entry: string) => Pick<EntryInput, "entry" | "stored" | "retiring" | "released"> {
+  const stored = groupBy(record.runners, ({ entry }) => entry);
+  const retiring = groupBy(record.retiring, ({ entry }) => entry);
+  return (entry) => ({
+    entry,
+    stored: stored.get(entry)?.[0],
+    retiring: retiring.get(entry) ?? [],
+    released: record.released,
+  });
+}
+
+/** Without parsing the whole file, which most requests have no need to do. */
+function tokensIn(config: string): unknown[] {
+  const lines = [...config.matchAll(/^[ \t]*token = (?:(".*")|'(.*)')$/gm)];
+  return lines.map(([, quoted = "", literal]) => literal ?? parseJson(quoted));
+}

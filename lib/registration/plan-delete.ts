@@ -1,0 +1,42 @@
+import { type RetiringRunner, refKey } from "../api/record.ts";
+import { uniqueBy } from "../core/json.ts";
+import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
+import type { Call } from "./calls.ts";
+import { recordedRunners, runnersInMemory } from "./current.ts";
+import type { EntryInput } from "./input.ts";
+import { AT_ONCE } from "./schedule.ts";
+import { type EntryState, isGone, type KnownRunner, knownAs } from "./state.ts";
+
+/** A sync deletes only what a stored record lists as retiring. The guard deletes all that its Secret names. */
+export function runnersToDelete(input: EntryInput, state: EntryState): RetiringRunner[] {
+  const { deletion, retiring, configuredTokens } = input;
+  const runners = deletion
+    ? [...recordedRunners(input), ...(deletion.of === "parent" ? runnersInMemory(input, state) : [])]
+    : retiring.filter(({ token }) => token === undefined || !configuredTokens.has(token));
+  return uniqueBy(runners, refKey).filter((runner) => !isGone(knownAs(state, runner)));
+}
+
+/** By each token that the runner may have, and then by id. Undefined when nothing is left to try. */
+export function nextDeleteCall(runner: RetiringRunner, input: EntryInput, state: EntryState): Call | undefined {
+  const known = knownAs(state, runner);
+  const rejected = known?.state === "retiring" ? known.rejectedTokens : [];
+  const token = [known?.issued?.token, runner.token].find((one) => one !== undefined && !rejected.includes(one));
+  if (token !== undefined) return { kind: "deleteByToken", runner, token };
+  const credentials = input.credentialsAt(runner.url) ?? known?.credentials;
+  return credentials && { kind: "deleteById", runner, credentials };
+}
+
+/** A manager may use an old token until the kubelet has mounted the new one. A runner without a token had no manager. */
+export function deletionTime(runner: RetiringRunner, { deletion, settings }: EntryInput, state: EntryState): number {
+  if (deletion) return AT_ONCE;
+  if (runner.deleteAfter !== undefined) return Date.parse(runner.deleteAfter);
+  const known = knownAs(state, runner);
+  const since = (known?.state === "retiring" ? known.since : undefined) ?? Number.POSITIVE_INFINITY;
+  return since + (runner.token === undefined ? 0 : settings.retireAfter);
+}
+
+/** A runner that was given up is tried again only with something new: another access token, or a first token. */
+export function mayRetryDelete(known: KnownRunner | undefined, credentials: Credentials | undefined, token?: string): boolean {
+  if (known?.state !== "givenUp") return false;
+  return (credentials !== undefined && known.triedWith !== credentialsKey(credentials)) || (token !== undefined && !known.hadToken);
+}

@@ -1,0 +1,61 @@
+import { isDeepStrictEqual } from "node:util";
+import { uniqueBy } from "../core/json.ts";
+import { matches } from "../resolve/wanted.ts";
+import type { Call } from "./calls.ts";
+import { recordedRunners, statusOnlyRunner } from "./current.ts";
+import type { EntryInput } from "./input.ts";
+import { AT_ONCE } from "./schedule.ts";
+import type { EntryState, Place, SearchReasons } from "./state.ts";
+
+export function searchReasons(input: EntryInput): SearchReasons {
+  const { generation, statusId, lookupPending, deletion } = input;
+  return { generation, statusId, lookupPending, recordedRunners: deletion && recordedRunners(input).length };
+}
+
+/** Whether the request hints at a runner that no record names, and no search has answered that yet. */
+export function needsSearch(input: EntryInput, state: EntryState): boolean {
+  const { deletion, wanted, stored, lookupPending } = input;
+  const { unconfirmedCalls, lastSearch } = state.search;
+  // At a deletion there is no later chance, so an edit that was never stored is a hint too.
+  const isLastChance = deletion && (unconfirmedCalls.length > 0 || (wanted !== undefined && !matches(stored, wanted)));
+  const hasHint = isLastChance || lookupPending || statusOnlyRunner(input, state) !== undefined;
+  return hasHint && !isDeepStrictEqual(lastSearch, searchReasons(input));
+}
+
+/** When to search, apart from the search before each create. A lost call is looked for at once, and again later. */
+export function searchTime(input: EntryInput, state: EntryState, now: number): number | undefined {
+  const { deletion, wanted, credentials } = input;
+  if (deletion?.of === "Secret") return undefined;
+  const times = state.search.unconfirmedCalls.map(({ isSearched, settlesAt }) => (isSearched ? settlesAt : AT_ONCE));
+  if (((wanted && credentials) || (deletion && times.length > 0)) && needsSearch(input, state)) return AT_ONCE;
+  const at = Math.min(...times);
+  // A deletion does not wait for GitLab to commit late.
+  return at <= (deletion ? now : Number.MAX_VALUE) ? at : undefined;
+}
+
+export function placeKey({ credentials, scope, description }: Place): string {
+  return JSON.stringify([credentials.url, scope, description]);
+}
+
+/** Looks for the entry's marker where its runner would be, and wherever a call was lost. */
+export function searchCall(
+  kind: "search" | "searchBeforeCreate",
+  input: EntryInput,
+  state: EntryState,
+  now: number,
+): Call {
+  const { wanted, credentials, released, lookupPending } = input;
+  const { unconfirmedCalls } = state.search;
+  const fromStatus = statusOnlyRunner(input, state);
+  const home = wanted && credentials ? [{ credentials, scope: wanted.scope, description: wanted.description }] : [];
+  const retiring = [...state.runners.values()].filter((known) => known.state === "retiring" && known.issued);
+  return {
+    kind,
+    places: uniqueBy([...home, ...unconfirmedCalls], placeKey),
+    // A runner that neither the record nor status ever named has never been in contact, and such runners are few.
+    neverContactedOnly: kind === "searchBeforeCreate" && fromStatus === undefined && !lookupPending,
+    skip: [...recordedRunners(input), ...released, ...retiring],
+    statusRunner: fromStatus && credentials && { ...fromStatus, credentials },
+    startedAt: now,
+  };
+}

@@ -1,0 +1,169 @@
+import { type GitLabRunner, type RunnerRef, refKey } from "../api/record.ts";
+import type { Problem } from "../core/finding.ts";
+import type { Credentials } from "../gitlab/connection.ts";
+
+/** What this process knows of one entry beyond the record. Only reduce.ts changes it, and a restart loses it. */
+export interface EntryState {
+  /** By `refKey`. The runner that was issued a token last comes last. */
+  readonly runners: ReadonlyMap<string, KnownRunner>;
+  readonly token: TokenState | undefined;
+  /** Repairs of a rejected token since the last good check. */
+  readonly repairs: number;
+  readonly search: SearchState;
+  readonly check: CheckState;
+  /** By `backoffKey`. */
+  readonly backoffs: ReadonlyMap<string, Backoff>;
+  readonly leftBehind: readonly LeftBehindRunner[];
+}
+
+/** docs/architecture.md has a diagram of these states. */
+export type KnownRunner = Readonly<RunnerRef & (Issued | Stored | Unrecorded | Retiring | Deleted | GivenUp)>;
+
+/** A runner and token as GitLab gave them to this process. Only a caller with the same access token gets them. */
+export type IssuedRunner = Readonly<GitLabRunner & { credentialsKey: string }>;
+
+/** GitLab has issued a token, and no request has shown it in the Secret yet. */
+interface Issued {
+  state: "issued";
+  issued: IssuedRunner;
+  /** Under any other version of the Secret someone may have reset the token, so it is confirmed before it is used. */
+  secretVersion: string | undefined;
+  /** Verifying counts as contact, which would hide a runner that was never stored from the search after a restart. */
+  confirmBy: "reset" | "verify";
+  /** Set after a reset whose answer was lost: only they can delete the runner then, and the spec may drop them. */
+  credentials?: Credentials | undefined;
+}
+
+/** A request has shown it as the entry's runner. `issued` stays, for a stale request that does not show it yet. */
+interface Stored {
+  state: "stored";
+  issued?: IssuedRunner | undefined;
+  credentials?: Credentials | undefined;
+}
+
+/** A search found it by its marker. No record names it, and its token is unknown. */
+interface Unrecorded {
+  state: "unrecorded";
+  issued?: undefined;
+  credentials: Credentials;
+}
+
+/** It is to be deleted. */
+interface Retiring {
+  state: "retiring";
+  issued?: IssuedRunner | undefined;
+  credentials?: Credentials | undefined;
+  /** When a request first showed it among the record's retiring runners. */
+  since: number | undefined;
+  rejectedTokens: readonly string[];
+}
+
+interface Deleted {
+  state: "deleted";
+  issued?: undefined;
+  credentials?: undefined;
+}
+
+/** Every way to delete it has failed. */
+interface GivenUp {
+  state: "givenUp";
+  issued?: undefined;
+  credentials?: undefined;
+  /** The `credentialsKey` of the access token that was at hand, if one was. */
+  triedWith: string | undefined;
+  hadToken: boolean;
+  /** GitLab rejects its token, which had not expired. */
+  isPresumedDeleted: boolean;
+}
+
+/** Set while something is wrong with a runner's token: rejected once, rejected twice, or beyond a reset. */
+export type TokenState = Readonly<
+  | { state: "suspect"; token: string; since: number }
+  | { state: "rejected"; token: string }
+  | { state: "irreparable"; token: string; wasRejected: boolean; triedWith: string }
+>;
+
+export interface SearchState {
+  readonly unconfirmedCalls: readonly UnconfirmedCall[];
+  /** What the request said that the last search was made for. */
+  readonly lastSearch?: SearchReasons;
+  /** Set from the end of a search to the next event, so that each create has a search of its own. */
+  readonly result?: { takeOver: RunnerRef | undefined; couldLook: boolean } | undefined;
+  /** Since when status has named a runner that nothing else does. */
+  readonly missingSince?: number | undefined;
+}
+
+/** Where a runner of ours would be listed. */
+export interface Place {
+  readonly credentials: Credentials;
+  readonly scope: string;
+  readonly description: string;
+}
+
+/** A create or a reset whose answer was lost. */
+export interface UnconfirmedCall extends Place {
+  /** Set for a reset. */
+  readonly id?: number;
+  /** GitLab may still commit until then, so an earlier search that finds nothing proves nothing. */
+  readonly settlesAt: number;
+  readonly isSearched: boolean;
+}
+
+export interface SearchReasons {
+  readonly generation: number | undefined;
+  readonly statusId: number | undefined;
+  readonly lookupPending: boolean | undefined;
+  /** During a deletion. A search skips recorded runners, so it is due again once the record has gone. */
+  readonly recordedRunners: number | undefined;
+}
+
+export interface CheckState {
+  /** Undefined before the first request. */
+  readonly dueAt?: number;
+  /** How far a check under `InPlace` has come. */
+  readonly next: "readSettings" | "undoDrift" | "verify";
+  readonly driftRefused?: { triedWith: string; retryAt: number } | undefined;
+  /** The stored token that a running manager has, and since when: 0 if it had it at the first request. */
+  readonly inUse?: { token: string | undefined; since: number };
+}
+
+export interface Backoff {
+  /** A digest of what the failed call was given. With other input it is tried again at once. */
+  readonly input: string;
+  readonly problem: Problem;
+  readonly failures: number;
+  readonly firstFailedAt: number;
+  readonly lastFailedAt: number;
+  readonly retryAt: number;
+  /** A deletion has stopped waiting for this call, and has reported what it leaves behind. */
+  readonly isReported: boolean;
+}
+
+export type LeftBehindRunner = Readonly<Partial<RunnerRef> & { cause: string; since: number }>;
+
+export const NEW_ENTRY: EntryState = {
+  runners: new Map(),
+  token: undefined,
+  repairs: 0,
+  search: { unconfirmedCalls: [] },
+  check: { next: "readSettings" },
+  backoffs: new Map(),
+  leftBehind: [],
+};
+
+export function knownAs(state: EntryState, runner: RunnerRef): KnownRunner | undefined {
+  return state.runners.get(refKey(runner));
+}
+
+export function isGone(known: KnownRunner | undefined): boolean {
+  return known?.state === "deleted" || known?.state === "givenUp";
+}
+
+/** This process created or found it, so it must be put on record if the record lacks it. */
+export function isOursToRecord({ state, issued, credentials }: KnownRunner): boolean {
+  return issued !== undefined || (credentials !== undefined && state !== "stored");
+}
+
+export function tokenStateOf({ token }: EntryState, runner: GitLabRunner | undefined): TokenState | undefined {
+  return token?.token === runner?.token ? token : undefined;
+}
