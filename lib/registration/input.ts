@@ -1,5 +1,5 @@
 import { skipsGeneration } from "../api/previous-status.ts";
-import { type GitLabRunner, type RegistrationRecord, type RetiringRunner, type RunnerRef } from "../api/record.ts";
+import type { GitLabRunner, RegistrationRecord, RetiringRunner, RunnerRef } from "../api/record.ts";
 import { groupBy, parseJson } from "../core/json.ts";
 import type { Credentials } from "../gitlab/connection.ts";
 import { caFor, entriesOf, type RequestView } from "../resolve/request.ts";

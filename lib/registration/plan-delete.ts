@@ -36,7 +36,14 @@ export function deletionTime(runner: RetiringRunner, { deletion, settings }: Ent
 }
 
 /** A runner that was given up is tried again only with something new: another access token, or a first token. */
-export function mayRetryDelete(known: KnownRunner | undefined, credentials: Credentials | undefined, token?: string): boolean {
+export function mayRetryDelete(
+  known: KnownRunner | undefined,
+  credentials: Credentials | undefined,
+  token?: string,
+): boolean {
   if (known?.state !== "givenUp") return false;
-  return (credentials !== undefined && known.triedWith !== credentialsKey(credentials)) || (token !== undefined && !known.hadToken);
+  return (
+    (credentials !== undefined && known.triedWith !== credentialsKey(credentials)) ||
+    (token !== undefined && !known.hadToken)
+  );
 }

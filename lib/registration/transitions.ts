@@ -63,7 +63,8 @@ export function withGivenUp(
   const next = withRunner(state, {
     id,
     url,
-    state: "givenUp", hadToken: (known?.issued ?? runner).token !== undefined,
+    state: "givenUp",
+    hadToken: (known?.issued ?? runner).token !== undefined,
     triedWith,
     isPresumedDeleted: leftBecause === undefined,
   });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { APPLY_PATIENCE } from "../../lib/status/progress.ts";
+import { APPLY_TIMEOUT } from "../../lib/status/progress.ts";
 import { resourcePath } from "../helpers/cluster/api.ts";
 import { cpuMs } from "./machine.ts";
 import { NAMESPACE, runners } from "./objects.ts";
@@ -50,7 +50,7 @@ export async function jobEvents(subject, options, record) {
   const doomed = runners(gitlab.url, 1, "doomed");
   await fleet.create([...runners(gitlab.url, options.beside), ...doomed]);
   // Each new object is synced once more after this time, which would count as a cost of the first jobs.
-  await sleep(APPLY_PATIENCE);
+  await sleep(APPLY_TIMEOUT);
   await cpuPerJob("warm", WARM_UP_JOBS);
   const beforeMs = await cpuPerJob("before", options.jobs);
   await fleet.remove(doomed);
