@@ -77,7 +77,7 @@ describeScenario("settings", { args: [], config }, (scenario) => {
     await object.ready();
     const { status } = await api.get("Runner", "scaled", "ci/scale");
     const selected = await api.list("Pod", "scaled", { labelSelector: status.selector });
-    expect([status.replicas, selected.length]).toEqual([3, 3]);
+    expect({ replicas: status.replicas, selected: selected.length }).toEqual({ replicas: 3, selected: 3 });
     expect(selected).toContainEqual(first);
     const { spec: budget } = await object.child("PodDisruptionBudget");
     expect(budget.maxUnavailable).toBe(1);

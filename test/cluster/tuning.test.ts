@@ -13,8 +13,8 @@ test("the tuning component adds the flags that the Helm values hold and the benc
   });
   const [earlier, ...added] = tuned.spec.template.spec.containers[0].args;
   const [{ commandArgs }] = readManifests("tuning/helm-values.yaml");
-  expect([earlier, added.toSorted()]).toEqual([
-    "--earlier",
-    commandArgs.filter((flag) => !CHART_FLAGS.test(flag)).toSorted(),
-  ]);
+  expect({ earlier, added: added.toSorted() }).toEqual({
+    earlier: "--earlier",
+    added: commandArgs.filter((flag) => !CHART_FLAGS.test(flag)).toSorted(),
+  });
 });

@@ -16,7 +16,11 @@ describe("creating", () => {
     world.gitlab.failOnce("create", LOST, () => mishap(world));
     world.apply(managed());
     await world.pass(2 * MINUTE);
-    expect([world.reason, world.runnerIds, world.workingIds]).toEqual(["Reconciled", [1], [1]]);
+    expect({ reason: world.reason, ids: world.runnerIds, workingIds: world.workingIds }).toEqual({
+      reason: "Reconciled",
+      ids: [1],
+      workingIds: [1],
+    });
     world.store.delete(world.parent);
     await world.settle();
     expect(world.runnerIds).toEqual([]);
@@ -29,7 +33,7 @@ describe("creating", () => {
     await world.step();
     world.store.delete(world.parent);
     await world.settle();
-    expect([world.gitlab.count("create"), world.runnerIds]).toEqual([1, []]);
+    expect({ creates: world.gitlab.count("create"), ids: world.runnerIds }).toEqual({ creates: 1, ids: [] });
   });
 
   test("finds a lost runner although the edit that asked for it was undone during a restart", async () => {
@@ -50,7 +54,7 @@ describe("creating", () => {
     await world.step({ failing: ["Secret", "status"] });
     world.restart();
     await world.pass(3 * MINUTE);
-    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
+    expect({ ids: world.runnerIds, workingIds: world.workingIds }).toEqual({ ids: [2], workingIds: [2] });
   });
 
   test("takes no firewall's page for GitLab's refusal to list", async () => {
@@ -61,7 +65,7 @@ describe("creating", () => {
     });
     world.apply(managed());
     await world.pass(MINUTE);
-    expect([world.runnerIds, world.workingIds]).toEqual([[1], [1]]);
+    expect({ ids: world.runnerIds, workingIds: world.workingIds }).toEqual({ ids: [1], workingIds: [1] });
   });
 
   test("with create_runner alone, backs off steeply and says that a runner may be left behind", async () => {
@@ -69,11 +73,11 @@ describe("creating", () => {
     world.gitlab.fault = (operation) => (operation === "create" ? LOST : undefined);
     world.apply(managed({}, CREATE_TOKEN));
     await world.pass(HOUR);
-    expect([world.reason, world.warnings, world.runnerIds.length]).toEqual([
-      "CreateUnconfirmed",
-      ["RunnerLeftBehind"],
-      4,
-    ]);
+    expect({ reason: world.reason, warnings: world.warnings, runners: world.runnerIds.length }).toEqual({
+      reason: "CreateUnconfirmed",
+      warnings: ["RunnerLeftBehind"],
+      runners: 4,
+    });
   });
 
   test("makes one runner under a full Secret quota, and points to the Events", async () => {
@@ -81,7 +85,7 @@ describe("creating", () => {
     world.store.isSecretQuotaFull = true;
     world.apply(managed({}, CREATE_TOKEN));
     await world.pass(HOUR);
-    expect([world.reason, world.runnerIds]).toEqual(["ChildNotApplied", [1]]);
+    expect({ reason: world.reason, ids: world.runnerIds }).toEqual({ reason: "ChildNotApplied", ids: [1] });
     expect(world.status.error).toMatch(/Secret gitlab-runner-build .*Events/);
     world.store.isSecretQuotaFull = false;
     await world.settle();
@@ -99,7 +103,7 @@ describe("creating", () => {
     expect(world.runnerIds).toEqual([1, 2]);
     world.deliver = (path, request) => Object.assign(world, { serving: 1 }).call(path, request);
     await world.pass(3 * MINUTE);
-    expect([world.runnerIds, world.workingIds]).toEqual([[1], [1]]);
+    expect({ ids: world.runnerIds, workingIds: world.workingIds }).toEqual({ ids: [1], workingIds: [1] });
   });
 
   test("never touches a runner that only copies our description, or has a marker above its last line", async () => {
@@ -115,7 +119,7 @@ describe("creating", () => {
     await world.settle();
     world.store.delete(world.parent);
     await world.settle();
-    expect([world.runnerIds, world.gitlab.runners.get(1).token]).toEqual([[1], token]);
+    expect({ ids: world.runnerIds, token: world.gitlab.runners.get(1).token }).toEqual({ ids: [1], token });
   });
 });
 
@@ -155,7 +159,11 @@ describe("what works keeps running", () => {
       reason,
       message: expect.stringContaining(cause),
     });
-    expect([contentOf(world), world.runnerIds, world.status.runner_id]).toEqual([before, [1], 1]);
+    expect({ content: contentOf(world), ids: world.runnerIds, statusId: world.status.runner_id }).toEqual({
+      content: before,
+      ids: [1],
+      statusId: 1,
+    });
   });
 
   test("when one entry is bad, while the others take their edits", async () => {
@@ -175,10 +183,13 @@ describe("what works keeps running", () => {
     world.gitlab.fault = () => ({ status: 502 });
     world.edit({ entries: [{ name: "new", ...managed() }] });
     await world.pass(HOUR);
-    expect([world.reason, world.workingIds]).toEqual(["GitLabUnavailable", [1]]);
+    expect({ reason: world.reason, workingIds: world.workingIds }).toEqual({
+      reason: "GitLabUnavailable",
+      workingIds: [1],
+    });
     world.gitlab.fault = () => undefined;
     await world.pass(10 * MINUTE);
-    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
+    expect({ ids: world.runnerIds, workingIds: world.workingIds }).toEqual({ ids: [2], workingIds: [2] });
   });
 
   test.for([{ status: 500 }, { status: 429 }, { status: 403, text: "<html>blocked</html>" }, { drop: true }])(
@@ -188,7 +199,11 @@ describe("what works keeps running", () => {
       const before = contentOf(world);
       world.gitlab.fault = (operation) => (operation === "verify" ? fault : undefined);
       await world.pass(HOUR);
-      expect([contentOf(world), world.workingIds, world.status.ready]).toEqual([before, [1], false]);
+      expect({ content: contentOf(world), workingIds: world.workingIds, ready: world.status.ready }).toEqual({
+        content: before,
+        workingIds: [1],
+        ready: false,
+      });
     },
   );
 
@@ -200,7 +215,11 @@ describe("what works keeps running", () => {
     }));
     const [before, calls] = [contentOf(world), world.gitlab.calls.length];
     await world.pass(HOUR);
-    expect([world.reason, contentOf(world), world.gitlab.calls.length]).toEqual(["RecordUnreadable", before, calls]);
+    expect({ reason: world.reason, content: contentOf(world), calls: world.gitlab.calls.length }).toEqual({
+      reason: "RecordUnreadable",
+      content: before,
+      calls,
+    });
   });
 
   test("and an edit that needs no GitLab call goes through without the access token", async () => {
@@ -211,7 +230,7 @@ describe("what works keeps running", () => {
     world.store.delete(secret);
     world.edit({ limit: 1 });
     await world.settle();
-    expect([world.reason, world.tables[0].limit]).toEqual(["CredentialMissing", 1]);
+    expect({ reason: world.reason, limit: world.tables[0].limit }).toEqual({ reason: "CredentialMissing", limit: 1 });
   });
 });
 
@@ -253,7 +272,7 @@ test("one failed call does not end a deletion whose time ran out while the servi
   world.gitlab.failOnce("deleteByToken", { status: 502 });
   await world.step();
   await world.pass(MINUTE);
-  expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
+  expect({ parent: world.parent, ids: world.runnerIds }).toEqual({ parent: undefined, ids: [] });
 });
 
 test("runners of the same id at two GitLabs each leave their own trace", async () => {
@@ -283,7 +302,11 @@ describe("two-hour tokens", () => {
     const world = await expiring(managed());
     expect(world.status.token_expires_at).toBe("2027-01-04T11:00:00Z");
     await world.pass(2 * SECOND);
-    expect([world.runnerIds, world.workingIds, world.kubernetes.podsStarted]).toEqual([[1], [1], 1]);
+    expect({ ids: world.runnerIds, workingIds: world.workingIds, podsStarted: world.kubernetes.podsStarted }).toEqual({
+      ids: [1],
+      workingIds: [1],
+      podsStarted: 1,
+    });
     expect(world.status.token_expires_at).toBe("2027-01-04T12:20:00Z");
     expect(Object.keys(world.tables[0])).not.toContain("token_expires_at");
   });
@@ -291,7 +314,11 @@ describe("two-hour tokens", () => {
   test("replace the runner where the scope forbids a reset", async () => {
     const world = await expiring(managed({}, CREATE_TOKEN));
     await world.pass(3 * MINUTE);
-    expect([world.runnerIds, world.workingIds, world.warnings]).toEqual([[2], [2], []]);
+    expect({ ids: world.runnerIds, workingIds: world.workingIds, warnings: world.warnings }).toEqual({
+      ids: [2],
+      workingIds: [2],
+      warnings: [],
+    });
   });
 
   test.for([
@@ -307,7 +334,7 @@ describe("two-hour tokens", () => {
     });
     world.edit(edit);
     await world.pass(5 * HOUR);
-    expect([world.reason, world.workingIds]).toEqual([reason, [1]]);
+    expect({ reason: world.reason, workingIds: world.workingIds }).toEqual({ reason, workingIds: [1] });
   });
 
   test("are reset as soon as an access token may do so", async () => {
@@ -316,7 +343,10 @@ describe("two-hour tokens", () => {
     await world.pass(10 * MINUTE);
     world.edit(managed({ maximum_timeout: 60 }));
     await world.pass(HOUR);
-    expect([world.reason, world.workingIds]).toEqual(["GitLabRefused", [1]]);
+    expect({ reason: world.reason, workingIds: world.workingIds }).toEqual({
+      reason: "GitLabRefused",
+      workingIds: [1],
+    });
   });
 
   test("survive a reset whose reply is lost", async () => {
@@ -342,12 +372,12 @@ describe("healing", () => {
     const world = await worldWith(managed({}, token));
     harm(world);
     await world.pass(15 * MINUTE);
-    expect([world.reason, world.runnerIds, world.workingIds, world.warnings]).toEqual([
-      "Reconciled",
-      ids,
-      ids.slice(-1),
-      warnings,
-    ]);
+    expect({
+      reason: world.reason,
+      ids: world.runnerIds,
+      workingIds: world.workingIds,
+      warnings: world.warnings,
+    }).toEqual({ reason: "Reconciled", ids, workingIds: ids.slice(-1), warnings });
   });
 
   test("deletes by id a runner that the guard had to give up, when its Secret went during an edit", async () => {
@@ -356,7 +386,7 @@ describe("healing", () => {
     deleteSecret(world);
     world.edit(managed({ tag_list: ["new"] }));
     await world.pass(15 * MINUTE);
-    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
+    expect({ ids: world.runnerIds, workingIds: world.workingIds }).toEqual({ ids: [2], workingIds: [2] });
   });
 
   test("searches again at deletion once the guard has let go of a runner that it could not delete", async () => {
@@ -371,7 +401,7 @@ describe("healing", () => {
     world.gitlab.failOnce("deleteByToken", { drop: true });
     await world.step();
     await world.pass(MINUTE);
-    expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
+    expect({ parent: world.parent, ids: world.runnerIds }).toEqual({ parent: undefined, ids: [] });
   });
 
   test("keeps an old runner with a dead token on record until the missing access token is back", async () => {
@@ -385,10 +415,13 @@ describe("healing", () => {
     await world.settle();
     world.store.delete(stored);
     await world.pass(HOUR);
-    expect([world.runnerIds, world.gitlab.count("deleteByToken")]).toEqual([[1, 2], 1]);
+    expect({ ids: world.runnerIds, deletesByToken: world.gitlab.count("deleteByToken") }).toEqual({
+      ids: [1, 2],
+      deletesByToken: 1,
+    });
     world.store.create(access);
     await world.settle();
-    expect([world.runnerIds, world.record.retiring]).toEqual([[2], []]);
+    expect({ ids: world.runnerIds, retiring: world.record.retiring }).toEqual({ ids: [2], retiring: [] });
   });
 
   test("waits out a cache that shows the status but not yet the Secret", async () => {
@@ -397,9 +430,15 @@ describe("healing", () => {
     await world.step();
     world.restart();
     await world.step({ stale: ["Secret"] });
-    expect([world.reason, world.status.runner_id]).toEqual(["RecordMissing", 1]);
+    expect({ reason: world.reason, statusId: world.status.runner_id }).toEqual({
+      reason: "RecordMissing",
+      statusId: 1,
+    });
     await world.pass(MINUTE);
-    expect([world.reason, world.gitlab.issuedTokens.length]).toEqual(["Reconciled", 1]);
+    expect({ reason: world.reason, issuedTokens: world.gitlab.issuedTokens.length }).toEqual({
+      reason: "Reconciled",
+      issuedTokens: 1,
+    });
   });
 
   test("slows down when it keeps being needed", async () => {
@@ -426,7 +465,7 @@ describe.for([API_TOKEN, CREATE_TOKEN])("with %s in a Secret", (token) => {
     world.kubernetes.step();
     world.metacontroller.catchUp();
     await world.metacontroller.syncGuard();
-    expect([world.child("Secret"), world.runnerIds]).toEqual([undefined, []]);
+    expect({ secret: world.child("Secret"), ids: world.runnerIds }).toEqual({ secret: undefined, ids: [] });
     await world.settle();
     expect(world.parent).toBeUndefined();
   });
@@ -448,7 +487,10 @@ test("a manager that does not run is not ready, with the Deployment's reason, an
   world.kubernetes.podsCanRun = false;
   world.apply(managed());
   await world.pass(HOUR);
-  expect([world.reason, world.gitlab.count("verify")]).toEqual(["ManagerUnavailable", 0]);
+  expect({ reason: world.reason, verifies: world.gitlab.count("verify") }).toEqual({
+    reason: "ManagerUnavailable",
+    verifies: 0,
+  });
   expect(world.status.error).toContain("MinimumReplicasUnavailable");
 });
 
@@ -458,7 +500,10 @@ test("an access token's end is told two weeks ahead, at one call a day, and a ne
   world.gitlab.accessTokens.get(API_TOKEN).expires_at = "2027-01-20";
   world.apply({ entries: ["a", "b"].map((name) => ({ name, ...managed() })) });
   await world.pass(DAY + HOUR);
-  expect([world.warnings, world.gitlab.count("accessToken")]).toEqual([[], 2]);
+  expect({ warnings: world.warnings, accessTokenReads: world.gitlab.count("accessToken") }).toEqual({
+    warnings: [],
+    accessTokenReads: 2,
+  });
   await world.pass(DAY - 2 * HOUR);
   world.restart();
   await world.settle();
@@ -484,7 +529,10 @@ describe("update_strategy InPlace", () => {
       paused: false,
       maximum_timeout: null,
     });
-    expect([world.reason, world.gitlab.issuedTokens.length]).toEqual(["Reconciled", 1]);
+    expect({ reason: world.reason, issuedTokens: world.gitlab.issuedTokens.length }).toEqual({
+      reason: "Reconciled",
+      issuedTokens: 1,
+    });
     expect(world.status.registration_hash).not.toBe(hash);
   });
 
@@ -495,7 +543,10 @@ describe("update_strategy InPlace", () => {
     world.gitlab.runners.get(1).paused = true;
     const calls = world.gitlab.calls.length;
     await world.pass(10 * MINUTE);
-    expect([world.gitlab.runners.get(1).paused, world.gitlab.calls.length - calls]).toEqual([false, 2]);
+    expect({ paused: world.gitlab.runners.get(1).paused, newCalls: world.gitlab.calls.length - calls }).toEqual({
+      paused: false,
+      newCalls: 2,
+    });
   });
 
   test("warns of drift that GitLab will not let it undo, within two calls a period", async () => {
@@ -505,11 +556,11 @@ describe("update_strategy InPlace", () => {
       operation === "update" ? { status: 403, text: '{"message":"403 Forbidden - No access granted"}' } : undefined;
     const calls = world.gitlab.calls.length;
     await world.pass(HOUR);
-    expect([world.warnings, world.gitlab.calls.length - calls, world.gitlab.count("verify")]).toEqual([
-      ["InPlaceUnavailable"],
-      12,
-      5,
-    ]);
+    expect({
+      warnings: world.warnings,
+      newCalls: world.gitlab.calls.length - calls,
+      verifies: world.gitlab.count("verify"),
+    }).toEqual({ warnings: ["InPlaceUnavailable"], newCalls: 12, verifies: 5 });
   });
 
   test("still replaces the runner for another scope", async () => {
@@ -524,7 +575,10 @@ describe("update_strategy InPlace", () => {
     expect(world.warnings).toEqual(["InPlaceUnavailable"]);
     world.edit(inPlace({ paused: true }, CREATE_TOKEN));
     await world.pass(HOUR);
-    expect([world.reason, world.workingIds]).toEqual(["UpdateForbidden", [1]]);
+    expect({ reason: world.reason, workingIds: world.workingIds }).toEqual({
+      reason: "UpdateForbidden",
+      workingIds: [1],
+    });
   });
 });
 
@@ -533,7 +587,11 @@ describe("at the stated sizes", () => {
     const world = await worldWith({
       entries: Array.from({ length: 100 }, (_, index) => ({ name: `e${index}`, ...managed() })),
     });
-    expect([world.reason, new Set(world.workingIds).size, world.gitlab.calls.length]).toEqual(["Reconciled", 100, 102]);
+    expect({
+      reason: world.reason,
+      workingRunners: new Set(world.workingIds).size,
+      calls: world.gitlab.calls.length,
+    }).toEqual({ reason: "Reconciled", workingRunners: 100, calls: 102 });
   });
 
   test.for([
@@ -547,7 +605,10 @@ describe("at the stated sizes", () => {
     world.apply(managed());
     await world.settle();
     await world.settle();
-    expect([world.workingIds, world.runnerIds.length]).toEqual([[2001], 2001]);
+    expect({ workingIds: world.workingIds, runners: world.runnerIds.length }).toEqual({
+      workingIds: [2001],
+      runners: 2001,
+    });
     expect(world.gitlab.count("list")).toBeLessThanOrEqual(listCalls);
   });
 });

@@ -69,7 +69,10 @@ test.for([undefined, CREATE_TOKEN])(
     expect(new Set(replies.map(({ children }) => JSON.stringify(children))).size).toBe(1);
     expect(gitlab.runners.size).toBe(1);
     for (let repeat = 0; repeat < 2; repeat += 1) expect((await call("/finalize", { parent })).finalized).toBe(true);
-    expect([gitlab.runners.size, gitlab.count("deleteByToken")]).toEqual([0, 1]);
+    expect({ runners: gitlab.runners.size, deletesByToken: gitlab.count("deleteByToken") }).toEqual({
+      runners: 0,
+      deletesByToken: 1,
+    });
     expect((await call("/sync", { parent })).status.runner_id).toBe(2);
   },
 );
@@ -79,7 +82,10 @@ test("a replay to another process takes the runner over", async () => {
   const other = await startService();
   await post(`${other.url}/sync`, { parent }).finally(other.stop);
   const [table] = configIn(childOf(await call("/sync", { parent }), "Secret")).runners;
-  expect([gitlab.runners.size, gitlab.runnerWithToken(table.token)?.id]).toEqual([1, 1]);
+  expect({ runners: gitlab.runners.size, workingId: gitlab.runnerWithToken(table.token)?.id }).toEqual({
+    runners: 1,
+    workingId: 1,
+  });
 });
 
 test("the memo gives no token to a caller with another credential", async () => {
@@ -87,7 +93,11 @@ test("the memo gives no token to a caller with another credential", async () => 
   await call("/sync", { parent });
   const stranger = { ...parent, spec: { ...parent.spec, authentication: managedAuth({}, "glpat-standin-guess") } };
   const reply = await call("/sync", { parent: stranger });
-  expect([reasonOf(reply.status), reply.children, gitlab.runners.size]).toEqual(["AccessTokenRejected", [], 1]);
+  expect({ reason: reasonOf(reply.status), children: reply.children, runners: gitlab.runners.size }).toEqual({
+    reason: "AccessTokenRejected",
+    children: [],
+    runners: 1,
+  });
 });
 
 test("a redirect is not followed", async () => {
@@ -110,7 +120,10 @@ test("GitLab's reason is passed on without the token that it repeats, and a raw 
 describe("a GitLab with a CA of its own", () => {
   test("is not trusted without it", async () => {
     const { gitlab, parent } = await gitLabAndParent({ tls: await makeCertificate() });
-    expect([reasonOf((await call("/sync", { parent })).status), gitlab.calls]).toEqual(["GitLabUntrusted", []]);
+    expect({ reason: reasonOf((await call("/sync", { parent })).status), calls: gitlab.calls }).toEqual({
+      reason: "GitLabUntrusted",
+      calls: [],
+    });
   });
 
   test.for(["value", "secretKeyRef", "configMapKeyRef"])(
@@ -140,12 +153,15 @@ describe("a GitLab with a CA of its own", () => {
         { deletionTimestamp },
         { deletionTimestamp, ownerReferences: [{ uid: "new", controller: true }] },
       ]) {
-        expect([(await guard(released)).finalized, gitlab.runners.size]).toEqual([true, 1]);
+        expect({ finalized: (await guard(released)).finalized, runners: gitlab.runners.size }).toEqual({
+          finalized: true,
+          runners: 1,
+        });
       }
-      expect([(await guard({ deletionTimestamp, ownerReferences: owned })).finalized, gitlab.runners.size]).toEqual([
-        true,
-        0,
-      ]);
+      expect({
+        finalized: (await guard({ deletionTimestamp, ownerReferences: owned })).finalized,
+        runners: gitlab.runners.size,
+      }).toEqual({ finalized: true, runners: 0 });
     },
   );
 });
@@ -217,7 +233,11 @@ test.for([undefined, null, "text", [], { entries: [] }, { entries: [{ name: "a" 
   "the spec %j gets a 200 and its cause in status",
   async (spec) => {
     const { code, body } = await post(`${service.url}/sync`, { parent: parentWith(spec) });
-    expect([code, reasonOf(body.status), body.children]).toEqual([200, "InvalidSpec", []]);
+    expect({ code, reason: reasonOf(body.status), children: body.children }).toEqual({
+      code: 200,
+      reason: "InvalidSpec",
+      children: [],
+    });
   },
 );
 

@@ -21,7 +21,7 @@ describe.for([
 ])("%s", ([, spec, runners]) => {
   test("becomes ready, rests for free, takes an edit without a restart and leaves nothing", async () => {
     const world = await worldWith(spec);
-    expect([world.reason, world.runnerIds.length]).toEqual(["Reconciled", runners]);
+    expect({ reason: world.reason, runners: world.runnerIds.length }).toEqual({ reason: "Reconciled", runners });
 
     const [writes, calls] = [world.metacontroller.writes.length, world.gitlab.calls.length];
     await world.pass(HOUR);
@@ -33,11 +33,14 @@ describe.for([
     world.edit({ concurrent: 9 });
     await world.settle();
     expect(world.child("ConfigMap").data["config.toml"]).toContain("concurrent = 9");
-    expect([world.reason, world.kubernetes.podsStarted]).toEqual(["Reconciled", 1]);
+    expect({ reason: world.reason, podsStarted: world.kubernetes.podsStarted }).toEqual({
+      reason: "Reconciled",
+      podsStarted: 1,
+    });
 
     world.store.delete(world.parent);
     await world.settle();
-    expect([world.store.list(), world.runnerIds]).toEqual([[], []]);
+    expect({ objects: world.store.list(), ids: world.runnerIds }).toEqual({ objects: [], ids: [] });
     expect(world.gitlab.calls.length > 0).toBe(runners > 0);
   });
 });
@@ -69,14 +72,20 @@ test.for([
   expect(world.tables[0].token).not.toBe(token);
   expect(world.gitlab.runnerWithToken(token)).toBeDefined();
   await world.pass(2 * SECOND);
-  expect([world.gitlab.runnerWithToken(token), world.record.retiring]).toEqual([undefined, []]);
+  expect({ oldRunner: world.gitlab.runnerWithToken(token), retiring: world.record.retiring }).toEqual({
+    oldRunner: undefined,
+    retiring: [],
+  });
 });
 
 test("a removed entry's runner is retired and the others are left alone", async () => {
   const world = await worldWith(THREE);
   world.edit({ entries: THREE.entries.slice(1) });
   await world.pass(3 * MINUTE);
-  expect([world.runnerIds, world.status.runner_ids]).toEqual([[2], { "b c/d.e": 2 }]);
+  expect({ ids: world.runnerIds, statusIds: world.status.runner_ids }).toEqual({
+    ids: [2],
+    statusIds: { "b c/d.e": 2 },
+  });
 });
 
 test("a managed token that the user takes over as their own is never deleted", async () => {
@@ -108,13 +117,20 @@ test("a referenced token is trimmed, and editing its Secret takes effect without
   expect(world.tables[0].token).toBe(OWN_TOKEN);
   world.store.update({ ...secret, data: secretWith("mine", { runner: `${OWN_TOKEN}-2` }).data });
   await world.settle();
-  expect([world.tables[0].token, world.kubernetes.podsStarted]).toEqual([`${OWN_TOKEN}-2`, 1]);
+  expect({ token: world.tables[0].token, podsStarted: world.kubernetes.podsStarted }).toEqual({
+    token: `${OWN_TOKEN}-2`,
+    podsStarted: 1,
+  });
 });
 
 test("an optional token that is absent skips its entry, unless nothing else would run", async () => {
   const absent = { authentication: { token: fromSecret("later", { optional: true }) } };
   const world = await worldWith({ entries: [{ name: "a", ...absent }, THREE.entries[2]] });
-  expect([world.reason, world.warnings, world.tables.length]).toEqual(["Reconciled", ["CredentialAbsent"], 1]);
+  expect({ reason: world.reason, warnings: world.warnings, tables: world.tables.length }).toEqual({
+    reason: "Reconciled",
+    warnings: ["CredentialAbsent"],
+    tables: 1,
+  });
   expect((await worldWith(absent)).reason).toBe("CredentialMissing");
 });
 
@@ -125,7 +141,11 @@ test("an object with a child's name is reported before any GitLab call, and the 
   world.store.update({ ...world.apply(managed()), status: known });
   await world.pass(HOUR);
   expect(world.status).toMatchObject(known);
-  expect([world.reason, world.gitlab.calls, world.store.list().length]).toEqual(["NameConflict", [], 2]);
+  expect({ reason: world.reason, calls: world.gitlab.calls, objects: world.store.list().length }).toEqual({
+    reason: "NameConflict",
+    calls: [],
+    objects: 2,
+  });
   expect(world.store.latest(squatter)).toBe(squatter);
 });
 
@@ -147,9 +167,9 @@ describe("deletion", () => {
         .map(({ kind }) => kind)
         .sort(),
     ).toEqual(["ConfigMap", "Pod", "PodDisruptionBudget", "RoleBinding", "Runner", "Secret", "ServiceAccount"]);
-    expect([world.reason, world.runnerIds]).toEqual(["Draining", [1]]);
+    expect({ reason: world.reason, ids: world.runnerIds }).toEqual({ reason: "Draining", ids: [1] });
     await world.pass(2 * MINUTE);
-    expect([world.store.list(), world.runnerIds]).toEqual([[], []]);
+    expect({ objects: world.store.list(), ids: world.runnerIds }).toEqual({ objects: [], ids: [] });
   });
 
   test("waits no longer than the drain time for a pod that never goes", async () => {
@@ -159,7 +179,7 @@ describe("deletion", () => {
       metadata: { ...pod.metadata, finalizers: ["stuck"] },
     }));
     await world.pass(121 * SECOND);
-    expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
+    expect({ parent: world.parent, ids: world.runnerIds }).toEqual({ parent: undefined, ids: [] });
   });
 
   test("gives a pod its drain time though the service came late and a stale view shows no start", async () => {
@@ -169,7 +189,10 @@ describe("deletion", () => {
     world.startJob(MINUTE);
     await world.step();
     await world.step({ stale: ["parent", "PodDisruptionBudget"] });
-    expect([world.reason, world.child("RoleBinding")?.kind]).toEqual(["Draining", "RoleBinding"]);
+    expect({ reason: world.reason, binding: world.child("RoleBinding")?.kind }).toEqual({
+      reason: "Draining",
+      binding: "RoleBinding",
+    });
   });
 
   test("uses a token before it expires in the middle of the drain", async () => {
@@ -180,7 +203,7 @@ describe("deletion", () => {
     world.startJob(59 * MINUTE);
     world.store.delete(world.parent);
     await world.pass(HOUR);
-    expect([world.parent, world.runnerIds]).toEqual([undefined, []]);
+    expect({ parent: world.parent, ids: world.runnerIds }).toEqual({ parent: undefined, ids: [] });
   });
 
   test("gives up on a GitLab that stays away, and logs the id", async () => {
@@ -201,10 +224,14 @@ describe("deletion", () => {
       world.store.delete(world.parent, { finalizer: "orphan" });
       if (isCollectorFirst) world.kubernetes.step();
       await world.pass(HOUR);
-      expect([world.parent, world.workingIds, world.store.list("Pod").length]).toEqual([undefined, [1], 1]);
+      expect({ parent: world.parent, workingIds: world.workingIds, pods: world.store.list("Pod").length }).toEqual({
+        parent: undefined,
+        workingIds: [1],
+        pods: 1,
+      });
       world.store.delete(world.child("Secret"));
       await world.settle();
-      expect([world.child("Secret"), world.runnerIds]).toEqual([undefined, [1]]);
+      expect({ secret: world.child("Secret"), ids: world.runnerIds }).toEqual({ secret: undefined, ids: [1] });
     },
   );
 });
@@ -251,7 +278,7 @@ describe("rights that an edit drops", () => {
     await world.step();
     await world.step({ stale: ["ServiceAccount"] });
     await world.settle();
-    expect([asked(world), world.record.grants.length]).toEqual([undefined, 1]);
+    expect({ label: asked(world), grants: world.record.grants.length }).toEqual({ label: undefined, grants: 1 });
   });
 
   test("go at once when the administrator withdraws the namespace", async () => {
@@ -259,7 +286,7 @@ describe("rights that an edit drops", () => {
     world.settings = { ...world.settings, buildNamespaces: [] };
     world.restart();
     await world.settle();
-    expect([world.reason, asked(world)]).toEqual(["NamespaceNotAllowed", undefined]);
+    expect({ reason: world.reason, label: asked(world) }).toEqual({ reason: "NamespaceNotAllowed", label: undefined });
   });
 
   test("stay whole for as long as the pod that uses them has no successor", async () => {
@@ -277,12 +304,15 @@ describe("rights that an edit drops", () => {
     const subjects = () => world.child("RoleBinding").subjects.map(({ name }) => name);
     world.edit({ runner_service_account: { name: "mine" } });
     await world.pass(59 * MINUTE);
-    expect([subjects(), world.child("ServiceAccount")?.kind]).toEqual([
-      ["mine", "gitlab-runner-build"],
-      "ServiceAccount",
-    ]);
+    expect({ subjects: subjects(), account: world.child("ServiceAccount")?.kind }).toEqual({
+      subjects: ["mine", "gitlab-runner-build"],
+      account: "ServiceAccount",
+    });
     await world.pass(2 * MINUTE);
-    expect([subjects(), world.child("ServiceAccount")]).toEqual([["mine"], undefined]);
+    expect({ subjects: subjects(), account: world.child("ServiceAccount") }).toEqual({
+      subjects: ["mine"],
+      account: undefined,
+    });
   });
 });
 
@@ -290,14 +320,18 @@ test("scaling keeps the registration and the running pod", async () => {
   const world = await worldWith(managed());
   world.edit({ runner_replicas: 3 });
   await world.settle();
-  expect([world.status.replicas, world.kubernetes.podsStarted, world.child("PodDisruptionBudget")?.kind]).toEqual([
-    3,
-    3,
-    "PodDisruptionBudget",
-  ]);
+  expect({
+    replicas: world.status.replicas,
+    podsStarted: world.kubernetes.podsStarted,
+    budget: world.child("PodDisruptionBudget")?.kind,
+  }).toEqual({ replicas: 3, podsStarted: 3, budget: "PodDisruptionBudget" });
   world.edit({ runner_replicas: 0 });
   await world.pass(HOUR);
-  expect([world.reason, world.workingIds, world.gitlab.count("verify")]).toEqual(["ScaledToZero", [1], 0]);
+  expect({ reason: world.reason, workingIds: world.workingIds, verifies: world.gitlab.count("verify") }).toEqual({
+    reason: "ScaledToZero",
+    workingIds: [1],
+    verifies: 0,
+  });
 });
 
 test("with a threshold, Ready reads as progressing for that long before it turns false", async () => {

@@ -104,7 +104,7 @@ describe.each([
     expect(status.runner_ids ? Object.values(status.runner_ids).sort() : [status.runner_id]).toEqual(
       [...gitlab.runners.keys()].sort(),
     );
-    expect([gitlab.count("create"), gitlab.runners.size]).toEqual([0, managed]);
+    expect({ creates: gitlab.count("create"), runners: gitlab.runners.size }).toEqual({ creates: 0, runners: managed });
     const applied = childrenOf(request).map(({ metadata }) => JSON.parse(metadata.annotations[LAST_APPLIED]));
     const upgraded = whatJobsNeed(children);
     const { spec } = upgraded.pod;
@@ -118,7 +118,7 @@ describe.each([
     const { gitlab, send } = await replay(`${life}-finalize-first`, "/finalize");
     const { children, finalized } = await send();
     expect(kindsOf(children)).toEqual(["ConfigMap", "RoleBinding", "Secret", "ServiceAccount"]);
-    expect([finalized, gitlab.runners.size]).toEqual([false, managed]);
+    expect({ finalized, runners: gitlab.runners.size }).toEqual({ finalized: false, runners: managed });
   });
 
   test.each([

@@ -60,16 +60,19 @@ test("the file's listeners serve their own routes only, with TLS for the hooks a
     [200, 404, 404],
     [404, 200, 404],
   ]);
-  expect([service.url.split(":")[0], service.output()]).toEqual(["https", expect.stringContaining("INFO: listening")]);
+  expect({ scheme: service.url.split(":")[0], output: service.output() }).toEqual({
+    scheme: "https",
+    output: expect.stringContaining("INFO: listening"),
+  });
 });
 
 test("a GitLab outside --allowed-gitlab-urls is never called", async () => {
   const { gitlab, request } = await managedAt({ basePath: "/gitlab-other" });
   const { url } = await started({ args: [`--allowed-gitlab-urls=${gitlab.url.replace("-other", "")}`] });
-  expect([reasonOf((await post(`${url}/sync`, request)).body.status), gitlab.calls]).toEqual([
-    "GitLabUrlNotAllowed",
-    [],
-  ]);
+  expect({ reason: reasonOf((await post(`${url}/sync`, request)).body.status), calls: gitlab.calls }).toEqual({
+    reason: "GitLabUrlNotAllowed",
+    calls: [],
+  });
 });
 
 test.for([
@@ -93,7 +96,10 @@ test.for([
   const { url } = await started({
     env: { HTTPS_PROXY: `http://127.0.0.1:${port}`, NO_PROXY: noProxy, https_proxy: "", no_proxy: "" },
   });
-  expect([(await post(`${url}/sync`, request)).body.status.runner_id, tunnels.length > 0]).toEqual([1, isProxied]);
+  expect({ id: (await post(`${url}/sync`, request)).body.status.runner_id, isProxied: tunnels.length > 0 }).toEqual({
+    id: 1,
+    isProxied,
+  });
 });
 
 test("SIGTERM lets a request under way finish, then the process ends although a spare connection is open", async () => {
@@ -102,7 +108,7 @@ test("SIGTERM lets a request under way finish, then the process ends although a 
   connect(Number(new URL(service.url).port), "127.0.0.1").on("error", () => {});
   const answer = post(`${service.url}/sync`, request);
   await eventually("the first call", () => gitlab.calls.length > 0, { interval: 10 });
-  expect([await service.stop("SIGTERM"), (await answer).body.status.runner_id]).toEqual([0, 1]);
+  expect({ exit: await service.stop("SIGTERM"), id: (await answer).body.status.runner_id }).toEqual({ exit: 0, id: 1 });
 });
 
 test.for([
@@ -116,11 +122,11 @@ test.for([
   [() => ["--tls-cert-dir", scratchDirectory({})], "tls.crt and tls.key"],
 ])("a bad setting stops the start with its cause: %#", async ([args, cause]) => {
   const { code, stderr } = await runCli(["serve", ...args()], { env: { PORT: "0" } });
-  expect([code, stderr]).toEqual([1, expect.stringContaining(cause)]);
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining(cause) });
   expect(stderr).not.toContain("    at ");
 });
 
 test("the demo runs through to a finalized object", async () => {
   const { code, stdout } = await run(process.execPath, ["--import", "tsx", "test/tools/demo.ts"]);
-  expect([code, stdout]).toEqual([0, expect.stringContaining("finalized: true")]);
+  expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("finalized: true") });
 });

@@ -12,7 +12,11 @@ const isCreate = ({ url }) => url.endsWith("/user/runners");
 test("a slow create is answered within Metacontroller's timeout, and its result is used later", async () => {
   const world = slowWorld((call) => (isCreate(call) ? 12_000 : 0));
   const { reply, took } = await timed(world, "/sync", "a", MANAGED);
-  expect([reasonOf(reply.status), reply.resyncAfterSeconds, took]).toEqual(["Registering", 1, 7000]);
+  expect({ reason: reasonOf(reply.status), resyncAfterSeconds: reply.resyncAfterSeconds, took }).toEqual({
+    reason: "Registering",
+    resyncAfterSeconds: 1,
+    took: 7000,
+  });
   await vi.advanceTimersByTimeAsync(6000);
   expect((await timed(world, "/sync", "a", MANAGED)).reply.status.runner_id).toBe(1);
   expect(world.gitlab.count("create")).toBe(1);
@@ -24,7 +28,7 @@ test("finalize waits for a create that is under way", async () => {
   expect((await timed(world, "/finalize", "a", MANAGED)).reply.finalized).toBe(false);
   await vi.advanceTimersByTimeAsync(6000);
   expect((await timed(world, "/finalize", "a", MANAGED)).reply.finalized).toBe(true);
-  expect([world.gitlab.count("create"), world.runnerIds]).toEqual([1, []]);
+  expect({ creates: world.gitlab.count("create"), ids: world.runnerIds }).toEqual({ creates: 1, ids: [] });
 });
 
 test("a silent GitLab holds up only the first requests, and none for another GitLab", async () => {

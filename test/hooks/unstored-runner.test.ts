@@ -29,7 +29,11 @@ describe("what each scope buys", () => {
     const world = await editedWorld(scopes);
     world.gitlab.failOnce("create", LOST);
     await world.pass(20 * MINUTE);
-    expect([world.runnerIds, world.workingIds, [...new Set(world.warnings)]]).toEqual([ids, ids.slice(-1), warnings]);
+    expect({ ids: world.runnerIds, workingIds: world.workingIds, warnings: [...new Set(world.warnings)] }).toEqual({
+      ids,
+      workingIds: ids.slice(-1),
+      warnings,
+    });
   });
 
   test.for([
@@ -53,7 +57,10 @@ describe("what each scope buys", () => {
     await world.pass(HOUR);
     const writes = world.metacontroller.writes.length;
     await world.pass(HOUR);
-    expect([world.warnings, world.metacontroller.writes.slice(writes)]).toEqual([["RunnerLeftBehind"], []]);
+    expect({ warnings: world.warnings, newWrites: world.metacontroller.writes.slice(writes) }).toEqual({
+      warnings: ["RunnerLeftBehind"],
+      newWrites: [],
+    });
   });
 });
 
@@ -79,7 +86,7 @@ describe("a runner that only the memo holds while the Secret changes", () => {
     await world.step();
     world.restart();
     await world.pass(5 * MINUTE);
-    expect([world.runnerIds, world.workingIds]).toEqual([[2], [2]]);
+    expect({ ids: world.runnerIds, workingIds: world.workingIds }).toEqual({ ids: [2], workingIds: [2] });
   });
 
   test.for([
@@ -95,7 +102,7 @@ describe("a runner that only the memo holds while the Secret changes", () => {
       await world.step(NOTHING_STORED);
     }
     await world.pass(5 * MINUTE);
-    expect([world.gitlab.count("reset"), world.runnerIds]).toEqual([1, []]);
+    expect({ resets: world.gitlab.count("reset"), ids: world.runnerIds }).toEqual({ resets: 1, ids: [] });
   });
 
   test("keeps the token that another replica has stored for it", async () => {

@@ -59,13 +59,13 @@ describe("the hook applies the CRDs' rules to a parent that never met the API se
     ],
   ])("%j", ([spec, message]) => {
     const { problems, children } = rendered(spec);
-    expect([problems[0], children]).toEqual([expect.stringContaining(message), []]);
+    expect({ problem: problems[0], children }).toEqual({ problem: expect.stringContaining(message), children: [] });
   });
 });
 
 test("a key with nothing after it counts as left out, and an unknown one is named with the nearest", () => {
   const { problems, warnings, table } = rendered({ limit: null, executor_config: { image: null, nodeSelector: {} } });
-  expect([problems, table.limit]).toEqual([[], undefined]);
+  expect({ problems, limit: table.limit }).toEqual({ problems: [], limit: undefined });
   expect(warnings).toEqual([
     "UnknownField spec.executor_config.nodeSelector: unknown field; did you mean node_selector?",
   ]);

@@ -59,20 +59,20 @@ test("every runner_ field reaches the pod", () => {
     imagePullPolicy: "Always",
     securityContext: { readOnlyRootFilesystem: false, allowPrivilegeEscalation: false },
   });
-  expect([container.resources, container.env[1], pod.spec.tolerations]).toEqual([
-    { limits: { cpu: "500m" } },
-    { name: "NODE", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "spec.nodeName" } } },
-    [{ operator: "Exists" }],
-  ]);
+  expect({ resources: container.resources, variable: container.env[1], tolerations: pod.spec.tolerations }).toEqual({
+    resources: { limits: { cpu: "500m" } },
+    variable: { name: "NODE", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "spec.nodeName" } } },
+    tolerations: [{ operator: "Exists" }],
+  });
   expect(container.volumeMounts.filter(({ mountPath }) => mountPath === "/tmp")).toEqual([
     { name: "big", mountPath: "/tmp" },
   ]);
   expect(pod.spec.volumes.at(-1)).toEqual({ name: "big", emptyDir: { sizeLimit: "1Gi" } });
   expect(child("ServiceAccount").metadata.annotations).toMatchObject({ role: "cache" });
-  expect([child("Deployment").spec.replicas, child("PodDisruptionBudget").spec]).toEqual([
-    2,
-    { maxUnavailable: 1, selector: { matchLabels: MANAGERS } },
-  ]);
+  expect({ replicas: child("Deployment").spec.replicas, budget: child("PodDisruptionBudget").spec }).toEqual({
+    replicas: 2,
+    budget: { maxUnavailable: 1, selector: { matchLabels: MANAGERS } },
+  });
   expect(Object.keys(child("ConfigMap").data)).toEqual(["config.toml"]);
 });
 
@@ -91,10 +91,10 @@ test("the pod is the same whatever the settings, token, CA and replicas, and nev
 
 test("asking for root or privilege drops the defaults that would forbid it", () => {
   const { spec } = rendered({ runner_security_context: { runAsUser: 0, privileged: true } }).pod;
-  expect([spec.securityContext.runAsNonRoot, spec.containers[0].securityContext.allowPrivilegeEscalation]).toEqual([
-    undefined,
-    undefined,
-  ]);
+  expect({
+    runAsNonRoot: spec.securityContext.runAsNonRoot,
+    allowPrivilegeEscalation: spec.containers[0].securityContext.allowPrivilegeEscalation,
+  }).toEqual({ runAsNonRoot: undefined, allowPrivilegeEscalation: undefined });
 });
 
 test.for([

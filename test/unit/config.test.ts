@@ -176,7 +176,7 @@ test.for([
   ],
 ])("%j runs, with a warning", ([spec, message]) => {
   const { problems, warnings } = rendered(spec);
-  expect([problems, warnings]).toEqual([[], [expect.stringContaining(message)]]);
+  expect({ problems, warnings }).toEqual({ problems: [], warnings: [expect.stringContaining(message)] });
 });
 
 test("nothing is invented, and what Go stores for a field left out is left out", () => {
@@ -370,7 +370,10 @@ describe("extra_config", () => {
     const { table, masked, warnings } = rendered({ extra_config: `${start} = "a-standin-secret"` });
     expect(path.split(".").reduce((value, key) => value[key], table)).toBe("a-standin-secret");
     expect(warnings).toEqual([expect.stringContaining(hint)]);
-    expect([warnings[0].split(":")[0], holdsToken(masked)]).toEqual([`UnknownKey spec.extra_config.${path}`, false]);
+    expect({ warning: warnings[0].split(":")[0], holdsToken: holdsToken(masked) }).toEqual({
+      warning: `UnknownKey spec.extra_config.${path}`,
+      holdsToken: false,
+    });
   });
 
   test.for([
@@ -407,11 +410,11 @@ describe("extra_config", () => {
     'cache.Type = "S3x"',
   ])("%j is an error", (extra_config) => {
     const { problems, children } = rendered({ extra_config });
-    expect([problems[0], children, holdsToken(problems.join())]).toEqual([
-      expect.stringMatching(/^InvalidSpec spec\.extra_config/),
-      [],
-      false,
-    ]);
+    expect({ problem: problems[0], children, holdsToken: holdsToken(problems.join()) }).toEqual({
+      problem: expect.stringMatching(/^InvalidSpec spec\.extra_config/),
+      children: [],
+      holdsToken: false,
+    });
   });
 
   test.for([

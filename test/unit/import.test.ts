@@ -423,7 +423,10 @@ describe("a volume of certificates", () => {
   ])("is left out with something to do when %s", (_title, values) => {
     const { spec, stderr } = imported(values);
     expect(spec.caCertificate?.secretKeyRef.name).toBe(values.certsSecretName);
-    expect([spec.runner_volumes, spec.runner_volume_mounts]).toEqual([undefined, undefined]);
+    expect({ volumes: spec.runner_volumes, mounts: spec.runner_volume_mounts }).toEqual({
+      volumes: undefined,
+      mounts: undefined,
+    });
     expect(stderr).toMatch(/^to do: .*mountPath: .*caCertificate$/m);
   });
 
@@ -431,7 +434,10 @@ describe("a volume of certificates", () => {
     const values = mounting({ secret });
     values.volumeMounts.push({ name: "c", mountPath: "/ca" });
     const { spec } = imported(values);
-    expect([spec.runner_volumes, spec.runner_volume_mounts]).toEqual([values.volumes, values.volumeMounts.slice(1)]);
+    expect({ volumes: spec.runner_volumes, mounts: spec.runner_volume_mounts }).toEqual({
+      volumes: values.volumes,
+      mounts: values.volumeMounts.slice(1),
+    });
   });
 });
 

@@ -80,11 +80,11 @@ test("a record of format 1 opens whole and is written back the same", () => {
 test("a marker of format 1 is ours only as the last line, and only for its own object and entry", () => {
   expect(writeMarker("u-1", "a b/c", "3867")).toBe(MARKER_1);
   expect(markedHash(`a note\r\n${MARKER_1}\r\n`, "u-1", "a b/c")).toBe("3867");
-  expect([
-    markedHash(`${MARKER_1}\nmore`, "u-1", "a b/c"),
-    markedHash(MARKER_1, "u", "a b/c"),
-    markedHash(MARKER_1, "u-1", "a"),
-  ]).toEqual([undefined, undefined, undefined]);
+  expect({
+    notLastLine: markedHash(`${MARKER_1}\nmore`, "u-1", "a b/c"),
+    otherObject: markedHash(MARKER_1, "u", "a b/c"),
+    otherEntry: markedHash(MARKER_1, "u-1", "a"),
+  }).toEqual({ notLastLine: undefined, otherObject: undefined, otherEntry: undefined });
   expect(writeMarker("u-1", "日".repeat(500), "3867").length).toBeLessThan(150);
 });
 

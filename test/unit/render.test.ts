@@ -130,7 +130,7 @@ describe("findings", () => {
       "1.yaml:1 error",
       "0.yaml:12 error",
     ]);
-    expect([output, failed]).toEqual([(await render(files[2])).output, true]);
+    expect({ output, failed }).toEqual({ output: (await render(files[2])).output, failed: true });
   });
 
   test.each([
@@ -144,7 +144,10 @@ describe("findings", () => {
       flags,
     );
     expect(findings.map((line) => line.split(": ")[1])).toEqual(severities);
-    expect([failed, output === ""]).toEqual([severities.includes("error"), severities.includes("error")]);
+    expect({ failed, isOutputEmpty: output === "" }).toEqual({
+      failed: severities.includes("error"),
+      isOutputEmpty: severities.includes("error"),
+    });
   });
 
   test.each([
@@ -264,7 +267,10 @@ describe("masking", () => {
 
   test.each([[{}], [{ toml: true }]])("with %j no credential appears, plain or in base64", async (flags) => {
     const { output, findings, failed } = await render(everything, flags);
-    expect([failed, credentialsIn(output + findings.join())]).toEqual([false, []]);
+    expect({ failed, credentials: credentialsIn(output + findings.join()) }).toEqual({
+      failed: false,
+      credentials: [],
+    });
   });
 
   test("--show-tokens shows all but the access token, which is never stored", async () => {

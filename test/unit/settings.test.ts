@@ -41,7 +41,10 @@ test("every key of the documented file takes effect", () => {
 
 test("a flag beats the file, and the file the environment", () => {
   const settings = resolveSettings({ syncPeriod: 1000, allowedBuildNamespaces: ["other"] }, documented);
-  expect([settings.syncPeriod, settings.buildNamespaces]).toEqual([1000, [{ name: "other", from: ["*"] }]]);
+  expect({ syncPeriod: settings.syncPeriod, buildNamespaces: settings.buildNamespaces }).toEqual({
+    syncPeriod: 1000,
+    buildNamespaces: [{ name: "other", from: ["*"] }],
+  });
   expect(resolveServer({ port: 1 }, documented, { HOST: "::1", PORT: "2" }).webhooks).toEqual({
     host: "0.0.0.0",
     port: 1,
