@@ -1,0 +1,3 @@
+import { managedAuth } from "./manifests.ts";
+
+export const managed = (options = {}, token = undefined) => ({ authentication: managedAuth(options, token) });

@@ -1,0 +1,84 @@
+import { expect, test } from "vitest";
+import { config, imported, kubernetes, s3, URL } from "../helpers/imported.ts";
+
+test.each([
+  [{ runnerToken: "old" }, "a stopping chart pod would delete the runner"],
+  [config('environment = ["NPM_TOKEN=abc"]'), "seems to hold a credential"],
+  [config('[[runners.kubernetes.pod_spec]]\npatch = "hostname: a"'), "these patches were ignored; now they apply"],
+  [config("token_expires_at = 2030-01-01T00:00:00Z"), "will not be rotated"],
+  [
+    { rbac: { create: true }, fullnameOverride: "a", ...kubernetes('service_account = "a"') },
+    "deletes this ServiceAccount",
+  ],
+])("%j leaves something to do: %s", (values, message) => {
+  expect(imported(values).stderr).toMatch(new RegExp(`^to do: .*${message}`, "m"));
+});
+
+test.each([
+  [
+    "a registration token",
+    { runnerToken: "", runnerRegistrationToken: "VALUE" },
+    /runnerRegistrationToken: is a legacy.*to do: put .* Secret in-token/s,
+  ],
+  ["a registration token in the wrong place", { runnerToken: "GR1348941VALUE" }, /runnerToken: is a legacy/],
+  ["a variable for a token", { runnerToken: "$VALUE" }, /runnerToken: is a placeholder or a variable/],
+  [
+    "a URL with a password",
+    { gitlabUrl: "https://u:VALUE@h" },
+    /must not contain credentials.*replace https:\/\/gitlab.invalid/s,
+  ],
+  ["a bare unresolved template", config("limit = {{ .Values.VALUE }}\nshell = 'sh'"), /limit: holds a template/],
+  ["a loop", config("{{- range .Values.x }}\nshell = 'VALUE'\n{{- end }}"), /its line 2 cannot be resolved/],
+  ["an included part", config('{{ include "VALUE" . }}\nlimit = 1'), /its line 2 cannot be resolved/],
+  ["an unknown namespace", kubernetes('image = "VALUE/{{ .Release.Namespace }}"'), /give it with --namespace/],
+  [
+    "a global key in the template",
+    { runners: { config: 'user = "VALUE"\n[[runners]]' } },
+    /config.user: never had an effect/,
+  ],
+  [
+    "a cache key in snake case",
+    config(`${s3}bucket_location = "VALUE"`),
+    /did you mean runners.cache.s3.BucketLocation/,
+  ],
+  ["a removed key", config('pre_clone_script = "VALUE"\nlimit = 1'), /its successor is pre_get_sources_script/],
+  ["a bad quantity", kubernetes('cpu_limit = "VALUE"'), /must be a Kubernetes quantity/],
+  [
+    "a volume without a name",
+    config('[[runners.kubernetes.volumes.empty_dir]]\nmount_path = "VALUE"'),
+    /empty_dir\[0\].name/,
+  ],
+  ["a namespace of the job's choice", kubernetes('namespace_overwrite_allowed = "VALUE"'), /known in advance/],
+  ["a cluster token", kubernetes('bearer_token = "VALUE"'), /in the clear/],
+  [
+    "a runner of another GitLab",
+    config('[[runners]]\nurl = "https://other"\ntoken = "VALUE"'),
+    /runners\[1\]: its url is not/,
+  ],
+  ["a mistyped value", { certSecretName: "VALUE" }, /did you mean certsSecretName\?/],
+  ["an autoscaler", { hpa: { metrics: [{ type: "VALUE" }] } }, /hpa.*: the number of managers/],
+])("lists %s without its value", (_title, values, note) => {
+  const { stdout, stderr } = imported(values);
+  expect(stderr).toMatch(note);
+  expect(stdout + stderr).not.toMatch(/VALUE|UNRESOLVED/);
+});
+
+test("runners that are left out decide neither name nor namespace, and a Kubernetes one is something to do", () => {
+  const table = (name, url, executor = "kubernetes") =>
+    `[[runners]]\nname = "${name}"\nurl = "${url}"\ntoken = "glrt-x"\nexecutor = "${executor}"\nkubernetes.namespace = "${name}-jobs"\n`;
+  const { object, stderr } = imported(table("d", URL, "docker") + table("prod", URL) + table("far", "https://other"));
+  expect(object.metadata).toEqual({ name: "prod", namespace: "prod-jobs" });
+  expect(stderr.match(/^to do: .*/gm)).toEqual([expect.stringMatching(/runners\[2\].* is not in the output/)]);
+});
+
+test.each([
+  [config("[runners.cache]\nMaxUploadedArchiveSize = 0"), "0 means the default"],
+  [
+    { volumes: [{ name: "v", emptyDir: {} }], volumeMounts: [{ name: "v", mountPath: "/etc/gitlab-runner/x" }] },
+    "must be outside",
+  ],
+  [config('[[runners.kubernetes.volumes.empty_dir]]\nname = "v"\nmount_path = "{{ .Values.x }}"'), "holds a template"],
+  [config(s3.replace('"b"', '"{{ .Values.x }}"')), "holds a template"],
+])("what is left out of %j has the one true reason: %s", (values, reason) => {
+  expect(imported(values).stderr.match(/^left out: .*/gm)).toEqual([expect.stringContaining(reason)]);
+});

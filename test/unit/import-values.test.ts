@@ -1,0 +1,236 @@
+import { describe, expect, test } from "vitest";
+import { config, imported, kubernetes, ref, s3, URL } from "../helpers/imported.ts";
+
+const gcs = '[runners.cache]\nType = "gcs"\n[runners.cache.gcs]\nBucketName = "b"\n';
+
+test.each([
+  ["the chart's job image", {}, { executor_config: { image: "alpine" } }],
+  [
+    "an authentication token under the old name",
+    { runnerToken: "", runnerRegistrationToken: "glrt-x" },
+    { authentication: { token: ref("in-credentials", "token") } },
+  ],
+  [
+    "a token among the mounted Secrets",
+    { runnerToken: null, secrets: [{ name: "s", items: [{ key: "k", path: "runner-token" }] }] },
+    { authentication: { token: ref("s", "k") }, runner_volume_mounts: [{ mountPath: "/secrets" }] },
+  ],
+  [
+    "an existing ServiceAccount, old spelling",
+    { rbac: { serviceAccountName: "a" } },
+    { runner_service_account: { name: "a" } },
+  ],
+  [
+    "an existing ServiceAccount, new spelling",
+    { rbac: { create: true }, serviceAccount: { create: false, name: "a" } },
+    { runner_service_account: { name: "a" } },
+  ],
+  [
+    "annotations in both spellings",
+    {
+      rbac: { create: true, serviceAccountAnnotations: { a: "1", b: "1" } },
+      serviceAccount: { annotations: { b: "2" } },
+    },
+    { runner_service_account: { annotations: { a: "1", b: "2" } } },
+  ],
+  ["an image as one string", { image: "r/i:t" }, { runner_image: "r/i:t" }],
+  ["an image without a registry", { image: { registry: "", image: "i", tag: "t" } }, { runner_image: "i:t" }],
+  [
+    "the pod's group in the old place",
+    { securityContext: { fsGroup: 5 } },
+    { runner_pod_security_context: { fsGroup: 5 } },
+  ],
+  [
+    "a bare emptyDir",
+    { volumes: [{ name: "v", emptyDir: null }] },
+    { runner_volumes: [{ name: "v", emptyDir: {} }], runner_pod_security_context: { fsGroup: 65533 } },
+  ],
+  [
+    "variables that only registration read",
+    {
+      envVars: [{ name: "KUBERNETES_POLL_TIMEOUT", value: "600" }],
+      extraEnv: { CACHE_TYPE: "s3", CACHE_S3_BUCKET_NAME: "b" },
+    },
+    { executor_config: { poll_timeout: 600 }, cache: { s3: { bucket_name: "b" } } },
+  ],
+  [
+    "cache keys from variables",
+    {
+      ...config(s3),
+      extraEnvFrom: {
+        CACHE_S3_ACCESS_KEY: { secretKeyRef: { name: "s", key: "a" } },
+        CACHE_S3_SECRET_KEY: { secretKeyRef: { name: "s", key: "b" } },
+      },
+    },
+    { cache: { s3: { access_key: ref("s", "a"), secret_key: ref("s", "b") } } },
+  ],
+  [
+    "a secret variable",
+    { extraEnv: { AWS_SECRET_ACCESS_KEY: "k" } },
+    { runner_env: [{ valueFrom: { secretKeyRef: { name: "in-credentials", key: "env-1" } } }] },
+  ],
+  [
+    "GCS keys",
+    config(gcs, { cache: { secretName: "g" } }),
+    { cache: { gcs: { private_key: ref("g", "gcs-private-key") } } },
+  ],
+  [
+    "a GCS key file",
+    config(gcs, { cache: { secretName: "google-application-credentials" } }),
+    {
+      cache: { gcs: { credentials_file: "/secrets/gcs-application-credentials-file" } },
+      runner_volumes: [{ projected: { sources: [{ secret: { name: "google-application-credentials" } }] } }],
+    },
+  ],
+  [
+    "an Azure key",
+    config('[runners.cache]\nType = "azure"\nazure = { AccountName = "a", ContainerName = "c" }', {
+      cache: { secretName: "z" },
+    }),
+    { cache: { azure: { account_key: ref("z", "azure-account-key") } } },
+  ],
+  [
+    "a store's address with a scheme",
+    config(`${s3}ServerAddress = "http://minio:9000"`),
+    { cache: { s3: { server_address: "minio:9000", insecure: true } } },
+  ],
+  [
+    "a named CA file",
+    { certsSecretName: "c", ...config('tls-ca-file = "/home/gitlab-runner/.gitlab-runner/certs/x.pem"') },
+    { caCertificate: { secretKeyRef: { name: "c", key: "x.pem" } } },
+  ],
+  ["keys in any case", config('[runners.Kubernetes]\nIMAGE = "i"'), { executor_config: { image: "i" } }],
+  [
+    "Kubernetes' spelling of a policy",
+    kubernetes('pull_policy = ["IfNotPresent"]'),
+    { executor_config: { pull_policy: ["if-not-present"] } },
+  ],
+  [
+    "an empty toleration effect",
+    kubernetes('node_tolerations = { spot = "" }'),
+    { executor_config: { node_tolerations: { spot: "" } } },
+  ],
+  [
+    "an early chart's values",
+    { runners: { privileged: true, builds: { cpuRequests: "1" }, env: { A: 1 } } },
+    { executor_config: { privileged: true, cpu_request: "1" }, environment: ["A=1"] },
+  ],
+  [
+    "a whole config.toml",
+    { runners: { configOverride: "concurrent = 3\n[[runners]]\nlimit = 2" } },
+    { concurrent: 3, limit: 2 },
+  ],
+  [
+    "several runners with one token",
+    config('name = "a"\n[[runners]]\nname = "a"'),
+    {
+      entries: [
+        { name: "a", authentication: { token: ref("in-credentials", "token-1") } },
+        { name: "runner-2", authentication: { token: ref("in-token", "token-2") } },
+      ],
+    },
+  ],
+])("carries over %s", (_title, values, expected) => {
+  expect(imported(values).spec).toMatchObject(expected);
+});
+
+test("configOverride alone counts, and its tokens are looked up among the variables", () => {
+  const runner = (token) => `[[runners]]\nurl = "{{ .Values.gitlabUrl }}"\ntoken = "${token}"\n`;
+  const { spec, secret, stderr } = imported({
+    concurrent: 9,
+    extraEnvFrom: { SECOND: { secretKeyRef: { name: "s", key: "k" } } },
+    runners: { configOverride: ["$CI_SERVER_TOKEN", "$SECOND", "glrt-own"].map(runner).join("") },
+  });
+  expect(spec.gitlab_instance_url).toBe(URL);
+  expect(spec.concurrent).toBeUndefined();
+  expect(spec.entries[1].authentication.token).toEqual(ref("s", "k"));
+  expect(secret.stringData).toEqual({ "token-1": "glrt-given", "token-3": "glrt-own" });
+  expect(stderr).toContain("concurrent: the chart ignores it beside runners.configOverride");
+});
+
+test.each([
+  ["{{.Release.Namespace}}-{{ $.Release.Name }}", "ci-r"],
+  ['{{ default "d" .Values.absent }}', "d"],
+  ['{{ .Values.team | default "d" | upper }}', "BLUE"],
+  ['{{ printf "%s/%s" .Values.team (include "gitlab-runner.fullname" .) }}', "blue/r-gitlab-runner"],
+  ['{{ if eq .Values.team "red" }}a{{ else if .Values.team }}b{{ else }}c{{ end }}', "b"],
+  ["a {{- /* note */ -}} b", "ab"],
+  ["{{`{{ x }}`}}", "{{ x }}"],
+  ["{{ .Values.absent }}", undefined],
+  ["{{ .Values.team | sha256sum }}", undefined],
+])("the template %s gives %s", (template, image) => {
+  const values = { team: "blue", ...kubernetes(`image = "${template}"`) };
+  const { spec, stderr } = imported(values, { name: "r", namespace: "ci" });
+  expect(spec.executor_config?.image).toBe(image);
+  expect(stderr.includes("kubernetes.image: holds a template")).toBe(image === undefined);
+});
+
+describe("a volume of certificates", () => {
+  const CERTS = "/etc/gitlab-runner/certs";
+  const secret = { secretName: "x" };
+  const mounting = (source, mount = {}, more = {}) => ({
+    volumes: [{ name: "c", ...source }],
+    volumeMounts: [{ name: "c", mountPath: CERTS, ...mount }],
+    ...more,
+  });
+  const oneItem = { secret: { ...secret, items: [{ key: "k", path: "git.example.com.crt" }] } };
+
+  test.each([
+    ["its only item", mounting(oneItem), "secretKeyRef"],
+    [
+      "subPath",
+      mounting({ configMap: { name: "x" } }, { mountPath: `${CERTS}/ca.crt`, subPath: "k" }),
+      "configMapKeyRef",
+    ],
+    [
+      "tls-ca-file",
+      mounting({ secret }, { mountPath: `${CERTS}/` }, config(`tls-ca-file = "${CERTS}/k"`)),
+      "secretKeyRef",
+    ],
+  ])("becomes caCertificate when %s tells the key", (_title, values, field) => {
+    const { spec, stderr } = imported(values);
+    expect(spec.caCertificate).toEqual({ [field]: { name: "x", key: "k" } });
+    expect(Object.keys(spec).filter((key) => /^(runner_|extra_config)/.test(key))).toEqual([]);
+    expect(stderr).toMatch(/^changed: .*mountPath: .* now caCertificate\n$/);
+  });
+
+  test.each([
+    ["the keys are unknown", mounting({ secret })],
+    ["it is in the user's directory", mounting({ secret }, { mountPath: "/home/gitlab-runner/.gitlab-runner/certs" })],
+    [
+      "it is no Secret or ConfigMap",
+      mounting({ hostPath: { path: "/c" } }, { mountPath: `${CERTS}/ca.crt`, subPath: "k" }),
+    ],
+    ["it is for another host", mounting({ secret }, { mountPath: `${CERTS}/other.crt`, subPath: "k" })],
+    ["certsSecretName is set too", mounting(oneItem, {}, { certsSecretName: "other" })],
+  ])("is left out with something to do when %s", (_title, values) => {
+    const { spec, stderr } = imported(values);
+    expect(spec.caCertificate?.secretKeyRef.name).toBe(values.certsSecretName);
+    expect({ volumes: spec.runner_volumes, mounts: spec.runner_volume_mounts }).toEqual({
+      volumes: undefined,
+      mounts: undefined,
+    });
+    expect(stderr).toMatch(/^to do: .*mountPath: .*caCertificate$/m);
+  });
+
+  test("stays for its other mounts", () => {
+    const values = mounting({ secret });
+    values.volumeMounts.push({ name: "c", mountPath: "/ca" });
+    const { spec } = imported(values);
+    expect({ volumes: spec.runner_volumes, mounts: spec.runner_volume_mounts }).toEqual({
+      volumes: values.volumes,
+      mounts: values.volumeMounts.slice(1),
+    });
+  });
+});
+
+test.each([
+  ["9252", {}, "9090"],
+  [9252, {}, "9090"],
+  ["9300", { port: 9300 }, "9090"],
+  ["15020", {}, "15020"],
+])("the scrape port %j with the metrics %j becomes %s", (port, metrics, expected) => {
+  const { spec, stderr } = imported({ metrics, podAnnotations: { "prometheus.io/port": port } });
+  expect(spec.runner_pod_annotations).toEqual({ "prometheus.io/port": expected });
+  expect(/^changed: .*prometheus.io\/port.*9090$/m.test(stderr)).toBe(expected !== port);
+});
