@@ -88,7 +88,7 @@ test("a replay to another process takes the runner over", async () => {
   });
 });
 
-test("the memo gives no token to a caller with another credential", async () => {
+test("the entry state gives no token to a caller with another credential", async () => {
   const { gitlab, parent } = await gitLabAndParent();
   await call("/sync", { parent });
   const stranger = { ...parent, spec: { ...parent.spec, authentication: managedAuth({}, "glpat-standin-guess") } };

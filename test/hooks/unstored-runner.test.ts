@@ -49,7 +49,7 @@ describe("what each scope buys", () => {
     expect(world.workingIds).toEqual([id]);
   });
 
-  test("a stray that may be seen but not deleted is given up once, however often it is found", async () => {
+  test("an unrecorded runner that may be seen but not deleted is given up once, however often it is found", async () => {
     const world = await editedWorld("create_runner read_api");
     world.gitlab.failOnce("create", LOST);
     await world.step();
@@ -64,8 +64,8 @@ describe("what each scope buys", () => {
   });
 });
 
-describe("a runner that only the memo holds while the Secret changes", () => {
-  async function heldWorld(failing = NOTHING_STORED) {
+describe("a runner that only the entry state knows while the Secret changes", () => {
+  async function worldWithUnstoredRunner(failing = NOTHING_STORED) {
     const world = await editedWorld();
     await world.step(failing);
     touchSecret(world);
@@ -76,7 +76,7 @@ describe("a runner that only the memo holds while the Secret changes", () => {
     ["nothing names it", NOTHING_STORED],
     ["status names it, until an outage", { failing: ["Secret"] }],
   ])("is found after a restart when %s", async ([, failing]) => {
-    const world = await heldWorld(failing);
+    const world = await worldWithUnstoredRunner(failing);
     await world.step(failing);
     world.restart();
     world.now += MINUTE;
@@ -93,7 +93,7 @@ describe("a runner that only the memo holds while the Secret changes", () => {
     ["the entry stops being managed", { authentication: ownAuth() }],
     ["the URL changes", { gitlab_instance_url: OTHER_GITLAB_URL }],
   ])("is deleted although the reset of its token was lost and %s", async ([, edit]) => {
-    const world = await heldWorld();
+    const world = await worldWithUnstoredRunner();
     world.gitlab.failOnce("reset", LOST);
     await world.step(NOTHING_STORED);
     world.edit(edit);

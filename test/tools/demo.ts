@@ -37,7 +37,7 @@ try {
   const first = runnerWith(["k8s"]);
   const created = await step("1. Create a Runner", "/sync", first, undefined, 1);
   console.log(childOf(created, "ConfigMap").data["config.toml"].replace(/^/gm, "    | "));
-  await step("2. Replay the request: the memo answers", "/sync", first, undefined, 1);
+  await step("2. Replay the request: the entry state answers", "/sync", first, undefined, 1);
   await service.stop("SIGTERM");
   service = await startService({ args: ["--retire-after=1s"] });
   let last = await step("3. Replay it after a restart: the marker finds the runner", "/sync", first, undefined, 1);

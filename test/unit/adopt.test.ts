@@ -94,7 +94,7 @@ function runNewManager(state) {
 const sentences = (state) => planOf(state).steps.map(({ sentence }) => sentence);
 
 describe("taking over from the Go operator", () => {
-  test("the hook then finds no obstacle, and the runner with its id, token, hash and expiry", () => {
+  test("the hook is then not blocked, and finds the runner with its id, token, hash and expiry", () => {
     const state = takeOver(leftByGo());
     const { blockers, dryRun } = hookView(state);
     expect(blockers).toEqual([]);
