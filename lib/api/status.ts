@@ -36,7 +36,7 @@ const common = {
   replicas: integer("Manager pods that exist."),
   selector: text("The label selector of the manager pods."),
   left_behind: listOf(leftBehind, "Runners that may still be in GitLab, for you to delete. Listed for a week."),
-  pending_lookups: textList("Entries for which GitLab has yet to be searched for a stray runner."),
+  pending_lookups: textList("Entries for which GitLab has yet to be searched for an unrecorded runner."),
   drain_started_at: optional(time, "When deletion told the manager to stop."),
   deregistration_started_at: optional(time, "When deletion first failed to remove a runner from GitLab."),
 };

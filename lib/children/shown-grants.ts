@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { bindingName, childName, ROLES, type Role } from "../api/names.ts";
+import { bindingName, childName, ROLES } from "../api/names.ts";
 import type { Parent } from "../api/parent.ts";
 import type { Grant } from "../api/record.ts";
 import { findObject, type ObservedObject } from "../protocol/objects.ts";
@@ -8,22 +8,11 @@ import { buildNamespaceLabel, rolesAskedFor } from "./service-account.ts";
 
 const binding = z.object({ subjects: z.array(z.object({ name: z.string() })) });
 
-/** The children that carry grants. */
-export interface Rights {
-  account: ObservedObject | undefined;
-  bindings: [Role, ObservedObject | undefined][];
-}
-
-export function rightsAmong(parent: Parent, children: ObservedObject[]): Rights {
-  return {
-    account: findObject(children, "ServiceAccount", childName(parent)),
-    bindings: ROLES.map((role) => [role, findObject(children, "RoleBinding", bindingName(parent, role))]),
-  };
-}
-
 /** The grants that we last applied to the children, which a stale or lost record may lack. */
-export function grantsShownBy(parent: Parent, { account, bindings }: Rights): Grant[] {
-  const atHome = bindings.flatMap(([role, observed]) => {
+export function grantsShownBy(parent: Parent, children: ObservedObject[]): Grant[] {
+  const account = findObject(children, "ServiceAccount", childName(parent));
+  const atHome = ROLES.flatMap((role) => {
+    const observed = findObject(children, "RoleBinding", bindingName(parent, role));
     const subjects = (observed && binding.safeParse(keepChild(observed)).data?.subjects) ?? [];
     return subjects.map(({ name }) => ({
       namespace: parent.namespace,

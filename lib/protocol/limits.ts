@@ -8,9 +8,6 @@ export const MAX_NESTING = 64;
 export const MAX_CHILD_BYTES = 256 * 1024;
 export const LAST_APPLIED = "metacontroller.k8s.io/last-applied-configuration";
 
-/** Metacontroller gives up on a hook after 10 s. */
-export const REPLY_WITHIN_MS = 7000;
-
 export function isNestedDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;

@@ -3,7 +3,7 @@ import type { Problem } from "../core/finding.ts";
 import { sha256 } from "../core/json.ts";
 import { DAY, HOUR, MINUTE, type Pauses, pauseAfter, SECOND } from "../core/time.ts";
 import type { GitLabFailure } from "../gitlab/failure.ts";
-import { type Call, type Moment, TASKS, type Task } from "./calls.ts";
+import { type Call, type Failed, TASKS, type Task } from "./calls.ts";
 import type { EntryInput } from "./input.ts";
 import type { Backoff, EntryState } from "./state.ts";
 
@@ -13,7 +13,7 @@ const DELETION_TIMEOUT = 15 * MINUTE;
 const LEAST_TIME_TRYING = 30 * SECOND;
 
 const TASK_TEXTS: Record<Task, string> = {
-  search: "search for stray runners",
+  search: "search for unrecorded runners",
   create: "create the runner",
   confirm: "check the runner's token",
   update: "update the runner",
@@ -43,7 +43,8 @@ export function hasGivenUp(failed: Pick<Backoff, "firstFailedAt" | "lastFailedAt
   return deletion !== undefined && failed.lastFailedAt - deletion.since >= (hasTried ? DELETION_TIMEOUT : DAY);
 }
 
-export function nextBackoff(state: EntryState, call: Call, failure: GitLabFailure, { input, now }: Moment): Backoff {
+export function nextBackoff(state: EntryState, call: Failed): Backoff {
+  const { failure, input, now } = call;
   const { heldBack, maybeApplied, retryAt = 0 } = failure.details;
   const last = backoffOf(call, input, state);
   const mayLeak = call.kind === "create" && maybeApplied === true && !call.couldLook;
@@ -54,14 +55,8 @@ export function nextBackoff(state: EntryState, call: Call, failure: GitLabFailur
   const pause = heldBack ? 1 : pauseAfter(failures, pausesFor(problem, input));
   const failed = { firstFailedAt: last?.firstFailedAt ?? now, lastFailedAt: now };
   const isReported = hasGivenUp(failed, input);
-  return {
-    input: inputDigest(call, input),
-    problem,
-    failures,
-    retryAt: Math.max(now + pause, retryAt),
-    isReported,
-    ...failed,
-  };
+  const digest = inputDigest(call, input);
+  return { input: digest, problem, failures, retryAt: Math.max(now + pause, retryAt), isReported, ...failed };
 }
 
 function pausesFor({ reason }: Problem, { settings: { syncPeriod }, deletion }: EntryInput): Pauses {

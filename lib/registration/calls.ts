@@ -20,8 +20,8 @@ export interface SearchReply {
   found: (RunnerRef & { hash: string; credentials: Credentials })[];
   /** Where the access token may not list runners. */
   refused: Place[];
-  /** `statusRunner` may exist, but it has no marker of ours that we can read. */
-  isStatusRunnerUnproven: boolean;
+  /** `statusRunner`, if it may exist but has no marker of ours that we can read. */
+  unproven: RunnerRef | undefined;
 }
 
 type Create = { wanted: WantedRunner; credentials: Credentials };
@@ -46,19 +46,23 @@ interface Calls {
 }
 
 export type CallKind = keyof Calls;
+export type SearchKind = "search" | "searchBeforeCreate";
 export type Call<Kind extends CallKind = CallKind> = { [One in Kind]: { kind: One } & Calls[One][0] }[Kind];
 export type Answered<Kind extends CallKind = CallKind> = { [One in Kind]: Call<One> & { reply: Calls[One][1] } }[Kind];
-
-/** A call is `lost` if GitLab may have acted on it, and `refused` if not. */
-export type CallEvent =
-  { type: "succeeded"; call: Answered } | { type: "refused" | "lost"; call: Call; failure: GitLabFailure };
 
 export interface Moment {
   input: EntryInput;
   now: number;
 }
 
-export type Event = Moment & ({ type: "seen" } | CallEvent);
+/** An event of a call that was made with an access token. */
+export type Authorized = Moment & { credentials: Credentials };
+
+/** A call is `lost` if GitLab may have acted on it, and `refused` if not. */
+export type Failure = { type: "refused" | "lost"; failure: GitLabFailure };
+export type Failed<Kind extends CallKind = CallKind> = Moment & Call<Kind> & Failure;
+export type Succeeded<Kind extends CallKind = CallKind> = Moment & Answered<Kind> & { type: "succeeded" };
+export type Event = (Moment & { type: "seen" }) | Succeeded | Failed;
 
 /** What each call is for. The calls of one task share a back-off. */
 export const TASKS = {

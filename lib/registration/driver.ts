@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
 import type { Logger } from "pino";
-import { type Clock, SECOND } from "../core/time.ts";
-import type { CallEvent } from "./calls.ts";
+import { SECOND } from "../core/time.ts";
+import type { Event } from "./calls.ts";
 import { type Clients, execute } from "./execute.ts";
 import type { EntryInput } from "./input.ts";
-import { logCall, logEvent, newlyLeftBehind } from "./log.ts";
+import { logCall, logEvent } from "./log.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import { plan } from "./plan.ts";
 import { reduce } from "./reduce.ts";
@@ -20,7 +20,6 @@ const WAIT_FOR_SIBLINGS = SECOND;
 const MOST_CALLS_PER_REQUEST = 20;
 
 export interface Dependencies extends Clients {
-  clock: Clock;
   log: Logger;
   onLeftBehind: () => void;
 }
@@ -78,7 +77,7 @@ export class Driver {
         { milliseconds, fallback: () => false },
       );
     };
-    this.#apply({ type: "seen" }, input, entry, log);
+    this.#apply({ type: "seen", input, now: arrivedAt }, entry, log);
     while (entry.work) if (!(await endsInTime(entry.work))) return;
     if (!("call" in plan(input, entry.state, clock()))) return;
     const done = this.#makeCalls(input, entry, log)
@@ -95,15 +94,17 @@ export class Driver {
       const next = plan(input, entry.state, this.#dependencies.clock());
       if (!("call" in next)) return;
       logCall(next.call, log);
-      this.#apply(await execute(next.call, input, this.#dependencies), input, entry, log);
+      this.#apply(await execute(next.call, input, this.#dependencies), entry, log);
     }
   }
 
-  #apply(happened: CallEvent | { type: "seen" }, input: EntryInput, entry: Entry, log: Logger): void {
-    const event = { ...happened, input, now: this.#dependencies.clock() };
+  #apply(event: Event, entry: Entry, log: Logger): void {
     const before = entry.state;
     entry.state = reduce(before, event);
     logEvent(event, before, entry.state, log);
-    for (const _ of newlyLeftBehind(before, entry.state)) this.#dependencies.onLeftBehind();
+    for (const { id, url, cause } of entry.state.leftBehind.filter((one) => !before.leftBehind.includes(one))) {
+      log.warn({ runnerId: id, url, cause }, "a runner may have been left behind in GitLab");
+      this.#dependencies.onLeftBehind();
+    }
   }
 }

@@ -2,27 +2,29 @@ import { markedHash } from "../api/marker.ts";
 import { systemId } from "../api/names.ts";
 import { type RunnerRef, refKey } from "../api/record.ts";
 import { uniqueBy } from "../core/json.ts";
+import type { Clock } from "../core/time.ts";
 import { digestOfDescription, type GitLab } from "../gitlab/client.ts";
 import type { Credentials, Instance } from "../gitlab/connection.ts";
 import { DENIALS, GitLabFailure, unless } from "../gitlab/failure.ts";
 import { type Listings, READS_AT_ONCE } from "../gitlab/listings.ts";
 import { createBody, updateBody } from "../resolve/wanted.ts";
-import type { Answered, Call, CallEvent, Search, SearchReply } from "./calls.ts";
+import type { Answered, Call, Event, Search, SearchReply } from "./calls.ts";
 import type { EntryInput } from "./input.ts";
 import type { Place } from "./state.ts";
 
 export interface Clients {
   gitlab: GitLab;
   listings: Listings;
+  clock: Clock;
 }
 
-/** Makes one call and says what came of it. */
-export async function execute(call: Call, input: EntryInput, clients: Clients): Promise<CallEvent> {
+/** Makes one call, and returns the event for what came of it. */
+export async function execute(call: Call, input: EntryInput, clients: Clients): Promise<Event> {
   try {
-    return { type: "succeeded", call: await answer(call, input, clients) };
+    return { ...(await answer(call, input, clients)), type: "succeeded", input, now: clients.clock() };
   } catch (failure) {
     if (!(failure instanceof GitLabFailure)) throw failure;
-    return { type: failure.details.maybeApplied ? "lost" : "refused", call, failure };
+    return { ...call, type: failure.details.maybeApplied ? "lost" : "refused", failure, input, now: clients.clock() };
   }
 }
 
@@ -86,6 +88,6 @@ async function search(call: Search, { parent, entry }: EntryInput, listings: Lis
       await Promise.all(candidates.slice(next, next + READS_AT_ONCE).map(({ id }) => read(id, credentials)));
   }
   const { statusRunner } = call;
-  const isStatusRunnerUnproven = statusRunner !== undefined && !(await read(statusRunner.id, statusRunner.credentials));
-  return { found: uniqueBy(found, refKey), refused, isStatusRunnerUnproven };
+  const isSettled = statusRunner === undefined || (await read(statusRunner.id, statusRunner.credentials));
+  return { found: uniqueBy(found, refKey), refused, unproven: isSettled ? undefined : statusRunner };
 }

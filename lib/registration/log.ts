@@ -12,9 +12,9 @@ export function logCall(call: Call, log: Logger): void {
 
 /** Says what an event has changed. */
 export function logEvent(event: Event, before: EntryState, after: EntryState, log: Logger): void {
-  if (event.type === "succeeded") logSuccess(event.call, log);
+  if (event.type === "succeeded") logSuccess(event, log);
   else if (event.type !== "seen" && !event.failure.details.heldBack) {
-    const backoff = after.backoffs.get(backoffKey(event.call));
+    const backoff = after.backoffs.get(backoffKey(event));
     if (backoff?.lastFailedAt === event.now) log.warn({ reason: backoff.problem.reason }, backoff.problem.message);
   }
   for (const known of after.runners.values()) {
@@ -24,14 +24,6 @@ export function logEvent(event: Event, before: EntryState, after: EntryState, lo
     if (known.state === "givenUp" && known.isPresumedDeleted)
       log.info(fields, "GitLab no longer knows the runner's token; taking the runner as deleted");
   }
-  for (const { id, url, cause } of newlyLeftBehind(before, after))
-    log.warn({ runnerId: id, url, cause }, "a runner may have been left behind in GitLab");
-}
-
-export function newlyLeftBehind(before: EntryState, after: EntryState): EntryState["leftBehind"] {
-  return after.leftBehind === before.leftBehind
-    ? []
-    : after.leftBehind.filter((one) => !before.leftBehind.includes(one));
 }
 
 function logSuccess(call: Answered, log: Logger): void {

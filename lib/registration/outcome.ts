@@ -1,11 +1,4 @@
-import {
-  type GitLabRunner,
-  isSameRunner,
-  type RetiringRunner,
-  type RunnerRef,
-  refKey,
-  retired,
-} from "../api/record.ts";
+import { type GitLabRunner, isSameRunner, type RetiringRunner, refKey, retired } from "../api/record.ts";
 import type { LeftBehind } from "../api/status.ts";
 import type { Findings, Problem, Warning } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
@@ -41,16 +34,16 @@ export function outcomeOf(input: EntryInput, state: EntryState, now: number, isC
   const steps = stepsOf(input, state, now);
   const has = (...tasks: Task[]): boolean => steps.some(({ task }) => tasks.includes(task));
   const isWaiting = steps.some(({ task, backoff, at }) => task === "create" && !backoff && at > now);
-  const awaited = isWaiting ? statusOnlyRunner(input, state) : undefined;
+  const awaitsRecord = isWaiting && statusOnlyRunner(input, state) !== undefined;
   const retiring = retiringRunners(input, state, has("confirm")).filter((old) => !isSameRunner(old, runner));
   const recorded = new Set(recordedRunners(input).map(refKey));
   const maySearch = intent === "managed" || intent === "blocked";
-  const problem = deletion ? deletionProblem(steps, isCalling) : syncProblem(steps, input, state, { runner, awaited });
+  const problem = deletion ? deletionProblem(steps, isCalling) : syncProblem(steps, input, state, awaitsRecord);
   return {
     entry,
     runner,
     retiring,
-    awaitsRecord: awaited !== undefined,
+    awaitsRecord,
     isStatusIdDeleted: isStatusIdDeleted(input, state),
     problems: problem ? [problem] : [],
     warnings: warningsOf(steps, input, state),
@@ -71,7 +64,7 @@ export function leftBehindOf(entries: Iterable<[string, { state: EntryState }]>)
 /** While a token from memory is unconfirmed its runner may yet be used, so none from memory is retired. */
 function retiringRunners(input: EntryInput, state: EntryState, isConfirming: boolean): RetiringRunner[] {
   const { stored, wanted, credentials } = input;
-  const isDoneWith = (runner: RunnerRef): boolean => {
+  const isDoneWith = (runner: RetiringRunner): boolean => {
     const known = knownAs(state, runner);
     // One that only a deletion by id can reach stays on record while the spec's access token is missing.
     const awaitsToken = known?.state === "givenUp" && !known.triedWith && !credentials && wanted?.url === runner.url;
@@ -91,16 +84,12 @@ function deletionProblem(steps: Step[], isCalling: boolean): Problem | undefined
   return isDone ? undefined : (failed ?? { reason: "Deregistering", message: "waiting for GitLab's answer" });
 }
 
-function syncProblem(
-  steps: Step[],
-  { wanted }: EntryInput,
-  state: EntryState,
-  { runner, awaited }: { runner: GitLabRunner | undefined; awaited: RunnerRef | undefined },
-): Problem | undefined {
+function syncProblem(steps: Step[], input: EntryInput, state: EntryState, awaitsRecord: boolean): Problem | undefined {
+  const runner = currentRunner(input, state);
   const failed = steps.find(({ task, backoff }) => backoff && task !== "delete" && task !== "search")?.backoff;
   if (failed) return failed.problem;
-  if (awaited) {
-    const message = `status names runner ${awaited.id}, but the Secret does not; if that lasts, the runner is recovered or replaced`;
+  if (awaitsRecord) {
+    const message = `status names runner ${input.statusId}, but the Secret does not; if that lasts, the runner is recovered or replaced`;
     return { reason: "RecordMissing", message };
   }
   const token = tokenStateOf(state, runner);
@@ -109,9 +98,8 @@ function syncProblem(
     return { reason: "RunnerTokenRejected", message };
   }
   const isChanging = steps.some(({ task }) => task === "create" || task === "update" || task === "confirm");
-  return isChanging && !matches(runner, wanted)
-    ? { reason: "Registering", message: "waiting for GitLab's answer" }
-    : undefined;
+  if (!isChanging || matches(runner, input.wanted)) return undefined;
+  return { reason: "Registering", message: "waiting for GitLab's answer" };
 }
 
 function warningsOf(steps: Step[], { wanted }: EntryInput, { check }: EntryState): Warning[] {

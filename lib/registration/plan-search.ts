@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { uniqueBy } from "../core/json.ts";
 import { matches } from "../resolve/wanted.ts";
-import type { Call } from "./calls.ts";
+import type { Call, SearchKind } from "./calls.ts";
 import { recordedRunners, statusOnlyRunner } from "./current.ts";
 import type { EntryInput } from "./input.ts";
 import { AT_ONCE } from "./schedule.ts";
@@ -15,7 +15,7 @@ export function searchReasons(input: EntryInput): SearchReasons {
 /** Whether the request hints at a runner that no record names, and no search has answered that yet. */
 export function needsSearch(input: EntryInput, state: EntryState): boolean {
   const { deletion, wanted, stored, lookupPending } = input;
-  const { unconfirmedCalls, lastSearch } = state.search;
+  const { unconfirmedCalls, lastSearch } = state;
   // At a deletion there is no later chance, so an edit that was never stored is a hint too.
   const isLastChance = deletion && (unconfirmedCalls.length > 0 || (wanted !== undefined && !matches(stored, wanted)));
   const hasHint = isLastChance || lookupPending || statusOnlyRunner(input, state) !== undefined;
@@ -26,7 +26,7 @@ export function needsSearch(input: EntryInput, state: EntryState): boolean {
 export function searchTime(input: EntryInput, state: EntryState, now: number): number | undefined {
   const { deletion, wanted, credentials } = input;
   if (deletion?.of === "Secret") return undefined;
-  const times = state.search.unconfirmedCalls.map(({ isSearched, settlesAt }) => (isSearched ? settlesAt : AT_ONCE));
+  const times = state.unconfirmedCalls.map(({ isSearched, settlesAt }) => (isSearched ? settlesAt : AT_ONCE));
   if (((wanted && credentials) || (deletion && times.length > 0)) && needsSearch(input, state)) return AT_ONCE;
   const at = Math.min(...times);
   // A deletion does not wait for GitLab to commit late.
@@ -38,14 +38,9 @@ export function placeKey({ credentials, scope, description }: Place): string {
 }
 
 /** Looks for the entry's marker where its runner would be, and wherever a call was lost. */
-export function searchCall(
-  kind: "search" | "searchBeforeCreate",
-  input: EntryInput,
-  state: EntryState,
-  now: number,
-): Call {
+export function searchCall(kind: SearchKind, input: EntryInput, state: EntryState, now: number): Call {
   const { wanted, credentials, released, lookupPending } = input;
-  const { unconfirmedCalls } = state.search;
+  const { unconfirmedCalls } = state;
   const fromStatus = statusOnlyRunner(input, state);
   const home = wanted && credentials ? [{ credentials, scope: wanted.scope, description: wanted.description }] : [];
   const retiring = [...state.runners.values()].filter((known) => known.state === "retiring" && known.issued);

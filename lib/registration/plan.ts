@@ -49,7 +49,7 @@ function timedCalls(input: EntryInput, state: EntryState, now: number): Timed[] 
   const confirmation = confirmCall(input, state, current);
   // Until we know which token works, anything else could break it.
   if (confirmation) return [[AT_ONCE, confirmation]];
-  const change = changeCall(input, state, current, now);
+  const change = changeCall(input, state, now, current);
   const upkeep = current ? upkeepCalls(input, state, current) : [];
   const searchesAnyway = change !== undefined && change[1].kind !== "update";
   return [...(change ? [change] : []), ...upkeep, ...(searchesAnyway ? [] : search), ...deletes];
@@ -72,19 +72,14 @@ function confirmCall(input: EntryInput, state: EntryState, current: GitLabRunner
 }
 
 /** Brings the runner in line with the spec. A new one takes a search first, and a take-over if that finds one. */
-function changeCall(
-  input: EntryInput,
-  state: EntryState,
-  current: GitLabRunner | undefined,
-  now: number,
-): Timed | undefined {
+function changeCall(input: EntryInput, state: EntryState, now: number, current?: GitLabRunner): Timed | undefined {
   const { credentials, statusHash, settings } = input;
   const wanted = targetOf(input, current);
   if (wanted === undefined || credentials === undefined) return undefined;
   if (current && !needsNewRunner(wanted, current, state))
     return matches(current, wanted) ? undefined : [AT_ONCE, { kind: "update", runner: current, wanted, credentials }];
 
-  const { result, missingSince = AT_ONCE } = state.search;
+  const { searchResult: result, missingSince = AT_ONCE } = state;
   if (result?.takeOver) return [AT_ONCE, { kind: "takeOver", id: result.takeOver.id, wanted, credentials }];
   if (result) return [AT_ONCE, { kind: "create", couldLook: result.couldLook, wanted, credentials }];
   // Metacontroller's cache can show the status of a reply before its Secret.
@@ -107,8 +102,6 @@ function upkeepCalls(input: EntryInput, state: EntryState, runner: GitLabRunner)
   if (token || managerAvailableSince === undefined || runner.token !== input.stored?.token) return reset;
   const { next } = state.check;
   const watchesDrift = next !== "verify" && wanted?.inPlace && credentials && matches(runner, wanted);
-  return [
-    ...reset,
-    [checkTime(runner, input, state), watchesDrift ? { kind: next, runner, wanted, credentials } : verify],
-  ];
+  const check = watchesDrift ? { kind: next, runner, wanted, credentials } : verify;
+  return [...reset, [checkTime(runner, input, state), check]];
 }

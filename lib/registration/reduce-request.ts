@@ -5,53 +5,44 @@ import { statusOnlyRunner } from "./current.ts";
 import type { EntryInput } from "./input.ts";
 import { mayRetryDelete } from "./plan-delete.ts";
 import { firstCheck } from "./schedule.ts";
-import { type CheckState, type EntryState, isGone, type KnownRunner, type TokenState } from "./state.ts";
+import { type CheckState, type EntryState, isGone, type RunnerState, type TokenState } from "./state.ts";
 import { asRetiring, withLeftBehind } from "./transitions.ts";
 
 /** Brings the state up to date with what a request shows to be stored. */
 export function afterRequest(before: EntryState, moment: Moment): EntryState {
   const { input, now } = moment;
-  const state = {
-    ...before,
-    runners: runnersAfter(before, moment),
-    token: tokenAfter(before.token, input),
-    check: checkAfter(before.check, moment),
-  };
+  const runners = runnersAfter(before, moment);
+  const state = { ...before, runners, token: tokenAfter(before.token, input), check: checkAfter(before.check, moment) };
   const missing = statusOnlyRunner(input, state);
-  if (missing && input.deletion && !input.credentials)
-    return withLeftBehind(state, missing, "only status names it, and the access token is gone", now);
-  return { ...state, search: { ...state.search, missingSince: missing && (state.search.missingSince ?? now) } };
+  const cause = "only status names it, and the access token is gone";
+  if (missing && input.deletion && !input.credentials) return withLeftBehind(state, { ...missing, cause, since: now });
+  return { ...state, missingSince: missing && (state.missingSince ?? now) };
 }
 
 function runnersAfter(state: EntryState, { input, now }: Moment): EntryState["runners"] {
   const { stored, retiring, released, configuredTokens } = input;
   // A token that the user has copied into a bring-your-own entry is theirs from then on.
-  const isUsers = ({ issued }: KnownRunner): boolean =>
+  const isUsers = ({ issued }: RunnerState): boolean =>
     issued !== undefined && !isSameRunner(issued, stored) && configuredTokens.has(issued.token);
   const runners = new Map([...state.runners].filter(([, known]) => !isUsers(known)));
   for (const runner of released) runners.delete(refKey(runner));
-  const move = (runner: RetiringRunner, to: (known: KnownRunner | undefined) => KnownRunner): void => {
-    const known = runners.get(refKey(runner));
-    if (!isGone(known) || mayRetryDelete(known, input.credentialsAt(runner.url), runner.token))
-      runners.set(refKey(runner), to(known));
+  const move = ({ id, url, token }: RetiringRunner, to: (known: RunnerState | undefined) => RunnerState): void => {
+    const known = runners.get(refKey({ id, url }));
+    if (!isGone(known) || mayRetryDelete(known, input.credentialsAt(url), token))
+      runners.set(refKey({ id, url }), { ...to(known), id, url });
   };
   if (stored) move(stored, (known) => asStored(stored, known));
-  for (const runner of retiring) {
-    move(runner, (known) => {
-      const old = asRetiring(runner, known);
-      return { ...old, since: old.since ?? now };
-    });
-  }
+  for (const runner of retiring) move(runner, (known) => ({ since: now, ...asRetiring(known) }));
   return runners;
 }
 
-function asStored({ id, url, token, hash }: GitLabRunner, known: KnownRunner | undefined): KnownRunner {
+function asStored({ token, hash }: GitLabRunner, known: RunnerState | undefined): RunnerState {
   // A stale request can still show a retiring runner as the entry's.
   if (known?.state === "stored" || known?.state === "retiring") return known;
-  if (known?.state !== "issued") return { id, url, state: "stored" };
+  if (known?.state !== "issued") return { state: "stored" };
   const { issued, credentials } = known;
   const isThisToken = issued.token === token && issued.hash === hash;
-  return isThisToken ? { id, url, state: "stored", issued, credentials } : { ...known, confirmBy: "verify" as const };
+  return isThisToken ? { state: "stored", issued, credentials } : { ...known, confirmBy: "verify" as const };
 }
 
 /** Another access token may be allowed the reset that the last one was refused. */

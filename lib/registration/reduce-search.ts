@@ -1,58 +1,51 @@
-import { isSameRunner, refKey } from "../api/record.ts";
+import { isSameRunner } from "../api/record.ts";
 import { MINUTE } from "../core/time.ts";
-import type { Credentials } from "../gitlab/connection.ts";
-import type { Answered, Moment } from "./calls.ts";
+import type { Authorized, SearchKind, Succeeded } from "./calls.ts";
 import { currentRunner } from "./current.ts";
 import { mayRetryDelete } from "./plan-delete.ts";
 import { placeKey, searchReasons } from "./plan-search.ts";
-import { type EntryState, isGone, isOursToRecord, type UnconfirmedCall } from "./state.ts";
-import { LOST_CREATE, withLeftBehind } from "./transitions.ts";
+import { type EntryState, isGone, isOursToRecord, knownAs, type UnconfirmedCall } from "./state.ts";
+import { withLeftBehind, withRunner } from "./transitions.ts";
 
+export const LOST_CREATE = "the answer to a create was lost, and the token may not list runners";
 /** How long after a lost call GitLab may still commit it. */
 const LATEST_COMMIT = MINUTE;
 
 /** `id` is the runner's, for a reset. */
 export function withUnconfirmedCall(
   state: EntryState,
-  credentials: Credentials,
-  { input, now }: Moment,
+  { credentials, input, now }: Authorized,
   id?: number,
 ): EntryState {
   if (input.wanted === undefined) return state;
   const { scope, description } = input.wanted;
   const call = { credentials, scope, description, id, settlesAt: now + LATEST_COMMIT, isSearched: false };
-  const others = state.search.unconfirmedCalls.filter((old) => old.id !== id || placeKey(old) !== placeKey(call));
-  return { ...state, search: { ...state.search, unconfirmedCalls: [...others, call] } };
+  const others = state.unconfirmedCalls.filter((old) => old.id !== id || placeKey(old) !== placeKey(call));
+  return { ...state, unconfirmedCalls: [...others, call] };
 }
 
-export function afterSearch(
-  before: EntryState,
-  call: Answered<"search" | "searchBeforeCreate">,
-  { input, now }: Moment,
-): EntryState {
-  const { found, refused, isStatusRunnerUnproven } = call.reply;
-  const runners = new Map(before.runners);
-  for (const { id, url, credentials } of found) {
-    const known = runners.get(refKey({ id, url }));
-    const isNews = isGone(known) ? mayRetryDelete(known, credentials) : !(known && isOursToRecord(known));
-    if (isNews) runners.set(refKey({ id, url }), { id, url, state: "unrecorded", credentials });
-  }
-
+export function afterSearch(before: EntryState, event: Succeeded<SearchKind>): EntryState {
+  const { input, now: since } = event;
+  const { found, refused, unproven } = event.reply;
   const wasRefused = (lost: UnconfirmedCall): boolean => refused.some((place) => placeKey(place) === placeKey(lost));
-  const unconfirmedCalls = before.search.unconfirmedCalls
-    .filter((lost) => !wasRefused(lost) && lost.settlesAt > call.startedAt)
+  const unconfirmedCalls = before.unconfirmedCalls
+    .filter((lost) => !wasRefused(lost) && lost.settlesAt > event.startedAt)
     .map((lost) => ({ ...lost, isSearched: true }));
   const replaced = currentRunner(input, before);
   const takeOver = found.find(
     (one) => one.url === input.wanted?.url && one.hash === input.wanted.hash && !isSameRunner(one, replaced),
   );
-  const result = call.kind === "searchBeforeCreate" ? { takeOver, couldLook: refused.length === 0 } : undefined;
-  const search = { ...before.search, unconfirmedCalls, lastSearch: searchReasons(input), result };
+  const searchResult = event.kind === "searchBeforeCreate" ? { takeOver, couldLook: refused.length === 0 } : undefined;
+  let state: EntryState = { ...before, unconfirmedCalls, lastSearch: searchReasons(input), searchResult };
 
-  let state: EntryState = { ...before, runners, search };
-  if (call.statusRunner && isStatusRunnerUnproven)
-    state = withLeftBehind(state, call.statusRunner, "only status names it, and its marker cannot be read", now);
-  for (const lost of before.search.unconfirmedCalls)
-    if (lost.id === undefined && wasRefused(lost)) state = withLeftBehind(state, lost.credentials, LOST_CREATE, now);
+  for (const { credentials, ...runner } of found) {
+    const known = knownAs(state, runner);
+    const isNews = isGone(known) ? mayRetryDelete(known, credentials) : !(known && isOursToRecord(known));
+    if (isNews) state = withRunner(state, runner, { state: "unrecorded", credentials });
+  }
+  const cause = "only status names it, and its marker cannot be read";
+  if (unproven) state = withLeftBehind(state, { ...unproven, cause, since });
+  for (const { credentials } of before.unconfirmedCalls.filter((lost) => lost.id === undefined && wasRefused(lost)))
+    state = withLeftBehind(state, { url: credentials.url, cause: LOST_CREATE, since });
   return state;
 }

@@ -6,10 +6,16 @@ import type { Credentials } from "../gitlab/connection.ts";
 export interface EntryState {
   /** By `refKey`. The runner that was issued a token last comes last. */
   readonly runners: ReadonlyMap<string, KnownRunner>;
-  readonly token: TokenState | undefined;
+  readonly token?: TokenState | undefined;
   /** Repairs of a rejected token since the last good check. */
   readonly repairs: number;
-  readonly search: SearchState;
+  readonly unconfirmedCalls: readonly UnconfirmedCall[];
+  /** What the request said that the last search was made for. */
+  readonly lastSearch?: SearchReasons;
+  /** Set from the end of a search to the next event, so that each create has a search of its own. */
+  readonly searchResult?: { takeOver: RunnerRef | undefined; couldLook: boolean } | undefined;
+  /** Since when status has named a runner that nothing else does. */
+  readonly missingSince?: number | undefined;
   readonly check: CheckState;
   /** By `backoffKey`. */
   readonly backoffs: ReadonlyMap<string, Backoff>;
@@ -17,7 +23,8 @@ export interface EntryState {
 }
 
 /** docs/architecture.md has a diagram of these states. */
-export type KnownRunner = Readonly<RunnerRef & (Issued | Stored | Unrecorded | Retiring | Deleted | GivenUp)>;
+export type RunnerState = Issued | Stored | Unrecorded | Retiring | Deleted | GivenUp;
+export type KnownRunner = Readonly<RunnerRef & RunnerState>;
 
 /** A runner and token as GitLab gave them to this process. Only a caller with the same access token gets them. */
 export type IssuedRunner = Readonly<GitLabRunner & { credentialsKey: string }>;
@@ -49,12 +56,12 @@ interface Unrecorded {
 }
 
 /** It is to be deleted. */
-interface Retiring {
+export interface Retiring {
   state: "retiring";
   issued?: IssuedRunner | undefined;
   credentials?: Credentials | undefined;
   /** When a request first showed it among the record's retiring runners. */
-  since: number | undefined;
+  since?: number;
   rejectedTokens: readonly string[];
 }
 
@@ -82,16 +89,6 @@ export type TokenState = Readonly<
   | { state: "rejected"; token: string }
   | { state: "irreparable"; token: string; wasRejected: boolean; triedWith: string }
 >;
-
-export interface SearchState {
-  readonly unconfirmedCalls: readonly UnconfirmedCall[];
-  /** What the request said that the last search was made for. */
-  readonly lastSearch?: SearchReasons;
-  /** Set from the end of a search to the next event, so that each create has a search of its own. */
-  readonly result?: { takeOver: RunnerRef | undefined; couldLook: boolean } | undefined;
-  /** Since when status has named a runner that nothing else does. */
-  readonly missingSince?: number | undefined;
-}
 
 /** Where a runner of ours would be listed. */
 export interface Place {
@@ -143,9 +140,8 @@ export type LeftBehindRunner = Readonly<Partial<RunnerRef> & { cause: string; si
 
 export const NEW_ENTRY: EntryState = {
   runners: new Map(),
-  token: undefined,
   repairs: 0,
-  search: { unconfirmedCalls: [] },
+  unconfirmedCalls: [],
   check: { next: "readSettings" },
   backoffs: new Map(),
   leftBehind: [],

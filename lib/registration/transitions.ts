@@ -1,78 +1,43 @@
 // The changes of state that several events share. Only the reduce files use them.
 import { type GitLabRunner, type RetiringRunner, type RunnerRef, refKey } from "../api/record.ts";
-import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
-import type { Moment } from "./calls.ts";
-import { type EntryState, type KnownRunner, knownAs } from "./state.ts";
+import { credentialsKey } from "../gitlab/connection.ts";
+import type { Authorized, Moment } from "./calls.ts";
+import { type EntryState, knownAs, type LeftBehindRunner, type Retiring, type RunnerState } from "./state.ts";
 
-export const LOST_CREATE = "the answer to a create was lost, and the token may not list runners";
-
-export function withRunner(state: EntryState, known: KnownRunner): EntryState {
-  return { ...state, runners: new Map(state.runners).set(refKey(known), known) };
+export function withRunner(state: EntryState, { id, url }: RunnerRef, next: RunnerState): EntryState {
+  return { ...state, runners: new Map(state.runners).set(refKey({ id, url }), { ...next, id, url }) };
 }
 
 /** GitLab has just given this runner a token or new settings. */
-export function withIssued(
-  state: EntryState,
-  runner: GitLabRunner,
-  credentials: Credentials,
-  { input }: Moment,
-): EntryState {
-  const { id, url } = runner;
+export function withIssued(state: EntryState, runner: GitLabRunner, { credentials, input }: Authorized): EntryState {
   const known = knownAs(state, runner);
   const confirmBy = known?.state === "issued" ? known.confirmBy : known?.state === "stored" ? "verify" : "reset";
   const issued = { ...runner, credentialsKey: credentialsKey(credentials) };
-  const runners = new Map(state.runners);
-  runners.delete(refKey(runner));
-  runners.set(refKey(runner), { id, url, state: "issued", issued, secretVersion: input.secretVersion, confirmBy });
-  return { ...state, runners };
+  const others = { ...state, runners: new Map([...state.runners].filter(([, one]) => one !== known)) };
+  return withRunner(others, runner, { state: "issued", issued, secretVersion: input.secretVersion, confirmBy });
 }
 
-export function asRetiring(
-  { id, url }: RunnerRef,
-  known: KnownRunner | undefined,
-): Extract<KnownRunner, { state: "retiring" }> {
+export function asRetiring(known: RunnerState | undefined): Retiring {
   if (known?.state === "retiring") return known;
-  const { issued, credentials } = known ?? {};
-  return { id, url, state: "retiring", issued, credentials, since: undefined, rejectedTokens: [] };
+  return { state: "retiring", issued: known?.issued, credentials: known?.credentials, rejectedTokens: [] };
 }
 
 /** Every runner that may stay in GitLab passes through here, once, so that each leaves the same trace. */
-export function withLeftBehind(
-  state: EntryState,
-  { id, url }: Partial<RunnerRef>,
-  cause: string,
-  now: number,
-): EntryState {
+export function withLeftBehind(state: EntryState, { id, url, cause, since }: LeftBehindRunner): EntryState {
   if (id !== undefined && state.leftBehind.some((one) => one.id === id && one.url === url)) return state;
   const others = state.leftBehind.filter((one) => id !== undefined || one.id !== undefined);
-  return { ...state, leftBehind: [...others, { id, url, cause, since: now }] };
+  return { ...state, leftBehind: [...others, { id, url, cause, since }] };
 }
 
-/** No call is left that could delete the runner. `cause` is for one that was not refused, but never answered. */
-export function withGivenUp(
-  state: EntryState,
-  runner: RetiringRunner,
-  { input, now }: Moment,
-  cause?: string,
-): EntryState {
-  const { id, url } = runner;
+/** No call is left that could delete the runner. `outage` is the last failure, if GitLab never gave an answer. */
+export function withGivenUp(state: EntryState, runner: RetiringRunner, moment: Moment, outage?: string): EntryState {
   const known = knownAs(state, runner);
-  const credentials = input.credentialsAt(url) ?? known?.credentials;
-  const leftBecause = cause ?? whyItMayRemain(known?.issued ?? runner, now);
-  const triedWith = credentials && credentialsKey(credentials);
-  const next = withRunner(state, {
-    id,
-    url,
-    state: "givenUp",
-    hadToken: (known?.issued ?? runner).token !== undefined,
-    triedWith,
-    isPresumedDeleted: leftBecause === undefined,
-  });
-  return leftBecause === undefined ? next : withLeftBehind(next, runner, leftBecause, now);
-}
-
-function whyItMayRemain({ token, expiresAt }: RetiringRunner, now: number): string | undefined {
-  if (token === undefined) return "its token is unknown and it cannot be deleted by id";
-  const hasExpired = expiresAt !== undefined && Date.parse(expiresAt) <= now;
-  return hasExpired ? "its token has expired and it cannot be deleted by id" : undefined;
+  const { token, expiresAt } = known?.issued ?? runner;
+  const credentials = moment.input.credentialsAt(runner.url) ?? known?.credentials;
+  const hasExpired = expiresAt !== undefined && Date.parse(expiresAt) <= moment.now;
+  const fault = token === undefined ? "is unknown" : hasExpired ? "has expired" : undefined;
+  const cause = outage ?? (fault && `its token ${fault} and it cannot be deleted by id`);
+  const tried = { triedWith: credentials && credentialsKey(credentials), hadToken: token !== undefined };
+  const next = withRunner(state, runner, { state: "givenUp", ...tried, isPresumedDeleted: cause === undefined });
+  return cause === undefined ? next : withLeftBehind(next, { ...runner, cause, since: moment.now });
 }

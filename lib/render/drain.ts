@@ -7,7 +7,7 @@ import { type Child, controllerUid, findObject, isBeingDeleted, type ObservedObj
 import type { RequestView } from "../resolve/request.ts";
 
 /** Kubernetes normally stops and counts the pods well within this time, so until then status names no fault. */
-const PATIENCE = 30 * SECOND;
+const NORMAL_DELAY = 30 * SECOND;
 const FINISHING_JOBS = "waiting for the manager to finish its jobs";
 
 export interface Drain {
@@ -38,7 +38,7 @@ export function drainOf(view: RequestView, now: number): Drain {
   // A pod's grace period starts when the garbage collector gets to it, which can be long after the Deployment went.
   const endsAt = Math.max(startedAt, pods?.changedAt ?? 0) + longestDrainSeconds(view) * SECOND;
   const waiting: Drain = { startedAt, endsAt, isOver: now >= endsAt, message: FINISHING_JOBS };
-  const explained = (fault: string): string => (now - startedAt < PATIENCE ? FINISHING_JOBS : fault);
+  const explained = (fault: string): string => (now - startedAt < NORMAL_DELAY ? FINISHING_JOBS : fault);
 
   // Foreground deletion keeps the Deployment until its pods are gone.
   if (deployment !== undefined) return waiting;
@@ -62,7 +62,7 @@ export function drainOf(view: RequestView, now: number): Drain {
 
 /** Counted from the start of the drain, so that other syncs in between do not put off the naming of a fault. */
 export function nextLook({ startedAt, endsAt }: Drain, now: number): number {
-  return Math.min(endsAt, now + PATIENCE - ((now - (startedAt ?? now)) % PATIENCE));
+  return Math.min(endsAt, now + NORMAL_DELAY - ((now - (startedAt ?? now)) % NORMAL_DELAY));
 }
 
 /** Jobs need the manager's ServiceAccount, its bindings and the CA to the end, so only the workload goes. */
@@ -86,7 +86,7 @@ function longestDrainSeconds({ resolved: { manager }, observed }: RequestView): 
 }
 
 /** `kubectl delete --cascade=orphan`: the finalizer shows it, or later the children's lack of an owner. */
-export function isOrphaned({ resolved, observed }: RequestView, claimed: ObservedObject[]): boolean {
-  const released = observed.children.filter((child) => !claimed.includes(child) && controllerUid(child) === undefined);
+export function isOrphaned({ resolved, observed }: RequestView, owned: ObservedObject[]): boolean {
+  const released = observed.children.filter((child) => !owned.includes(child) && controllerUid(child) === undefined);
   return resolved.parent.finalizers.includes("orphan") || released.length > 0;
 }

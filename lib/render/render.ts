@@ -1,14 +1,16 @@
 import type { RegistrationRecord } from "../api/record.ts";
 import { buildConfigMap } from "../children/config-map.ts";
+import { buildDeployment } from "../children/deployment.ts";
+import { buildDisruptionBudget } from "../children/disruption-budget.ts";
 import { isInForce, neededGrants, nextGrants } from "../children/grants.ts";
 import { keepChild } from "../children/kept.ts";
 import { withLongestDrain } from "../children/longest-drain.ts";
 import { drainSeconds, serviceAccountName } from "../children/manager-pod.ts";
+import { buildNetworkPolicy } from "../children/network-policy.ts";
 import { buildRoleBindings } from "../children/role-binding.ts";
 import { buildSecret } from "../children/secret.ts";
 import { buildServiceAccount, isAccountOutdated } from "../children/service-account.ts";
 import { grantsShownBy } from "../children/shown-grants.ts";
-import { buildWorkload } from "../children/workload.ts";
 import { maskConfig } from "../config/mask.ts";
 import { configDocument, type RunnerConfig, type RunnerTable, readStoredConfig } from "../config/runner-config.ts";
 import { SECOND } from "../core/time.ts";
@@ -50,12 +52,12 @@ export function render(view: RequestView, registrations: Registration[], now: nu
   }
 
   const { spec } = manager;
-  const { deployment, running, rights } = observed;
+  const { deployment, running, account } = observed;
   const grants = nextGrants({
     needed: neededGrants(parent, spec, config.runners),
     runningAs: running.runningAs,
     stored: observed.record.grants,
-    shown: grantsShownBy(parent, rights),
+    shown: grantsShownBy(parent, observed.children),
     home: parent.namespace,
     account: serviceAccountName(parent, spec),
     drainMilliseconds: Math.max(drainSeconds(spec), running.drainSeconds ?? 0) * SECOND,
@@ -67,23 +69,20 @@ export function render(view: RequestView, registrations: Registration[], now: nu
   // Whatever still talks to an earlier URL still needs the CA that it had.
   const needsOldCa = [...config.runners, ...record.retiring].some(({ url }) => url !== instance?.url);
   // Metacontroller goes on to the Deployment although the ServiceAccount's update has failed, so we wait to see it.
-  const awaitsAccount = isAccountOutdated(spec, rights.account);
-  const workload = buildWorkload(parent, spec, settings).map((child) =>
-    child.kind === "Deployment" && awaitsAccount ? deployment && keepChild(deployment) : child,
-  );
+  const awaitsAccount = isAccountOutdated(spec, account);
+  const configMap = buildConfigMap(parent, {
+    maskedConfig: writeToml(maskConfig(configDocument(config))),
+    ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
+    replicas: spec.runner_replicas,
+  });
   const children = [
     buildSecret(parent, text, record),
-    withLongestDrain(
-      buildConfigMap(parent, {
-        maskedConfig: writeToml(maskConfig(configDocument(config))),
-        ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
-        replicas: spec.runner_replicas,
-      }),
-      Math.max(drainSeconds(spec), observed.longestDrainSeconds ?? 0),
-    ),
-    buildServiceAccount(parent, { spec, grants: inForce, observed: rights.account }),
+    withLongestDrain(configMap, Math.max(drainSeconds(spec), observed.longestDrainSeconds ?? 0)),
+    buildServiceAccount(parent, { spec, grants: inForce, observed: account }),
     ...buildRoleBindings(parent, inForce),
-    ...workload,
+    awaitsAccount ? deployment && keepChild(deployment) : buildDeployment(parent, spec, settings),
+    buildDisruptionBudget(parent, spec.runner_replicas),
+    buildNetworkPolicy(parent, settings),
   ];
   return { children: children.filter((child) => child !== undefined), record, config: text, outdated };
 }

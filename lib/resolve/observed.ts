@@ -3,7 +3,6 @@ import type { Parent } from "../api/parent.ts";
 import { emptyRecord, type RegistrationRecord, readRecord } from "../api/record.ts";
 import { readLongestDrain } from "../children/longest-drain.ts";
 import { type ManagerState, readDeployment } from "../children/manager-state.ts";
-import { type Rights, rightsAmong } from "../children/shown-grants.ts";
 import type { Problem } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
 import { controllerUid, findObject, inNamespace, type ObservedObject, readKey } from "../protocol/objects.ts";
@@ -19,7 +18,7 @@ export interface Observed {
   running: ManagerState;
   /** The longest grace period that a manager pod may have, if the children show any. */
   longestDrainSeconds: number | undefined;
-  rights: Rights;
+  account: ObservedObject | undefined;
   config: string;
   ca: string | undefined;
   record: RegistrationRecord;
@@ -48,7 +47,7 @@ export function observe(parent: Parent, request: { children: ObservedObject[]; r
     deployment,
     running,
     longestDrainSeconds: drainTimes.length === 0 ? undefined : Math.max(...drainTimes),
-    rights: rightsAmong(parent, children),
+    account: findObject(children, "ServiceAccount", childName(parent)),
     config: readKey(secret, CONFIG_KEY) ?? "",
     ca: readKey(configMap, CA_KEY),
     ...recordIn(secret, parent),

@@ -69,8 +69,8 @@ export class Entry {
       const reply = typeof answer === "function" ? answer(call) : answer;
       const event =
         reply instanceof GitLabFailure
-          ? { type: reply.details.maybeApplied ? "lost" : "refused", call, failure: reply }
-          : { type: "succeeded", call: { ...call, reply } };
+          ? { type: reply.details.maybeApplied ? "lost" : "refused", ...call, failure: reply }
+          : { type: "succeeded", ...call, reply };
       this.#apply(event, `  ${call.kind}: ${reply === false ? "token rejected" : event.type}`);
     }
     const { call, wakeAt } = this.next;

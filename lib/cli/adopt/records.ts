@@ -8,7 +8,7 @@ import { gitLabUrl } from "../../core/url.ts";
 import { TOKEN_FORM } from "../../gitlab/client.ts";
 import { readKey } from "../../protocol/objects.ts";
 import type { ResolvedSpec } from "../../resolve/spec.ts";
-import { matches } from "../../resolve/wanted.ts";
+import { editEffect, matches } from "../../resolve/wanted.ts";
 import { TOKEN_KEY_PREFIX } from "./go-operator.ts";
 import type { ClusterObject } from "./kubectl.ts";
 import { Refusal, titleOf } from "./steps.ts";
@@ -74,11 +74,11 @@ export function describeEffects(
   const isRecorded = (name: string): boolean => record.runners.some(({ entry }) => entry === name);
   const recorded = record.runners.map((runner) => {
     const wanted = resolved.entries.find(({ name }) => name === runner.entry)?.wanted;
-    if (wanted && matches(runner, wanted)) return about(runner.entry, `runner ${runner.id} keeps its id and token`);
-    const verb = wanted === undefined ? "delete" : wanted.inPlace ? "update or replace" : "replace";
+    const effect = editEffect(runner, wanted);
+    if (effect === "none") return about(runner.entry, `runner ${runner.id} keeps its id and token`);
     return about(
       runner.entry,
-      `the spec has changed since runner ${runner.id} was made, so the service will ${verb} it`,
+      `the spec has changed since runner ${runner.id} was made, so the service will ${effect} it`,
     );
   });
   return [

@@ -54,7 +54,7 @@ export function mountedCertificates(
   return { fields: results.flatMap(({ fields }) => fields), replaced: results.flatMap(({ replaced }) => replaced) };
 }
 
-/** The key behind the one file that gitlab-runner took for GitLab's CA, if the values leave no doubt. */
+/** The key behind the one file that gitlab-runner took for GitLab's CA, if the values allow only one. */
 function findKey(mount: Setting[], volume: Setting[], named: Setting[], config: Setting[]): SecretKey | undefined {
   const [mountPath = "", subPath = ""] = [textAt(mount, "mountPath"), textAt(mount, "subPath")];
   const source = at(volume, "configMap", "name") ? "configMap" : "secret";
