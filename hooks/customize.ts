@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { bindingName, childName, deploymentName, ROLES } from "../lib/api/names.ts";
 import { readParent } from "../lib/api/parent.ts";
-import { isTable } from "../lib/core/json.ts";
 import type { CompositeRequest, CustomizeReply, RelatedRule } from "../lib/protocol/messages.ts";
+import { referencesOf } from "../lib/resolve/references.ts";
 import type { Context } from "./context.ts";
 
-const reference = z.object({ name: z.string().min(1) });
 const replicated = z.object({ runner_replicas: z.number().gt(1) });
 
 /**
@@ -23,9 +22,10 @@ export function customize(request: CompositeRequest, { settings }: Pick<Context,
     namespace,
     names: [...new Set(names)],
   });
+  const references = referencesOf(request.parent.spec);
   const relatedResources = [
-    byName("v1", "secrets", [name, ...namesUnder(["secret_key_ref", "secretKeyRef"], request.parent.spec)]),
-    byName("v1", "configmaps", [name, ...namesUnder(["configMapKeyRef"], request.parent.spec)]),
+    byName("v1", "secrets", [name, ...references.Secret]),
+    byName("v1", "configmaps", [name, ...references.ConfigMap]),
   ];
   if (parent.deletedAt !== undefined) return { relatedResources };
   relatedResources.push(
@@ -41,15 +41,4 @@ export function customize(request: CompositeRequest, { settings }: Pick<Context,
     relatedResources.push(byName("policy/v1", "poddisruptionbudgets", [name]));
   if (settings.metricsNamespaces) relatedResources.push(byName("networking.k8s.io/v1", "networkpolicies", [name]));
   return { relatedResources };
-}
-
-/** Reads the spec as written, so that a fault elsewhere in it does not cut off its credentials. */
-function namesUnder(keys: string[], value: unknown): string[] {
-  if (Array.isArray(value)) return value.flatMap((item) => namesUnder(keys, item));
-  if (!isTable(value)) return [];
-  return Object.entries(value).flatMap(([key, item]) => {
-    // The kubelet reads what `runner_env` names; the service has no business with it.
-    if (key === "runner_env") return [];
-    return keys.includes(key) ? (reference.safeParse(item).data?.name ?? []) : namesUnder(keys, item);
-  });
 }

@@ -6,8 +6,11 @@ import type { EntryInput } from "./input.ts";
 import type { EntryState } from "./state.ts";
 
 export const AT_ONCE = 0;
-/** The kubelet takes up to 90 s to mount a changed Secret, and the manager polls seconds later. */
-const TIME_TO_FIRST_CONTACT = 2 * MINUTE;
+/**
+ * The kubelet takes up to 90 s to mount a changed Secret, and the manager polls seconds later.
+ * A shorter `retireAfter` says that this cluster is quicker.
+ */
+export const TIME_TO_FIRST_CONTACT = 2 * MINUTE;
 
 /** How long a view of the cluster that may be stale has to hold before we act on it. */
 export function staleCacheWait({ syncPeriod }: Settings): number {
@@ -36,7 +39,10 @@ export function firstCheck({ parent, settings, stored }: EntryInput, now: number
 export function checkTime({ obtainedAt }: GitLabRunner, input: EntryInput, { check }: EntryState): number {
   const { parent, settings, managerAvailableSince = 0 } = input;
   const inUseSince = Math.max(Date.parse(obtainedAt), managerAvailableSince, check.inUse?.since ?? 0);
-  return Math.max(check.dueAt ?? AT_ONCE, nextCheck(parent.uid, settings, inUseSince + TIME_TO_FIRST_CONTACT));
+  return Math.max(
+    check.dueAt ?? AT_ONCE,
+    nextCheck(parent.uid, settings, inUseSince + Math.min(TIME_TO_FIRST_CONTACT, settings.retireAfter)),
+  );
 }
 
 export function rotationTime({ obtainedAt, expiresAt }: GitLabRunner, { syncPeriod }: Settings): number {

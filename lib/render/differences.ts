@@ -30,13 +30,13 @@ export function fieldOf({ steps }: Difference): string {
 }
 
 function storedTable(sent: Table, observed: Table, steps: Step[], found: Difference[]): Table {
-  const pairs = Object.entries(sent).flatMap(([key, value]) => {
-    if (value === undefined) return [];
-    const theirs = Object.hasOwn(observed, key) ? observed[key] : undefined;
-    const stored = value === theirs ? value : storedValue(value, theirs, [...steps, key], found);
-    return stored === undefined ? [] : [[key, stored]];
-  });
-  return Object.fromEntries(pairs);
+  const stored: Table = {};
+  for (const key of Object.keys(sent)) {
+    const [value, theirs] = [sent[key], Object.hasOwn(observed, key) ? observed[key] : undefined];
+    const kept = value === undefined || value === theirs ? value : storedValue(value, theirs, [...steps, key], found);
+    if (kept !== undefined) stored[key] = kept;
+  }
+  return stored;
 }
 
 function storedValue(sent: unknown, observed: unknown, steps: Step[], found: Difference[]): unknown {

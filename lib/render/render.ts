@@ -10,9 +10,10 @@ import { buildNetworkPolicy } from "../children/network-policy.ts";
 import { buildRoleBindings } from "../children/role-binding.ts";
 import { buildSecret } from "../children/secret.ts";
 import { buildServiceAccount, isAccountOutdated } from "../children/service-account.ts";
-import { grantsShownBy } from "../children/shown-grants.ts";
 import { maskConfig } from "../config/mask.ts";
 import { configDocument, type RunnerConfig, type RunnerTable, readStoredConfig } from "../config/runner-config.ts";
+import type { Table } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { SECOND } from "../core/time.ts";
 import { writeToml } from "../core/toml.ts";
 import type { Child } from "../protocol/objects.ts";
@@ -24,7 +25,7 @@ import type { ResolvedEntry } from "../resolve/spec.ts";
 import { matches } from "../resolve/wanted.ts";
 import { nextRecord } from "./next-record.ts";
 
-export type Registration = Pick<Outcome, "entry" | "runner" | "retiring"> & Partial<Pick<Outcome, "awaitsRecord">>;
+export type Registration = Pick<Outcome, "entry" | "runner" | "retiring"> & { awaitsRecord?: boolean };
 
 export interface Desired {
   children: Child[];
@@ -35,6 +36,12 @@ export interface Desired {
   outdated: string[];
 }
 
+const buildDeploymentOnce = memoize((input: Parameters<typeof buildDeployment>) => buildDeployment(...input));
+const writeConfig = memoize((document: Table) => ({
+  text: writeToml(document),
+  masked: writeToml(maskConfig(document)),
+}));
+
 /** The children for a spec and the runners that its entries have. What cannot be rendered is kept as stored. */
 export function render(view: RequestView, registrations: Registration[], now: number): Desired {
   const { resolved, observed, settings } = view;
@@ -44,7 +51,7 @@ export function render(view: RequestView, registrations: Registration[], now: nu
     return keptChildren(observed);
   const { config, outdated } = configOf(view, registrations);
   if (config === undefined) return keptChildren(observed);
-  const text = writeToml(configDocument(config));
+  const { text, masked } = writeConfig(configDocument(config));
   const registered = nextRecord(view, registrations, config.runners);
   if (manager === undefined) {
     const others = observed.children.filter((child) => child !== observed.secret).map(keepChild);
@@ -57,7 +64,7 @@ export function render(view: RequestView, registrations: Registration[], now: nu
     needed: neededGrants(parent, spec, config.runners),
     runningAs: running.runningAs,
     stored: observed.record.grants,
-    shown: grantsShownBy(parent, observed.children),
+    shown: observed.grants,
     home: parent.namespace,
     account: serviceAccountName(parent, spec),
     drainMilliseconds: Math.max(drainSeconds(spec), running.drainSeconds ?? 0) * SECOND,
@@ -71,7 +78,7 @@ export function render(view: RequestView, registrations: Registration[], now: nu
   // Metacontroller goes on to the Deployment although the ServiceAccount's update has failed, so we wait to see it.
   const awaitsAccount = isAccountOutdated(spec, account);
   const configMap = buildConfigMap(parent, {
-    maskedConfig: writeToml(maskConfig(configDocument(config))),
+    maskedConfig: masked,
     ca: needsOldCa ? joinCertificates(instance?.ca, observed.ca) : instance?.ca,
     replicas: spec.runner_replicas,
   });
@@ -80,7 +87,7 @@ export function render(view: RequestView, registrations: Registration[], now: nu
     withLongestDrain(configMap, Math.max(drainSeconds(spec), observed.longestDrainSeconds ?? 0)),
     buildServiceAccount(parent, { spec, grants: inForce, observed: account }),
     ...buildRoleBindings(parent, inForce),
-    awaitsAccount ? deployment && keepChild(deployment) : buildDeployment(parent, spec, settings),
+    awaitsAccount ? deployment && keepChild(deployment) : buildDeploymentOnce([parent, spec, settings]),
     buildDisruptionBudget(parent, spec.runner_replicas),
     buildNetworkPolicy(parent, settings),
   ];

@@ -1,10 +1,12 @@
 import { CA_KEY, CONFIG_KEY, childName, deploymentName, PARENT_LABEL, RECORD_KEY } from "../api/names.ts";
 import type { Parent } from "../api/parent.ts";
-import { emptyRecord, type RegistrationRecord, readRecord } from "../api/record.ts";
+import { emptyRecord, type Grant, type RegistrationRecord, readRecord } from "../api/record.ts";
 import { readLongestDrain } from "../children/longest-drain.ts";
 import { type ManagerState, readDeployment } from "../children/manager-state.ts";
+import { grantsShownBy } from "../children/shown-grants.ts";
 import type { Problem } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { controllerUid, findObject, inNamespace, type ObservedObject, readKey } from "../protocol/objects.ts";
 
 /** What a request shows of an object's children. */
@@ -19,12 +21,16 @@ export interface Observed {
   /** The longest grace period that a manager pod may have, if the children show any. */
   longestDrainSeconds: number | undefined;
   account: ObservedObject | undefined;
+  /** The rights that the children give, recorded or not. */
+  grants: Grant[];
   config: string;
   ca: string | undefined;
   record: RegistrationRecord;
   /** Set when the Secret holds a record that we must neither use nor overwrite. */
   recordProblem: Problem | undefined;
 }
+
+const readRecordOnce = memoize(readRecord);
 
 export function observe(parent: Parent, request: { children: ObservedObject[]; related: ObservedObject[] }): Observed {
   const nearby = inNamespace(request.related, parent.namespace);
@@ -48,6 +54,7 @@ export function observe(parent: Parent, request: { children: ObservedObject[]; r
     running,
     longestDrainSeconds: drainTimes.length === 0 ? undefined : Math.max(...drainTimes),
     account: findObject(children, "ServiceAccount", childName(parent)),
+    grants: grantsShownBy(parent, children),
     config: readKey(secret, CONFIG_KEY) ?? "",
     ca: readKey(configMap, CA_KEY),
     ...recordIn(secret, parent),
@@ -56,7 +63,7 @@ export function observe(parent: Parent, request: { children: ObservedObject[]; r
 
 function recordIn(secret: ObservedObject | undefined, parent: Parent): Pick<Observed, "record" | "recordProblem"> {
   const text = readKey(secret, RECORD_KEY);
-  const read = text === undefined ? { record: emptyRecord(parent.uid) } : readRecord(text);
+  const read = text === undefined ? { record: emptyRecord(parent.uid) } : readRecordOnce(text);
   if ("record" in read && read.record.uid === parent.uid) return { record: read.record, recordProblem: undefined };
   const fault = "fault" in read ? read.fault : "belongs to an object with another uid; run gitlab-runner-hooks adopt";
   const message = `${RECORD_KEY} in the Secret ${childName(parent)} ${fault}`;

@@ -1,8 +1,10 @@
 import { type PreviousStatus, readPreviousStatus } from "../api/previous-status.ts";
-import { readRunnerSet } from "../api/runner-set.ts";
+import { memoize } from "../core/memoize.ts";
 import type { CompositeRequest } from "../protocol/messages.ts";
+import { inNamespace } from "../protocol/objects.ts";
 import type { Settings } from "../settings/settings.ts";
 import { type Observed, observe } from "./observed.ts";
+import { referencesOf } from "./references.ts";
 import { type ResolvedEntry, type ResolvedSpec, resolveSpec } from "./spec.ts";
 
 /** What a request asks for, and what it shows to be there. */
@@ -13,15 +15,17 @@ export interface RequestView {
   settings: Settings;
 }
 
+const resolveOnce = memoize(resolveSpec);
+
 export function resolve(request: CompositeRequest, settings: Settings): RequestView {
-  const resolved = resolveSpec(readRunnerSet(request.parent), request.related, settings);
+  const { status, ...object } = request.parent;
+  const references = referencesOf(object.spec);
+  const referenced = inNamespace(request.related, object.metadata.namespace).filter(
+    ({ kind, metadata }) => (kind === "Secret" || kind === "ConfigMap") && references[kind].includes(metadata.name),
+  );
+  const resolved = resolveOnce({ object, referenced, settings });
   const { parent } = resolved;
-  return {
-    resolved,
-    observed: observe(parent, request),
-    previous: readPreviousStatus(parent, request.parent.status),
-    settings,
-  };
+  return { resolved, observed: observe(parent, request), previous: readPreviousStatus(parent, status), settings };
 }
 
 /** The entries of the spec, then those that only the record or `others` still name. */

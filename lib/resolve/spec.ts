@@ -1,11 +1,11 @@
-import type { Parent } from "../api/parent.ts";
+import type { Parent, ParentObject } from "../api/parent.ts";
 import {
   authenticationSpec,
   connectionSpec,
   type Entry,
   type Part,
   parsePart,
-  type RunnerSet,
+  readRunnerSet,
 } from "../api/runner-set.ts";
 import { DEFAULT_GITLAB_URL, type ManagerSpec } from "../api/spec.ts";
 import { checkManager } from "../children/check-manager.ts";
@@ -15,7 +15,7 @@ import type { Table } from "../core/json.ts";
 import { reportInto } from "../core/report.ts";
 import { gitLabUrl } from "../core/url.ts";
 import type { Credentials, Instance } from "../gitlab/connection.ts";
-import { inNamespace, type ObservedObject } from "../protocol/objects.ts";
+import type { ObservedObject } from "../protocol/objects.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
 import { checkEntry, checkSessionServer } from "./check-entry.ts";
 import { CredentialReader, Sources } from "./credentials.ts";
@@ -51,9 +51,17 @@ interface EntryContext extends Pick<ResolvedSpec, "parent" | "instance" | "manag
   settings: Settings;
 }
 
-export function resolveSpec(set: RunnerSet, related: ObservedObject[], settings: Settings): ResolvedSpec {
+interface SpecInput {
+  object: ParentObject;
+  /** The Secrets and ConfigMaps that the spec names. */
+  referenced: ObservedObject[];
+  settings: Settings;
+}
+
+export function resolveSpec({ object, referenced, settings }: SpecInput): ResolvedSpec {
+  const set = readRunnerSet(object);
   const { parent } = set;
-  const sources = new Sources(inNamespace(related, parent.namespace));
+  const sources = new Sources(referenced);
   const findings: Findings = { problems: [...set.manager.problems], warnings: [...set.warnings] };
   const instance = instanceOf(set.manager, sources, settings, findings);
   const spec = set.manager.value;
@@ -64,10 +72,10 @@ export function resolveSpec(set: RunnerSet, related: ObservedObject[], settings:
 
   const entries = set.entries.map((entry) => {
     const own: Findings = { problems: [...entry.problems], warnings: [] };
-    const entryResolved = resolveEntry(entry, { parent, instance, manager, sources, settings }, own);
+    const resolvedEntry = resolveEntry(entry, { parent, instance, manager, sources, settings }, own);
     findings.problems.push(...own.problems);
     findings.warnings.push(...own.warnings);
-    return entryResolved;
+    return resolvedEntry;
   });
   const resolved = { parent, instance, entries, manager, ...findings };
   return isSound ? resolved : blockedSpec(resolved, []);

@@ -7,7 +7,9 @@ import { eventually } from "../helpers/loopback.ts";
 import { ROOT } from "../helpers/processes.ts";
 import { stopLater } from "./cleanup.ts";
 
-export const BUILT_SERVICE = join(ROOT, "dist/hooks/main.js");
+const entryPoint = JSON.parse(/^ENTRYPOINT (.*)/m.exec(readFileSync(join(ROOT, "Dockerfile"), "utf8"))[1]);
+/** Node's arguments, with the flags that the image gives it. */
+export const BUILT_SERVICE = [...entryPoint.slice(1, -1), join(ROOT, "dist/hooks/main.js")];
 export const programPath = (name) => join(ROOT, "test/bench/programs", `${name}.mjs`);
 export const WITH_PROBE = ["--import", pathToFileURL(programPath("probe")).href];
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { TIME_TO_FIRST_CONTACT } from "../../lib/registration/schedule.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
 import { runners } from "./objects.ts";
 import { startSession } from "./session.ts";
@@ -26,6 +27,9 @@ export async function rest(options, record) {
   });
   // With a short period the checks never pause, so the last writes are waited for instead of silence.
   await (period < DEFAULT_SETTINGS.syncPeriod ? sleep(3000) : settle());
+
+  // No runner is checked until its manager has had time to make contact.
+  await sleep(TIME_TO_FIRST_CONTACT);
 
   const calls = [];
   gitlab.events.on("call", ({ operation, body }) =>

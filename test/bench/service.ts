@@ -61,7 +61,7 @@ export async function settledSync(options, record) {
 /** Good to the 20 ms at which the service's log is looked at. */
 export async function startUp(record) {
   const startedAt = performance.now();
-  const service = await startService({ program: [BUILT_SERVICE] });
+  const service = await startService({ program: BUILT_SERVICE });
   stopLater(service.stop);
   record("startup", "ours", { listeningSeconds: (performance.now() - startedAt) / 1000 });
 }

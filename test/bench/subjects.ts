@@ -45,7 +45,7 @@ function startOurs(cluster, options) {
     `--cpu-prof-name=${label}${starts++ === 0 ? "" : "-restarted"}.cpuprofile`,
   ];
   return underMetacontroller(cluster, options, () => ({
-    program: [...(profile ? profiling() : []), BUILT_SERVICE],
+    program: [...(profile ? profiling() : []), ...BUILT_SERVICE],
     args: serviceArgs,
   }));
 }

@@ -2,20 +2,20 @@ import { afterEach, expect, test, vi } from "vitest";
 import { HOUR, MINUTE } from "../../lib/core/time.ts";
 import { Listings } from "../../lib/gitlab/listings.ts";
 
-const ACCOUNT = { url: "http://127.0.0.1:1", accessToken: "glpat-standin-api" };
+const CREDENTIALS = { url: "http://127.0.0.1:1", accessToken: "glpat-standin-api" };
 
 afterEach(() => vi.restoreAllMocks());
 
 test("callers share the next listing, and none gets one that began before it asked", async () => {
   const answers = [];
-  const listings = new Listings({ listRunners: () => new Promise((resolve) => answers.push(resolve)) });
+  const listings = new Listings({ listRunners: () => new Promise((resolve) => answers.push(resolve)) }, Date.now);
   const answer = async (id) => {
     await vi.waitUntil(() => answers.length === id);
     answers.at(-1)({ runners: [{ id }], lastPage: 1 });
   };
-  const early = listings.list(ACCOUNT, "/runners");
+  const early = listings.list(CREDENTIALS, "/runners");
   await vi.waitUntil(() => answers.length === 1);
-  const late = [1, 2, 3].map(() => listings.list(ACCOUNT, "/runners"));
+  const late = [1, 2, 3].map(() => listings.list(CREDENTIALS, "/runners"));
   await answer(1);
   await answer(2);
   expect((await Promise.all([early, ...late])).map(([{ id }]) => id)).toEqual([1, 2, 2, 2]);
@@ -27,21 +27,21 @@ test.each([
   ["CA", { ca: "another" }, "/runners"],
   ["scope", {}, "/groups/12/runners"],
 ])("a caller with another %s gets a listing of its own", async (_what, difference, query) => {
-  const listings = new Listings({ listRunners: async (...asked) => ({ runners: [asked], lastPage: 1 }) });
-  const other = { ...ACCOUNT, ...difference };
-  expect(await Promise.all([listings.list(ACCOUNT, "/runners"), listings.list(other, query)])).toEqual([
-    [[ACCOUNT, "/runners", 1]],
+  const listings = new Listings({ listRunners: async (...asked) => ({ runners: [asked], lastPage: 1 }) }, Date.now);
+  const other = { ...CREDENTIALS, ...difference };
+  expect(await Promise.all([listings.list(CREDENTIALS, "/runners"), listings.list(other, query)])).toEqual([
+    [[CREDENTIALS, "/runners", 1]],
     [[other, query, 1]],
   ]);
 });
 
 test("someone else's note is read once for all, and again later in case it has changed hands", async () => {
   const notes = ["theirs", "ours"];
-  const listings = new Listings({ readRunner: async () => ({ maintenance_note: notes.shift() }) });
+  const listings = new Listings({ readRunner: async () => ({ maintenance_note: notes.shift() }) }, Date.now);
   const read = async () =>
-    (await listings.read(ACCOUNT, 7, (details) => details.maintenance_note === "ours")).maintenance_note;
+    (await listings.read(CREDENTIALS, 7, (details) => details.maintenance_note === "ours")).maintenance_note;
   const now = vi.spyOn(performance, "now").mockReturnValue(MINUTE);
-  expect([await read(), await read()]).toEqual(["theirs", "theirs"]);
+  expect({ first: await read(), second: await read() }).toEqual({ first: "theirs", second: "theirs" });
   now.mockReturnValue(HOUR);
   await vi.waitUntil(async () => (await read()) === "ours");
   expect(notes).toEqual([]);

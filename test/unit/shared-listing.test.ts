@@ -8,7 +8,7 @@ const runners = (count) => Array.from({ length: count }, (_, id) => ({ id }));
 
 /** A scope whose first listing has just begun. `join` adds callers and says how many listings have begun by then. */
 async function scopeRead(read) {
-  const listing = new SharedListing();
+  const listing = new SharedListing(Date.now);
   const reading = vi.fn(read);
   const join = async (callers, thenWait = 0) => {
     for (let caller = 0; caller < callers; caller++) listing.join(reading).catch(() => {});
@@ -24,23 +24,13 @@ test.each([0, 1, 100])("a scope of %i runners is listed again at once", async (c
   expect(await join(1)).toBe(2);
 });
 
-test("a long listing starts with the caller that makes two per page, each time", async () => {
-  const join = await scopeRead(async () => runners(1000));
-  expect([await join(19), await join(1), await join(19), await join(1)]).toEqual([1, 2, 2, 3]);
-});
-
-test("callers that came during a long listing do not wait once it ends", async () => {
-  const join = await scopeRead(() => new Promise((resolve) => setTimeout(resolve, 300, runners(1000))));
-  expect([await join(20, 299), await join(0, 1)]).toEqual([1, 2]);
-});
-
 test.each([
-  [101, 150],
-  [1000, 1350],
+  [101, 100],
+  [1000, 900],
   [5000, 2000],
-])("after a listing of %i runners a lone caller waits for %i ms", async (count, wait) => {
+])("after a listing of %i runners the next waits for %i ms, and is shared", async (count, wait) => {
   const join = await scopeRead(async () => runners(count));
-  expect([await join(1, wait - 1), await join(0, 1)]).toEqual([1, 2]);
+  expect({ before: await join(20, wait - 1), after: await join(0, 1) }).toEqual({ before: 1, after: 2 });
 });
 
 test("no timer holds up a shutdown for longer than two seconds", async () => {
@@ -49,19 +39,13 @@ test("no timer holds up a shutdown for longer than two seconds", async () => {
   expect(vi.getTimerCount()).toBe(0);
 });
 
-test("a slow listing that ends after its successor does not keep that one's followers waiting", async () => {
-  const durations = [2200, 100];
-  const join = await scopeRead(() => new Promise((resolve) => setTimeout(resolve, durations.shift(), runners(1000))));
-  expect([await join(1, 2300), await join(20)]).toEqual([2, 3]);
-});
-
-test("a listing that hangs holds the next one up for two seconds", async () => {
+test("a listing that hangs does not hold up a caller that comes over two seconds later", async () => {
   const join = await scopeRead(() => new Promise(() => {}));
-  expect([await join(50, 1999), await join(0, 1)]).toEqual([1, 2]);
+  expect({ early: await join(50, 2001), late: await join(1) }).toEqual({ early: 1, late: 2 });
 });
 
 test("a failure reaches the listing's own callers only", async () => {
-  const listing = new SharedListing();
+  const listing = new SharedListing(Date.now);
   await expect(listing.join(() => Promise.reject(new Error("HTTP 502")))).rejects.toThrow("HTTP 502");
   expect(await listing.join(async () => runners(1))).toEqual([{ id: 0 }]);
 });

@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { isTable } from "../core/json.ts";
+
+const reference = z.object({ name: z.string().min(1) });
+
+/** The names of the Secrets and ConfigMaps that a spec refers to. */
+export function referencesOf(spec: unknown): { Secret: string[]; ConfigMap: string[] } {
+  return {
+    Secret: namesUnder(["secret_key_ref", "secretKeyRef"], spec),
+    ConfigMap: namesUnder(["configMapKeyRef"], spec),
+  };
+}
+
+/** Reads the spec as written, so that a fault elsewhere in it does not cut off its credentials. */
+function namesUnder(keys: string[], value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => namesUnder(keys, item));
+  if (!isTable(value)) return [];
+  return Object.entries(value).flatMap(([key, item]) => {
+    // The kubelet reads what `runner_env` names; the service has no business with it.
+    if (key === "runner_env") return [];
+    return keys.includes(key) ? (reference.safeParse(item).data?.name ?? []) : namesUnder(keys, item);
+  });
+}
