@@ -60,7 +60,7 @@ function freeDeploymentName({ resolved: { parent }, objects }: AdoptionInput): S
     .filter((replicaSet) => controllerUid(replicaSet) !== parent.uid && !isBeingDeleted(replicaSet))
     .map(
       (replicaSet): Step => ({
-        sentence: `make the ${parent.kind} the parent of the old ${titleOf(replicaSet)}`,
+        sentence: `make the ${parent.kind} the owner of the old ${titleOf(replicaSet)}`,
         action: { kind: "replace", object: ownedBy(replicaSet, parent) },
       }),
     );
