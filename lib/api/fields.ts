@@ -25,7 +25,7 @@ export function listOf<Item extends z.ZodType>(item: Item, description: string):
   return optional(z.array(item), description);
 }
 
-/** One constraint said twice: in CEL for the API server, and in code for requests that never met it. */
+/** A constraint in two forms: CEL for the API server, and code for input that bypassed it, as in `render`. */
 export interface Rule<Value> {
   cel: string;
   message: string;

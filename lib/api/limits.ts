@@ -37,17 +37,17 @@ const LIMITS: Limit[] = [
 ];
 
 /**
- * What one object has used of its limits. A refused part counts as far as it was read, which is never more than a
- * part's limit. So many such parts cost no more than the object's limit, and one leaves room for the others.
+ * Tracks how much of each limit one object has used. A rejected part is charged at most the per-part limit, so one
+ * oversized entry leaves room for the others, and many of them cannot cause more work than the per-object limit.
  */
-export class Allowance {
+export class Quota {
   readonly #ofObject = new Map<Limit, number>();
 
-  /** Counts a part of the spec in, or says where it goes beyond a limit. */
+  /** Adds a part of the spec to the totals. Returns a problem if that exceeds a limit. */
   take(part: unknown, base: Path): Problem | undefined {
     const ofPart = new Map<Limit, number>();
     for (const [value, path] of valuesIn(part)) {
-      // The field is the place to mend, and the keys below it may be of any length.
+      // Report only the spec's field: the user fixes it there, and the keys below it may be very long.
       const refuse = (message: string): Problem => invalid([...base, ...fieldOf(path)], message);
       if (path.length > MOST_LEVELS) return refuse(`is nested deeper than ${MOST_LEVELS} levels`);
       const key = keyOf(path);

@@ -7,7 +7,7 @@ export const DNS_SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z
 
 export const timestamp = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
 
-/** The envelope of a Runner or MultiRunner. Its spec is judged later, so that a bad one can be told in status. */
+/** A Runner or MultiRunner. The spec is validated later, so that its errors go to status and not an HTTP 400. */
 export const parentObject = z.object({
   apiVersion: z.literal(API_VERSION).optional(),
   kind: z.enum(KINDS),

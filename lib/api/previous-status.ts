@@ -3,7 +3,7 @@ import type { Parent } from "./parent.ts";
 import { type CommonStatus, multiRunnerStatus, runnerStatus } from "./status.ts";
 
 /** What status says of one managed entry. */
-export interface MirroredRunner {
+export interface RunnerInStatus {
   id: number;
   hash: string | undefined;
   expiresAt: string | undefined;
@@ -11,18 +11,18 @@ export interface MirroredRunner {
 
 export interface PreviousStatus {
   common: CommonStatus;
-  runners: Map<string, MirroredRunner>;
+  runners: Map<string, RunnerInStatus>;
   /** The last generation that got an answer; 0 before the first. */
   generation: number;
   pendingLookups: string[];
 }
 
-/** A call made for a generation that status never answered may have been cut off by a restart. */
+/** Whether status missed a generation. If so, a restart may have interrupted a GitLab call made for it. */
 export function skipsGeneration(parent: Parent, previous: PreviousStatus): boolean {
   return parent.generation > previous.generation + 1;
 }
 
-/** Field by field, so that one odd value in a stored status does not cost the runner ids beside it. */
+/** Drops only the invalid fields of a stored status, so that one bad value does not lose the runner ids. */
 function lenient<Schema extends z.ZodObject>(schema: Schema): (raw: unknown) => z.output<Schema> {
   const fields = Object.entries(schema.shape).map(([key, field]) => [key, z.catch(field, undefined)]);
   const salvaged = z.object(Object.fromEntries(fields)).catch({}).pipe(schema);
@@ -33,7 +33,7 @@ const readRunnerStatus = lenient(runnerStatus);
 const readMultiRunnerStatus = lenient(multiRunnerStatus);
 
 export function readPreviousStatus({ kind, name }: Parent, raw: unknown): PreviousStatus {
-  const previous = (common: CommonStatus, runners: [string, MirroredRunner][]): PreviousStatus => ({
+  const previous = (common: CommonStatus, runners: [string, RunnerInStatus][]): PreviousStatus => ({
     common,
     // The Go operator writes 0 for a bring-your-own runner.
     runners: new Map(runners.filter(([, { id }]) => id > 0)),

@@ -35,7 +35,7 @@ const grant = z.object({
   role: z.enum(ROLES),
   serviceAccount: z.string(),
   ownsAccount: z.boolean(),
-  /** Set once the spec no longer needs it. */
+  /** When the manager loses this role. Set once the spec no longer needs it. */
   until: time.optional(),
 });
 
@@ -49,7 +49,7 @@ const record = z.object({
   /** Runners whose token the user has copied into a bring-your-own entry. They are the user's, marker or not. */
   released: z.array(z.object({ id: z.int(), url: gitLabUrl })).default([]),
   grants: z.array(grant),
-  /** For the Secret guard, which sees nothing but the Secret. */
+  /** The CA of each GitLab URL. The Secret guard needs it to delete runners, and sees only this Secret. */
   authorities: z.array(z.object({ url: z.string(), pem: z.string() })),
 });
 

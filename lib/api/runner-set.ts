@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { invalid, type Problem, type Warning } from "../core/finding.ts";
 import { isTable, type Path, repeatsIn, type Table } from "../core/json.ts";
-import { Allowance } from "./limits.ts";
+import { Quota } from "./limits.ts";
 import { type Parent, type ParentObject, readParent } from "./parent.ts";
 import { type EntrySpec, entryName, entrySpec, MAX_ENTRIES, type ManagerSpec, managerSpec, SPECS } from "./spec.ts";
 import { findUnknownFields } from "./unknown-fields.ts";
@@ -9,7 +9,7 @@ import { findUnknownFields } from "./unknown-fields.ts";
 /** One part of a spec, parsed alone so that a fault in it spoils no other part. */
 export interface Part<Value> {
   path: Path;
-  /** As written, for what can still be read from it when `value` is missing. Beyond a limit, only that much of it. */
+  /** The unvalidated input, for use when `value` is missing. Over a size limit, only `PartOptions.needed` is kept. */
   raw: unknown;
   value: Value | undefined;
   problems: Problem[];
@@ -28,7 +28,7 @@ export interface RunnerSet {
   warnings: Warning[];
 }
 
-/** What it takes to look after an object's runners while the rest of its spec is at fault. */
+/** The fields needed to check and delete runners in GitLab, even while the rest of the spec is invalid. */
 export const connectionSpec = managerSpec.pick({ gitlab_instance_url: true, caCertificate: true });
 export const authenticationSpec = entrySpec.pick({ authentication: true });
 
@@ -43,14 +43,14 @@ export function readRunnerSet(object: ParentObject): RunnerSet {
   const parent = readParent(object);
   const spec = object.spec ?? {};
   if (!isTable(spec)) return { parent, manager: parsePart(managerSpec, spec, ["spec"]), warnings: [], entries: [] };
-  const [allowance, reserve] = [new Allowance(), new Allowance()];
+  const [quota, fallbackQuota] = [new Quota(), new Quota()];
   const warnings: Warning[] = [];
 
-  const read = <Value>(schema: z.ZodType<Value>, written: unknown, { path, known, needed }: Reading): Part<Value> => {
-    const excess = allowance.take(written, path);
+  const read = <Value>(schema: z.ZodType<Value>, written: unknown, { path, known, needed }: PartOptions): Part<Value> => {
+    const excess = quota.take(written, path);
     if (excess !== undefined) {
       const rest = pick(written, (key) => Object.hasOwn(needed.shape, key));
-      const raw = reserve.take(rest, path) === undefined ? withoutNulls(rest) : undefined;
+      const raw = fallbackQuota.take(rest, path) === undefined ? withoutNulls(rest) : undefined;
       return { path, raw, value: undefined, problems: [excess] };
     }
     const raw = withoutNulls(written);
@@ -81,7 +81,7 @@ export function readRunnerSet(object: ParentObject): RunnerSet {
   return { parent, manager, warnings, entries };
 }
 
-interface Reading {
+interface PartOptions {
   path: Path;
   /** Has every field that may stand at `path`. */
   known: z.ZodType;

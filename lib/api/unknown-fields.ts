@@ -7,7 +7,7 @@ export interface UnknownField {
   message: string;
 }
 
-/** The keys of `value` that `schema` would drop without a word, the first ones with the nearest right one. */
+/** The keys of `value` that `schema` would silently drop. The first few get a "did you mean" suggestion. */
 export function findUnknownFields(schema: z.core.$ZodType, value: unknown, path: Path): UnknownField[] {
   return unknownKeys(schema, value, path).map(({ path: at, known }, index) => {
     const meant = index < MOST_SUGGESTIONS && nearest(String(at.at(-1)), Object.keys(known));

@@ -16,7 +16,7 @@ export function buildConfigMap(parent: Parent, { maskedConfig, ca, replicas }: C
     data: {
       [CONFIG_KEY]: maskedConfig,
       ...(ca !== undefined && { [CA_KEY]: ca }),
-      // Without the file each pod makes up an id of its own. Dropping it here lets scaling leave the pods alone.
+      // Replicas need distinct ids, and generate them if the file is absent. Omitting it here avoids a rollout.
       ...(replicas <= 1 && { [SYSTEM_ID_KEY]: systemId(parent) }),
     },
   };

@@ -29,7 +29,7 @@ export function neededGrants(parent: Parent, spec: ManagerSpec, tables: Table[])
 export interface GrantChange {
   needed: Grant[];
   stored: Grant[];
-  /** Those that the children have, recorded or not. */
+  /** The grants that the observed RoleBindings and ServiceAccount give, whether or not the record lists them. */
   shown: Grant[];
   home: string;
   /** The ServiceAccount that the spec asks for. */
@@ -47,19 +47,19 @@ export function isInForce({ until }: Grant, now: number): boolean {
   return until === undefined || Date.parse(until) > now;
 }
 
-/** A right that an edit drops stays for the jobs that still use it, unless its namespace was withdrawn. */
+/** A role that an edit drops is kept for the drain time, for running jobs, unless its namespace is now forbidden. */
 export function nextGrants(change: GrantChange): Grant[] {
   const { needed, stored, shown, home, account, settings, now, drainMilliseconds, runningAs } = change;
   // A pod under an earlier account starts to drain only once its successor runs, which may be never.
   const isStillUsed = (grant: Grant): boolean => grant.serviceAccount !== account && runningAs !== account;
   const earlier = uniqueBy([...stored, ...shown], keyOf);
-  const lingering = earlier
+  const retained = earlier
     .map((grant) =>
       grant.until || isStillUsed(grant) ? grant : { ...grant, until: kubernetesTime(now + drainMilliseconds) },
     )
-    // An ended one stays in the record until the children have lost it, or they would bring it back.
+    // Keep an expired grant until the children no longer give it, or the next sync would read it back from them.
     .filter((grant) => isInForce(grant, now) || shown.some((one) => keyOf(one) === keyOf(grant)));
-  return uniqueBy([...needed, ...lingering], keyOf)
+  return uniqueBy([...needed, ...retained], keyOf)
     .filter(({ namespace }) => mayBuildIn(settings, namespace, home))
     .map((grant) => ({
       ...grant,

@@ -50,7 +50,7 @@ export interface ManagerState {
   problem: Problem | undefined;
 }
 
-/** One text from the first reply until the Deployment reports, since each change of status is a write. */
+/** One message for every stage of a rollout, since each change of status costs a write to the API server. */
 export const PROGRESSING: Problem = {
   reason: "Progressing",
   message: "waiting for the changes to be applied and the manager to run",

@@ -20,10 +20,10 @@ export function buildRoleBindings(parent: Parent, grants: Grant[]): Child[] {
 }
 
 /** A binding in a build namespace. Runners of the same name in two namespaces may share one, hence the hash. */
-export function buildVisitorBinding(namespace: string, role: Role, visitor: Subject): Child {
-  const name = shorten(`${visitor.name}-${role}-${sha256(visitor.namespace).slice(0, 10)}`);
+export function buildVisitorBinding(namespace: string, role: Role, account: Subject): Child {
+  const name = shorten(`${account.name}-${role}-${sha256(account.namespace).slice(0, 10)}`);
   const labels = { "app.kubernetes.io/managed-by": "gitlab-runner-hooks" };
-  return roleBinding({ name, namespace, labels }, role, [visitor]);
+  return roleBinding({ name, namespace, labels }, role, [account]);
 }
 
 function roleBinding(metadata: Child["metadata"], role: Role, subjects: Subject[]): Child {

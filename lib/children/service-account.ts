@@ -43,9 +43,9 @@ export function buildServiceAccount(parent: Parent, { spec, grants, observed }: 
   if (!isRunAs && own.length === 0) return undefined;
   const rolesIn = (namespace: string): string =>
     ROLES.filter((role) => own.some((grant) => grant.namespace === namespace && grant.role === role)).join(".");
-  const abroad = own.filter(({ namespace }) => namespace !== parent.namespace);
+  const inOtherNamespaces = own.filter(({ namespace }) => namespace !== parent.namespace);
   const labels = Object.fromEntries(
-    abroad.map(({ namespace }) => [buildNamespaceLabel(namespace), rolesIn(namespace)]),
+    inOtherNamespaces.map(({ namespace }) => [buildNamespaceLabel(namespace), rolesIn(namespace)]),
   );
   const annotations = annotationsOf(spec, observed);
   return {
@@ -58,7 +58,7 @@ export function buildServiceAccount(parent: Parent, { spec, grants, observed }: 
   };
 }
 
-/** An account that only lingers keeps its annotations, which the draining manager's cloud identity may hang on. */
+/** A replaced ServiceAccount keeps its annotations, since a draining pod's workload identity may need them. */
 function annotationsOf(spec: ManagerSpec, observed: ObservedObject | undefined): Record<string, string> {
   if (spec.runner_service_account?.name) return (observed && keepChild(observed).metadata.annotations) ?? {};
   const hash = accountHash(spec);

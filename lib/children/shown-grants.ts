@@ -11,7 +11,7 @@ const binding = z.object({ subjects: z.array(z.object({ name: z.string() })) });
 /** The grants that we last applied to the children, which a stale or lost record may lack. */
 export function grantsShownBy(parent: Parent, children: ObservedObject[]): Grant[] {
   const account = findObject(children, "ServiceAccount", childName(parent));
-  const atHome = ROLES.flatMap((role) => {
+  const inOwnNamespace = ROLES.flatMap((role) => {
     const observed = findObject(children, "RoleBinding", bindingName(parent, role));
     const subjects = (observed && binding.safeParse(keepChild(observed)).data?.subjects) ?? [];
     return subjects.map(({ name }) => ({
@@ -21,10 +21,10 @@ export function grantsShownBy(parent: Parent, children: ObservedObject[]): Grant
       ownsAccount: name === account?.metadata.name,
     }));
   });
-  return account === undefined ? atHome : [...atHome, ...grantsAbroad(keepChild(account))];
+  return account === undefined ? inOwnNamespace : [...inOwnNamespace, ...grantsInOtherNamespaces(keepChild(account))];
 }
 
-function grantsAbroad(account: ObservedObject): Grant[] {
+function grantsInOtherNamespaces(account: ObservedObject): Grant[] {
   const prefix = buildNamespaceLabel("");
   return Object.keys(account.metadata.labels ?? {})
     .filter((label) => label.startsWith(prefix))

@@ -16,7 +16,7 @@ const DNS_POLICIES = ["none", "default", "cluster-first", "cluster-first-with-ho
 const MOST_PATCH_GROWTH = 10;
 const PATCH_TYPES = ["strategic", "merge", "json"];
 
-/** Finds what gitlab-runner would load without a word and then fail jobs on, or ignore. */
+/** Finds settings that gitlab-runner loads without complaint, but then ignores or fails jobs on. */
 export function checkExecutor(config: ExecutorConfig, report: Report): void {
   const checks = [checkQuantities, checkPatterns, checkImages, checkNetwork, checkVolumes, checkPatches, checkJobPod];
   for (const check of [...checks, checkIgnored]) check(config, report);

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { MOST_LEVELS } from "../api/limits.ts";
 import { MAX_ENTRIES } from "../api/spec.ts";
-import { type Extent, isWithin, type Table } from "../core/json.ts";
+import { type SizeLimits, isWithin, type Table } from "../core/json.ts";
 import { findUnwritable, parseToml } from "../core/toml.ts";
 import { MAX_CHILD_BYTES } from "../protocol/limits.ts";
 
-/** Above what any spec within its limits is written as. */
-const LARGEST_CONFIG: Extent = { values: 30_000, levels: MOST_LEVELS + 2, size: 3_000_000 };
+/** Larger than the config.toml of any spec that is within the limits. */
+const LARGEST_CONFIG: SizeLimits = { values: 30_000, levels: MOST_LEVELS + 2, size: 3_000_000 };
 
 const runnerTable = z.looseObject({ name: z.string(), url: z.string(), token: z.string() });
 const storedConfig = z.looseObject({ runners: z.array(runnerTable).max(MAX_ENTRIES).default([]) });
@@ -35,7 +35,7 @@ export function readStoredConfig(text: string): RunnerConfig | undefined {
   return { globals, runners };
 }
 
-// A guard and not a parse, which would reorder the keys and so cause a write.
+// A type guard, since zod's parsed copy would reorder the keys and so cause a write.
 function isStoredConfig(table: Table): table is Table & { runners?: RunnerTable[] } {
   return storedConfig.safeParse(table).success;
 }

@@ -91,7 +91,7 @@ function withExtraConfig(typed: Table, text: string | undefined, path: Path, fin
     findings.warnings.push({ reason: "BindingNeeded", path: [...path, "kubernetes", "autoscaler"], message });
   }
   if (isTable(extra.kubernetes) && isTable(merged.kubernetes)) {
-    // The merged table is what jobs meet, so it gets the checks that the fields got.
+    // Jobs run with the merged table, so it gets the same checks as executor_config.
     const { pull_policy = [], cleanup_resources_timeout: _checked, ...rest } = merged.kubernetes;
     const executor = parsePart(executorConfig, { ...rest, pull_policy: [pull_policy].flat() }, [...path, "kubernetes"]);
     const found: Findings = { problems: executor.problems, warnings: [] };

@@ -15,7 +15,7 @@ export function withoutUndefined(table: Table): Table {
   return Object.fromEntries(Object.entries(table).filter(([, value]) => value !== undefined));
 }
 
-/** Every value with its path, a table or list before what it holds. A caller that stops pays for no more. */
+/** Yields every value with its path, containers first. It is lazy, so a caller can stop at a limit. */
 export function* walk(value: unknown, path: Path = []): Generator<[unknown, Path]> {
   yield [value, path];
   if (Array.isArray(value)) for (const [index, item] of value.entries()) yield* walk(item, [...path, index]);
@@ -27,14 +27,14 @@ export function sizeAt(value: unknown, path: Path): number {
   return path.reduce<number>((size, step) => size + `${step}`.length, typeof value === "string" ? value.length : 0);
 }
 
-export interface Extent {
+export interface SizeLimits {
   values: number;
   levels: number;
   /** See `sizeAt`. */
   size: number;
 }
 
-export function isWithin(most: Extent, whole: unknown): boolean {
+export function isWithin(most: SizeLimits, whole: unknown): boolean {
   let [values, size] = [0, 0];
   for (const [value, path] of walk(whole)) {
     values += 1;

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 
-/** A search is slow beside the rest of a check, and whoever has more slips than this needs no guess at each. */
+/** How many unknown keys get a "did you mean" suggestion. Finding one is slow compared with the other checks. */
 export const MOST_SUGGESTIONS = 10;
 
 function bare(name: string): string {

@@ -47,7 +47,7 @@ function isPlainNumber(value: number): boolean {
   return Math.abs(value) <= Number.MAX_SAFE_INTEGER && !String(value).includes("e");
 }
 
-/** The last guard, for faults of the library that nobody has met yet. */
+/** Whether the table reads back unchanged. This catches library bugs that `findUnwritable` does not know of. */
 export function survivesWriting(table: Table): boolean {
   const reread = parseToml(writeToml(table));
   return "table" in reread && isSameData(reread.table, table);

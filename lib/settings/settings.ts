@@ -14,7 +14,7 @@ export interface Settings {
   retireAfter: number;
   /** GitLab calls in flight per host. */
   concurrentSyncs: number;
-  /** How long a Ready condition that was true reads as progressing before it turns false. */
+  /** How long a Ready condition that was True stays Unknown before it turns False. */
   readyThreshold: number;
   defaultRunnerImage: string;
   buildNamespaces: BuildNamespace[];

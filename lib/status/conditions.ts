@@ -3,31 +3,31 @@ import { describeFinding, type Problem } from "../core/finding.ts";
 import { FAILURE_REASONS } from "../core/reasons.ts";
 import { kubernetesTime } from "../core/time.ts";
 
-const MOST_PROBLEMS_TOLD = 10;
+const MAX_PROBLEMS_SHOWN = 10;
 const LONGEST_MESSAGE = 8000;
 
-export interface Verdict {
+export interface ConditionsInput {
   problems: Problem[];
   previous: Condition[];
   generation: number;
-  /** How long a Ready that was true reads as progressing before it turns false. */
+  /** How long a Ready condition that was True stays Unknown before it turns False. */
   threshold: number;
   /** The time for a condition that changes. */
   now: number;
 }
 
-/** What needs a person comes first. */
+/** Joins problems into one reason and message. Those that the user must fix come first. */
 export function summarize(problems: Problem[]): Problem | undefined {
   const rank = ({ reason }: Problem): number => ["stalled", "waiting", "idle"].indexOf(FAILURE_REASONS[reason]);
   const ranked = problems.toSorted((left, right) => rank(left) - rank(right));
   const told = [...new Set(ranked.map(describeFinding))];
-  const rest = told.length > MOST_PROBLEMS_TOLD ? [`and ${told.length - MOST_PROBLEMS_TOLD} more`] : [];
-  const message = [...told.slice(0, MOST_PROBLEMS_TOLD), ...rest].join(" | ").slice(0, LONGEST_MESSAGE).toWellFormed();
+  const rest = told.length > MAX_PROBLEMS_SHOWN ? [`and ${told.length - MAX_PROBLEMS_SHOWN} more`] : [];
+  const message = [...told.slice(0, MAX_PROBLEMS_SHOWN), ...rest].join(" | ").slice(0, LONGEST_MESSAGE).toWellFormed();
   return ranked[0] && { reason: ranked[0].reason, message };
 }
 
 /** Ready always exists. Reconciling and Stalled exclude each other and appear only while true. */
-export function conditionsOf({ problems, previous, generation, threshold, now }: Verdict): Condition[] {
+export function conditionsOf({ problems, previous, generation, threshold, now }: ConditionsInput): Condition[] {
   const condition = (type: string, status: Condition["status"], reason: string, message: string): Condition => {
     const unchanged = previous.find((old) => old.type === type && old.status === status);
     const lastTransitionTime = unchanged?.lastTransitionTime ?? kubernetesTime(now);
@@ -41,15 +41,15 @@ export function conditionsOf({ problems, previous, generation, threshold, now }:
   const kind = FAILURE_REASONS[reason];
   if (kind === "idle") return [condition("Ready", "False", reason, message)];
   const wasReady = previous.some(({ type, status }) => type === "Ready" && status === "True");
-  const isGraced = threshold > 0 && (wasReady || now < thresholdEnd(previous, threshold));
+  const isInGracePeriod = threshold > 0 && (wasReady || now < thresholdEnd(previous, threshold));
   return [
-    isGraced ? condition("Ready", "Unknown", "Progressing", message) : condition("Ready", "False", reason, message),
+    isInGracePeriod ? condition("Ready", "Unknown", "Progressing", message) : condition("Ready", "False", reason, message),
     condition(kind === "stalled" ? "Stalled" : "Reconciling", "True", reason, message),
   ];
 }
 
-/** When a Ready that reads as progressing turns false; 0 if it does not read so. */
+/** When a Ready condition that is Unknown turns False; 0 if it is not Unknown. */
 export function thresholdEnd(conditions: Condition[], threshold: number): number {
-  const graced = conditions.find(({ type, status }) => type === "Ready" && status === "Unknown");
-  return graced === undefined ? 0 : Date.parse(graced.lastTransitionTime) + threshold;
+  const unknown = conditions.find(({ type, status }) => type === "Ready" && status === "Unknown");
+  return unknown === undefined ? 0 : Date.parse(unknown.lastTransitionTime) + threshold;
 }

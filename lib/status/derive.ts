@@ -1,6 +1,6 @@
 import { managerLabels } from "../api/names.ts";
 import type { Parent } from "../api/parent.ts";
-import type { MirroredRunner, PreviousStatus } from "../api/previous-status.ts";
+import type { RunnerInStatus, PreviousStatus } from "../api/previous-status.ts";
 import type { CommonStatus, LeftBehind, Status } from "../api/status.ts";
 import { describeFinding, type Findings, type Warning } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
@@ -24,7 +24,7 @@ const NO_ERROR: FailureReason[] = [
 export interface Report extends Findings {
   parent: Parent;
   previous: PreviousStatus;
-  runners: Map<string, MirroredRunner>;
+  runners: Map<string, RunnerInStatus>;
   leftBehind: LeftBehind[];
   pendingLookups: string[];
   extra: Pick<CommonStatus, "config_map_version" | "replicas" | "drain_started_at" | "deregistration_started_at">;
@@ -86,8 +86,8 @@ function leftBehindWarning({ entry, id }: LeftBehind): Warning {
   };
 }
 
-function runnerFields({ kind }: Parent, runners: Map<string, MirroredRunner>): Status {
-  const expiry = ({ expiresAt }: MirroredRunner): string | undefined =>
+function runnerFields({ kind }: Parent, runners: Map<string, RunnerInStatus>): Status {
+  const expiry = ({ expiresAt }: RunnerInStatus): string | undefined =>
     expiresAt && kubernetesTime(Date.parse(expiresAt));
   if (kind === "Runner") {
     const [runner] = runners.values();
@@ -95,7 +95,7 @@ function runnerFields({ kind }: Parent, runners: Map<string, MirroredRunner>): S
       ? {}
       : { runner_id: runner.id, registration_hash: runner.hash, token_expires_at: expiry(runner) };
   }
-  const byEntry = <Value>(pick: (runner: MirroredRunner) => Value | undefined): Record<string, Value> | undefined => {
+  const byEntry = <Value>(pick: (runner: RunnerInStatus) => Value | undefined): Record<string, Value> | undefined => {
     const pairs = [...runners].flatMap(([entry, runner]): [string, Value][] => {
       const value = pick(runner);
       return value === undefined ? [] : [[entry, value]];

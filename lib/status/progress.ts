@@ -22,7 +22,7 @@ function isApplied({ data, metadata }: Child, observed: ObservedObject | undefin
   return metadata.annotations?.[SPEC_HASH_ANNOTATION] === observed.metadata.annotations?.[SPEC_HASH_ANNOTATION];
 }
 
-/** Whether the manager's configuration and the runners that it uses are stored; the rest of a record is upkeep. */
+/** Whether the Secret has the desired config.toml and runners. The rest of the record does not affect Ready. */
 export function isRegistrationStored({ config, record }: Desired, observed: Observed): boolean {
   const stored = observed.record.runners;
   const isStored = record.runners.every(({ token, hash }) =>

@@ -1,4 +1,4 @@
-import { type MirroredRunner, skipsGeneration } from "../api/previous-status.ts";
+import { type RunnerInStatus, skipsGeneration } from "../api/previous-status.ts";
 import { PROGRESSING } from "../children/manager-state.ts";
 import type { Finding, Problem } from "../core/finding.ts";
 import type { Outcome } from "../registration/outcome.ts";
@@ -48,7 +48,7 @@ export function syncReport(view: RequestView, result: SyncResult, now: number): 
   return {
     ...unchanged,
     warnings: [...ofEntries((outcome) => outcome.warnings), ...resolved.warnings],
-    runners: mirroredRunners(view, result),
+    runners: runnersForStatus(view, result),
     pendingLookups: outcomes.filter((outcome) => outcome.lookupPending).map(({ entry }) => entry),
     extra: { ...unchanged.extra, config_map_version: configMapVersion(desired.children) },
   };
@@ -76,15 +76,15 @@ function progressProblems({ resolved, observed }: RequestView, { desired, unappl
   return problem === undefined ? [] : [problem];
 }
 
-function mirroredRunners(view: RequestView, { desired, outcomes }: SyncResult): Map<string, MirroredRunner> {
+function runnersForStatus(view: RequestView, { desired, outcomes }: SyncResult): Map<string, RunnerInStatus> {
   const { runners } = view.previous;
   const deleted = outcomes.filter((outcome) => outcome.isStatusIdDeleted).map(({ entry }) => entry);
-  // An id that nothing else holds stays for as long as its entry may want it back.
-  const mayWantItBack = entriesOf(view, runners.keys()).filter(
+  // Keep an id that only status knows while its entry may still be managed, so that the runner can be recovered.
+  const mayBeManaged = entriesOf(view, runners.keys()).filter(
     ({ intent }) => intent === "managed" || intent === "blocked",
   );
-  const kept = new Set(mayWantItBack.map(({ name }) => name).filter((name) => !deleted.includes(name)));
-  const mirrored = new Map([...runners].filter(([entry]) => kept.has(entry)));
-  for (const { entry, id, hash, expiresAt } of desired.record.runners) mirrored.set(entry, { id, hash, expiresAt });
-  return mirrored;
+  const kept = new Set(mayBeManaged.map(({ name }) => name).filter((name) => !deleted.includes(name)));
+  const inStatus = new Map([...runners].filter(([entry]) => kept.has(entry)));
+  for (const { entry, id, hash, expiresAt } of desired.record.runners) inStatus.set(entry, { id, hash, expiresAt });
+  return inStatus;
 }

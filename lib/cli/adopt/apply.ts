@@ -9,12 +9,12 @@ import { type Plan, Refusal, type Step } from "./steps.ts";
 /** Others write to the same objects, so a step may lose a few times before that means anything. */
 const MOST_TRIES = 5;
 
-export type Verdict = Plan | Refusal;
+export type PlanResult = Plan | Refusal;
 
 export interface Run {
   kubectl: Kubectl;
   /** Reads the cluster and plans for the objects with these titles. */
-  planFor: (titles: string[]) => Promise<Map<string, Verdict>>;
+  planFor: (titles: string[]) => Promise<Map<string, PlanResult>>;
   say: (line: string) => void;
   deadline: number;
 }
@@ -26,11 +26,11 @@ interface Progress extends Run {
 }
 
 /** Takes the objects forward side by side, planning afresh after every change. Returns where each one ended. */
-export async function applyPlans(plans: Map<string, Verdict>, run: Run): Promise<Map<string, Verdict>> {
-  const verdicts = new Map(plans);
+export async function applyPlans(plans: Map<string, PlanResult>, run: Run): Promise<Map<string, PlanResult>> {
+  const results = new Map(plans);
   const progress: Progress = { ...run, tries: new Map() };
   const open = (): [string, Plan][] =>
-    [...verdicts].flatMap(([title, plan]) =>
+    [...results].flatMap(([title, plan]) =>
       plan instanceof Refusal || plan.steps.length === 0 ? [] : [[title, plan]],
     );
   while (open().length > 0) {
@@ -39,21 +39,21 @@ export async function applyPlans(plans: Map<string, Verdict>, run: Run): Promise
       hasActed ||= steps[0]?.action.kind !== "wait";
       await advance(title, steps, progress).catch((error: unknown) => {
         if (!(error instanceof Refusal)) throw error;
-        verdicts.set(title, error);
+        results.set(title, error);
       });
     }
     if (!hasActed && Date.now() >= run.deadline) break;
     if (!hasActed) await sleep(SECOND);
-    for (const [title, verdict] of await run.planFor(open().map(([title]) => title)))
-      verdicts.set(title, stillOpen(verdict, progress));
+    for (const [title, result] of await run.planFor(open().map(([title]) => title)))
+      results.set(title, withoutPassedProbe(result, progress));
   }
-  return verdicts;
+  return results;
 }
 
-/** The cluster's state does not show that the probe has passed, and a wait behind it must be able to time out. */
-function stillOpen(verdict: Verdict, { goOperatorRuns }: Progress): Verdict {
-  if (verdict instanceof Refusal || goOperatorRuns !== false) return verdict;
-  return { ...verdict, steps: verdict.steps.filter(({ action }) => action.kind !== "probe") };
+/** Drops the probe once it has passed. Each new plan has it again, which would keep a wait from timing out. */
+function withoutPassedProbe(result: PlanResult, { goOperatorRuns }: Progress): PlanResult {
+  if (result instanceof Refusal || goOperatorRuns !== false) return result;
+  return { ...result, steps: result.steps.filter(({ action }) => action.kind !== "probe") };
 }
 
 /** Takes steps until the plan can no longer be trusted: at a wait, after the probe, or when one fails. */

@@ -6,7 +6,7 @@ import type { Action } from "./steps.ts";
 
 const PROBE_KEY = "adopt-probe";
 /** Time for one pass of the Go operator, which asks GitLab before it looks at the Secret. */
-const PROBE_PATIENCE = 3 * SECOND;
+const PROBE_WAIT = 3 * SECOND;
 
 export async function carryOut(action: Exclude<Action, { kind: "probe" | "wait" }>, kubectl: Kubectl): Promise<void> {
   const { object } = action;
@@ -36,7 +36,7 @@ export async function isReconciled(secret: ClusterObject, kubectl: Kubectl): Pro
   const patch = (change: object): Promise<string> =>
     kubectl(["patch", ...addressOf(secret), "--type=merge", `--patch=${JSON.stringify(change)}`]);
   await patch({ metadata: { ownerReferences: secret.metadata.ownerReferences }, data: { [PROBE_KEY]: "MQ==" } });
-  await sleep(PROBE_PATIENCE);
+  await sleep(PROBE_WAIT);
   const left = await kubectl(["get", ...addressOf(secret), `--output=jsonpath={.data.${PROBE_KEY}}`]);
   await patch({ data: { [PROBE_KEY]: null } });
   return left === "";

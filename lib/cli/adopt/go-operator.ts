@@ -27,7 +27,7 @@ const deployment = z.object({
   status: z.object({ replicas: z.int().positive() }),
 });
 
-/** They stay until an adoption's last step, so they also show that one is under way. */
+/** The Go operator's token keys. They are removed last, so they also show that an adoption is unfinished. */
 export function tokenKeysOf(secret: ClusterObject | undefined): string[] {
   return Object.keys(secret?.data ?? {}).filter((key) => key.startsWith(TOKEN_KEY_PREFIX));
 }
@@ -62,7 +62,7 @@ export function oldBindings(bindings: ClusterObject[], parent: Parent): ClusterO
 }
 
 /** What, among the cluster's Leases and Deployments, says that the Go operator runs. */
-export function signOfLife(objects: ClusterObject[], now: number): string | undefined {
+export function evidenceOfGoOperator(objects: ClusterObject[], now: number): string | undefined {
   const signs = objects.flatMap((object) => {
     const held = object.metadata.name === GO_LEASE ? lease.safeParse(object).data?.spec : undefined;
     if (held && Date.parse(held.renewTime) + held.leaseDurationSeconds * SECOND > now)

@@ -11,13 +11,13 @@ import type { AdoptionInput } from "./take-over.ts";
 
 /** The steps that remove what is left of the Go operator, each only once its replacement works. */
 export function handOver(input: AdoptionInput): Step[] {
-  const removals = [...stopOldManager(input), ...tidyUp(input)];
-  const hindrance = whyNotReady(input);
-  const readiness = waitUnless(removals.length === 0 || hindrance === undefined, "the new manager runs", hindrance);
+  const removals = [...stopOldManager(input), ...cleanUp(input)];
+  const notReady = whyNotReady(input);
+  const readiness = waitUnless(removals.length === 0 || notReady === undefined, "the new manager runs", notReady);
   return [...dropFinalizers(input), ...readiness, ...removals];
 }
 
-/** Until then nothing shows that a new manager will come, or would clean up after a deletion. */
+/** Metacontroller's finalizer is the proof that something will start a new manager and clean up on deletion. */
 export function awaitMetacontroller({ resolved: { parent } }: AdoptionInput): Step[] {
   const ours = `metacontroller.io/compositecontroller-gitlab-runner-hooks-${parent.kind.toLowerCase()}`;
   const cause = "Metacontroller and the controllers of gitlab-runner-hooks must be installed and running";
@@ -82,7 +82,7 @@ function stopOldManager({ resolved, objects }: AdoptionInput): Step[] {
   ];
 }
 
-function tidyUp({ resolved: { parent, manager }, secret, account, bindings }: AdoptionInput): Step[] {
+function cleanUp({ resolved: { parent, manager }, secret, account, bindings }: AdoptionInput): Step[] {
   const tokenKeys = tokenKeysOf(secret);
   const named = manager?.spec.runner_service_account?.name;
   const isAccountUnused = tokenKeys.length > 0 && named && named !== childName(parent);

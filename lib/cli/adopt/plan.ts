@@ -5,11 +5,11 @@ import { isBeingDeleted } from "../../protocol/objects.ts";
 import { check } from "../../render/check.ts";
 import { resolve } from "../../resolve/request.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { oldManager, signOfLife } from "./go-operator.ts";
+import { oldManager, evidenceOfGoOperator } from "./go-operator.ts";
 import { awaitMetacontroller, handOver } from "./hand-over.ts";
 import type { ClusterObject } from "./kubectl.ts";
 import { type Plan, Refusal, type Step, titleOf } from "./steps.ts";
-import type { Survey, Target } from "./survey.ts";
+import type { Snapshot, Target } from "./survey.ts";
 import { type AdoptionInput, takeOver } from "./take-over.ts";
 
 export interface PlanOptions {
@@ -24,7 +24,7 @@ export function stillRunning(sign: string): Refusal {
 }
 
 /** What is left to do for one object, from the cluster's state alone. Throws a `Refusal`. */
-export function planAdoption(target: Target, { objects, bindings }: Survey, options: PlanOptions): Plan {
+export function planAdoption(target: Target, { objects, bindings }: Snapshot, options: PlanOptions): Plan {
   const { settings, elsewhere, now } = options;
   const view = resolve({ parent: target.parent, children: [], related: objects }, settings);
   const { parent } = view.resolved;
@@ -35,9 +35,9 @@ export function planAdoption(target: Target, { objects, bindings }: Survey, opti
 
   const taking = takeOver(input);
   const handing = handOver(input);
-  const sign = handing.length > 0 ? signOfLife(elsewhere, now) : undefined;
+  const sign = handing.length > 0 ? evidenceOfGoOperator(elsewhere, now) : undefined;
   if (sign !== undefined) throw stillRunning(sign);
-  if (taking.steps.length === 0) return { steps: guarded(handing, input), notes: [] };
+  if (taking.steps.length === 0) return { steps: afterMetacontroller(handing, input), notes: [] };
   if (isBeingDeleted(target.object)) {
     throw new Refusal("it is being deleted; delete its runners in GitLab yourself, then remove its finalizers");
   }
@@ -50,11 +50,11 @@ export function planAdoption(target: Target, { objects, bindings }: Survey, opti
   const caveats = problems.map(
     (problem) => `unless the service has other settings than adopt: ${describeFinding(problem)}`,
   );
-  return { steps: guarded([...taking.steps, ...handing], input), notes: [...taking.notes, ...caveats] };
+  return { steps: afterMetacontroller([...taking.steps, ...handing], input), notes: [...taking.notes, ...caveats] };
 }
 
 /** Only the probe, which takes its change back, may come before Metacontroller is known to be there. */
-function guarded(steps: Step[], input: AdoptionInput): Step[] {
+function afterMetacontroller(steps: Step[], input: AdoptionInput): Step[] {
   const firstLasting = steps.findIndex(({ action }) => action.kind !== "probe");
   return firstLasting < 0 ? steps : steps.toSpliced(firstLasting, 0, ...awaitMetacontroller(input));
 }
@@ -71,7 +71,7 @@ function problemsAfter(
   const checked = check(resolve({ parent, children: [], related }, settings), now);
   return [...checked.resolved.problems, ...checked.blockers].map((problem) => ({
     ...problem,
-    // Its advice is to run adopt.
+    // Replace the hook's advice, which is to run adopt.
     message:
       problem.reason === "NameConflict" ? `${problem.message.split(";")[0]}; delete or rename that` : problem.message,
   }));

@@ -6,10 +6,10 @@ import { GO_FINALIZERS, GO_LEASE, GO_MANAGER, isGoBinding, MANAGED_BY, tokenKeys
 import { type ClusterObject, clusterObject, type Kubectl, list } from "./kubectl.ts";
 
 const PARENTS = `runners.${GROUP},multirunners.${GROUP}`;
-const NEIGHBOURS = [
+const CHILD_RESOURCES = [
   ...["secrets", "configmaps", "serviceaccounts", "rolebindings.rbac.authorization.k8s.io"],
   ...["poddisruptionbudgets.policy", "networkpolicies.networking.k8s.io"],
-  // Each before what it makes, so that a pod is never missed once its maker is seen to be gone.
+  // Owners come first, so that once a ReplicaSet is seen to be gone, the list has every pod that it created.
   ...["deployments.apps", "replicasets.apps", "pods"],
 ].join();
 
@@ -19,7 +19,7 @@ export interface Target {
 }
 
 /** One namespace at one moment. */
-export interface Survey {
+export interface Snapshot {
   targets: Target[];
   objects: ClusterObject[];
   /** Either operator's, from every namespace. */
@@ -35,11 +35,11 @@ export function listTargets(kubectl: Kubectl, scope: string[]): Promise<Target[]
   return list(kubectl, target, [PARENTS, ...scope]);
 }
 
-export async function survey(kubectl: Kubectl, namespace: string): Promise<Survey> {
+export async function readSnapshot(kubectl: Kubectl, namespace: string): Promise<Snapshot> {
   const scope = `--namespace=${namespace}`;
   const [targets, objects] = await Promise.all([
     listTargets(kubectl, [scope]),
-    list(kubectl, clusterObject, [NEIGHBOURS, scope]),
+    list(kubectl, clusterObject, [CHILD_RESOURCES, scope]),
   ]);
   // A restore needs no right beyond its namespace.
   const hasGoTraces =

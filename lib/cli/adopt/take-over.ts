@@ -32,7 +32,7 @@ export function takeOver(input: AdoptionInput): Plan {
   const { parent } = resolved;
   const { steps, notes } = takeSecret(input);
   const children = reclaimedChildren(objects, parent);
-  // The old pod's credentials are tied to this very account. One that the hook does not want, it would delete.
+  // The old pod's token needs this ServiceAccount. Adopt it only if the hook returns it, or it would be deleted.
   const isAccountWanted = tokenKeysOf(secret).length > 0 && !resolved.manager?.spec.runner_service_account?.name;
   if (isAccountWanted && account && !isChild(account, parent) && !children.some(({ kind }) => kind === account.kind)) {
     const bare = { apiVersion: "v1", kind: account.kind, metadata: childMetadata(parent, childName(parent)) };

@@ -9,7 +9,7 @@ import { check, PLACEHOLDER_TOKEN } from "../../render/check.ts";
 import { resolve } from "../../resolve/request.ts";
 import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
 import { templateFault } from "./chart/values.ts";
-import type { Ledger } from "./ledger.ts";
+import type { ImportLog } from "./import-log.ts";
 import { MOST_FAULTS } from "./limits.ts";
 import { buildManifests, type Identity } from "./manifests.ts";
 import { Credential, renumbered, SecretKey, type Setting, scalarOf, startsWith, under, without } from "./setting.ts";
@@ -18,21 +18,21 @@ import { Credential, renumbered, SecretKey, type Setting, scalarOf, startsWith, 
 const ANY_NAMESPACE = { ...DEFAULT_SETTINGS, buildNamespaces: [{ name: "*", from: ["*"] }] };
 
 interface Candidate extends Setting {
-  /** For a setting that is on trial in another type: what was wrong in the first. */
+  /** The original error, while the value is retried as another type (text for a number, or the reverse). */
   firstFault?: string;
-  /** The fields that were taken out of the tables around it, by their place in a path. */
-  losses?: { depth: number; field: string; reason: string }[];
+  /** Fields already removed from the enclosing tables, to explain a later "is required" error. */
+  removedFields?: { depth: number; field: string; reason: string }[];
 }
 
-/** Takes out of a spec whatever the hook would refuse or ignore, until it has nothing more to say. */
-export function accepted(kind: Kind, identity: Identity, unchecked: Setting[], ledger: Ledger): Setting[] {
+/** Runs the hook's checks and removes what they reject or ignore, repeating until the spec passes. */
+export function accepted(kind: Kind, identity: Identity, unchecked: Setting[], log: ImportLog): Setting[] {
   let spec: Candidate[] = unchecked;
   const unusable = unchecked.flatMap((setting) => {
     const reason = templateFault(setting) ?? whyUnwritable(setting);
     return reason ? [{ path: setting.path, reason }] : [];
   });
   limitFaults(byEntry(unusable, ({ path }) => path).values(), 0);
-  for (const { path, reason } of unusable) spec = takeOut(spec, path, reason, ledger);
+  for (const { path, reason } of unusable) spec = remove(spec, path, reason, log);
   let rounds = 0;
   spec = renumbered(spec);
   for (let faults = faultsOf(kind, identity, spec); faults.length > 0; faults = faultsOf(kind, identity, spec)) {
@@ -40,10 +40,10 @@ export function accepted(kind: Kind, identity: Identity, unchecked: Setting[], l
     const groups = byEntry(faults, ({ path = [] }) => path.slice(1));
     limitFaults(groups.values(), rounds++);
     const shared = groups.get(undefined);
-    spec = renumbered((shared ? [shared] : [...groups.values()]).reduce((rest, own) => mend(rest, own, ledger), spec));
+    spec = renumbered((shared ? [shared] : [...groups.values()]).reduce((rest, own) => fixOneFault(rest, own, log), spec));
   }
   for (const setting of spec.filter(({ firstFault }) => firstFault)) {
-    ledger.remark("changed", setting, `written as ${typeof setting.value === "string" ? "text" : "a plain value"}`);
+    log.note("changed", setting, `written as ${typeof setting.value === "string" ? "text" : "a plain value"}`);
   }
   return spec;
 }
@@ -53,8 +53,8 @@ function byEntry<Item>(items: Item[], pathOf: (item: Item) => Path): Map<unknown
   return groupBy(items, (item) => (pathOf(item)[0] === "entries" ? pathOf(item)[1] : undefined));
 }
 
-function limitFaults(groups: Iterable<unknown[]>, mended: number): void {
-  if ([...groups].every(({ length }) => mended + length <= MOST_FAULTS)) return;
+function limitFaults(groups: Iterable<unknown[]>, fixed: number): void {
+  if ([...groups].every(({ length }) => fixed + length <= MOST_FAULTS)) return;
   throw new InputError(
     `goes beyond the limit of ${MOST_FAULTS} settings of one runner that would be refused or ignored; remove some`,
   );
@@ -67,35 +67,35 @@ function whyUnwritable({ path, value }: Setting): string | undefined {
 }
 
 /** One fault at a time, since mending one often ends another. */
-function mend(spec: Candidate[], faults: Finding<string>[], ledger: Ledger): Candidate[] {
+function fixOneFault(spec: Candidate[], faults: Finding<string>[], log: ImportLog): Candidate[] {
   const fault = faults.find(({ path = [] }) => under(spec, ...path.slice(1)).length > 0) ?? faults[0];
   const path = fault?.path?.slice(1) ?? [];
   const scope = nearestScope(spec, path);
   if (fault === undefined || scope.length <= (scope[0] === "entries" ? 2 : 0) || scope.includes("authentication")) {
     throw new InputError(`cannot be made into a valid object: ${faults.map(describeFinding).join("; ")}`);
   }
-  const culprits: Candidate[] = under(spec, ...scope);
-  const [first] = culprits;
+  const rejected: Candidate[] = under(spec, ...scope);
+  const [first] = rejected;
   const message = `${formatPath(["spec", ...path])}: ${fault.message}`;
   const other = first?.path.length === path.length && !first.firstFault ? otherType(first.value) : undefined;
   if (other !== undefined)
     return spec.map((one) => (one === first ? { ...one, value: other, firstFault: message } : one));
   // A field that we took out ourselves is not the user's omission.
   const missing = scope.length < path.length ? [path[scope.length]] : fault.message.split(" ");
-  const cause = first?.losses?.find(({ depth, field }) => depth === scope.length && missing.includes(field));
-  return takeOut(spec, scope, cause?.reason || (culprits.length === 1 && first?.firstFault) || message, ledger);
+  const cause = first?.removedFields?.find(({ depth, field }) => depth === scope.length && missing.includes(field));
+  return remove(spec, scope, cause?.reason || (rejected.length === 1 && first?.firstFault) || message, log);
 }
 
-function takeOut(spec: Candidate[], scope: Path, reason: string, ledger: Ledger): Candidate[] {
-  const culprits = under(spec, ...scope);
-  ledger.leave(culprits, reason);
-  const rest: Candidate[] = without(spec, culprits);
+function remove(spec: Candidate[], scope: Path, reason: string, log: ImportLog): Candidate[] {
+  const rejected = under(spec, ...scope);
+  log.leaveOut(rejected, reason);
+  const rest: Candidate[] = without(spec, rejected);
   const around = nearestScope(rest, scope);
-  const loss = { depth: around.length, field: String(scope[around.length]), reason };
-  return rest.map((one) => (startsWith(one.path, around) ? { ...one, losses: [...(one.losses ?? []), loss] } : one));
+  const removed = { depth: around.length, field: String(scope[around.length]), reason };
+  return rest.map((one) => (startsWith(one.path, around) ? { ...one, removedFields: [...(one.removedFields ?? []), removed] } : one));
 }
 
-/** A missing field takes with it what needs it. */
+/** The longest prefix of `path` that exists. If a required field is missing, that is the table to remove. */
 function nearestScope(spec: Setting[], path: Path): Path {
   return path.length === 0 || under(spec, ...path).length > 0 ? path : nearestScope(spec, path.slice(0, -1));
 }
@@ -107,15 +107,15 @@ function otherType(value: unknown): unknown {
 
 function faultsOf(kind: Kind, identity: Identity, spec: Setting[]): Finding<string>[] {
   // Secrets of the user's cannot be seen from here, so each is taken to hold what it should.
-  const standIns = spec.map((setting): Setting => {
+  const withPlaceholders = spec.map((setting): Setting => {
     const { path, value } = setting;
     if (!(value instanceof SecretKey || value instanceof Credential)) return setting;
     if (path[0] === "caCertificate") return { ...setting, path: [...path, "value"], value: rootCertificates[0] };
     const text = value instanceof Credential ? value.text : PLACEHOLDER_TOKEN;
     return { ...setting, path: path[0] === "runner_env" ? path : [...path, "value"], value: text };
   });
-  const request = compositeRequest.parse({ parent: buildManifests(kind, identity, standIns).object });
+  const request = compositeRequest.parse({ parent: buildManifests(kind, identity, withPlaceholders).object });
   const { problems, warnings } = check(resolve(request, ANY_NAMESPACE), 0).resolved;
-  const idle = warnings.filter(({ reason, path }) => reason !== "BindingNeeded" && path?.at(-1) !== "limit");
-  return problems.length > 0 ? problems : idle;
+  const ignored = warnings.filter(({ reason, path }) => reason !== "BindingNeeded" && path?.at(-1) !== "limit");
+  return problems.length > 0 ? problems : ignored;
 }

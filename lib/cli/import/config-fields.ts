@@ -3,7 +3,7 @@ import { entrySpec, managerSpec } from "../../api/spec.ts";
 import type { Path } from "../../core/json.ts";
 import { OWN_NAMESPACE } from "./chart/template.ts";
 import { NO_SESSIONS } from "./chart/unused.ts";
-import { EMPTY, type Ledger } from "./ledger.ts";
+import { EMPTY, type ImportLog } from "./import-log.ts";
 import { Credential, derived, SecretKey, type Setting } from "./setting.ts";
 
 const ZERO = "0 means the default";
@@ -25,42 +25,42 @@ const RUNNER_KEYS_LEFT = new Map([
 ]);
 
 /** A top-level key of config.toml as a field of the spec. */
-export function globalField(setting: Setting, ledger: Ledger): Setting[] {
+export function globalField(setting: Setting, log: ImportLog): Setting[] {
   const key = String(setting.path[0]);
   const reason = GLOBALS_LEFT.get(key);
-  if (reason) return ledger.leave([setting], reason);
-  if (setting.value === 0 && key !== "concurrent") return ledger.leave([setting], ZERO);
+  if (reason) return log.leaveOut([setting], reason);
+  if (setting.value === 0 && key !== "concurrent") return log.leaveOut([setting], ZERO);
   if (!Object.hasOwn(managerSpec.shape, key)) return [{ ...setting, path: ["global_extra_config", ...setting.path] }];
   const level = String(setting.value).toLowerCase();
-  return [key === "log_level" ? corrected(setting, level === "warn" ? "warning" : level, ledger) : setting];
+  return [key === "log_level" ? corrected(setting, level === "warn" ? "warning" : level, log) : setting];
 }
 
 /** A key of a `[[runners]]` table as fields of an entry. */
-export function entryFields(setting: Setting, ledger: Ledger): Setting[] {
+export function entryFields(setting: Setting, log: ImportLog): Setting[] {
   const { value } = setting;
   const key = setting.path.filter((step) => typeof step === "string").join(".");
   const field = { ...setting, path: fieldPath(setting.path) };
   if (key === "token_expires_at" && value instanceof Date && value.getUTCFullYear() > 1) {
-    ledger.remark("to do", setting, "this token expires and will not be rotated; use access_token and create_options");
+    log.note("to do", setting, "this token expires and will not be rotated; use access_token and create_options");
   }
   const reason = RUNNER_KEYS_LEFT.get(key);
-  if (reason) return ledger.leave([setting], reason);
+  if (reason) return log.leaveOut([setting], reason);
   // gitlab-runner writes these even where no cache is set up.
-  if (key.startsWith("cache.") && value === 0) return ledger.leave([setting], ZERO);
+  if (key.startsWith("cache.") && value === 0) return log.leaveOut([setting], ZERO);
   if (CREDENTIALS.test(key)) {
-    if (value === "") return ledger.leave([setting], EMPTY);
+    if (value === "") return log.leaveOut([setting], EMPTY);
     return [value instanceof SecretKey ? field : { ...field, value: new Credential(String(value).trim()) }];
   }
-  if (value instanceof SecretKey) return ledger.leave([setting], "this setting cannot come from a Secret");
+  if (value instanceof SecretKey) return log.leaveOut([setting], "this setting cannot come from a Secret");
   if (MANAGER_FILES.test(key)) {
     const instead = key === "tls-ca-file" ? ", or use caCertificate" : "";
-    ledger.remark("to do", setting, `names a file on the manager; see that runner_volumes mounts it${instead}`);
+    log.note("to do", setting, `names a file on the manager; see that runner_volumes mounts it${instead}`);
   }
   if (key === "kubernetes.namespace" && value === OWN_NAMESPACE) {
-    ledger.carry([setting]);
+    log.markUsed([setting]);
     return [];
   }
-  return typeof value === "string" ? respelt(key, field, value, ledger) : [field];
+  return typeof value === "string" ? respelt(key, field, value, log) : [field];
 }
 
 function fieldPath(path: Path): Path {
@@ -74,20 +74,20 @@ function fieldPath(path: Path): Path {
 }
 
 /** Corrects the spellings that can mean only one thing. */
-function respelt(key: string, field: Setting, value: string, ledger: Ledger): Setting[] {
+function respelt(key: string, field: Setting, value: string, log: ImportLog): Setting[] {
   if (/^kubernetes\.(pull_policy|allowed_pull_policies|dns_policy)$/.test(key)) {
-    return [corrected(field, separated(value, "-"), ledger)];
+    return [corrected(field, separated(value, "-"), log)];
   }
-  if (/^cache\.(Type|s3\.AuthenticationType)$/.test(key)) return [corrected(field, value.toLowerCase(), ledger)];
-  if (key === "cache.s3.ServerSideEncryption") return [corrected(field, value.toUpperCase(), ledger)];
+  if (/^cache\.(Type|s3\.AuthenticationType)$/.test(key)) return [corrected(field, value.toLowerCase(), log)];
+  if (key === "cache.s3.ServerSideEncryption") return [corrected(field, value.toUpperCase(), log)];
   const [, scheme, host] = (key === "cache.s3.ServerAddress" && /^(https?):\/\/([^/@]+)\/?$/.exec(value)) || [];
   if (host === undefined) return [field];
   const insecure = scheme === "http" ? [derived(["cache", "s3", "insecure"], true)] : [];
-  return [corrected(field, host, ledger), ...insecure];
+  return [corrected(field, host, log), ...insecure];
 }
 
-function corrected(setting: Setting, value: string, ledger: Ledger): Setting {
-  if (value !== setting.value) ledger.remark("changed", setting, "respelt in the form that the spec takes");
+function corrected(setting: Setting, value: string, log: ImportLog): Setting {
+  if (value !== setting.value) log.note("changed", setting, "respelt in the form that the spec takes");
   return { ...setting, value };
 }
 

@@ -2,7 +2,7 @@ import { findKey, type KnownKey, suggestKey } from "../../config/known-keys.ts";
 import { InputError } from "../../core/documents.ts";
 import { formatPath, isTable, type Path, type Table } from "../../core/json.ts";
 import { foldCase, parseToml } from "../../core/toml.ts";
-import { EMPTY, type Ledger } from "./ledger.ts";
+import { EMPTY, type ImportLog } from "./import-log.ts";
 import { PathSet } from "./path-set.ts";
 import { isEmpty, type Setting } from "./setting.ts";
 
@@ -20,18 +20,18 @@ export function readToml(texts: string[], fault: (line: number) => string): Tabl
   throw new InputError(fault(Math.max(...results.map((result) => ("line" in result ? result.line : 1)))));
 }
 
-/** The settings that gitlab-runner reads and that say something, in its own spelling. */
-export function canonicalKeys(config: Setting[], ledger: Ledger): Setting[] {
+/** The non-empty settings that gitlab-runner reads, with keys in its own spelling. */
+export function canonicalKeys(config: Setting[], log: ImportLog): Setting[] {
   const kept: Setting[] = [];
   const taken = new PathSet();
   for (const setting of config) {
     const { path, key, fault } = resolve(setting.path);
     const isRunner = path.length === 2 && path[0] === "runners" && isTable(setting.value);
     const isOwnKey = key?.name === path.at(-1) && !key?.type.startsWith("map");
-    const saysNothing = isEmpty(setting.value) && (setting.value !== "" || (isOwnKey && key?.name !== "value"));
-    if (fault) ledger.leave([setting], fault);
-    else if (saysNothing && !isRunner) ledger.leave([setting], EMPTY);
-    else if (taken.collidesWith(path)) ledger.leave([setting], "is given twice");
+    const isUnset = isEmpty(setting.value) && (setting.value !== "" || (isOwnKey && key?.name !== "value"));
+    if (fault) log.leaveOut([setting], fault);
+    else if (isUnset && !isRunner) log.leaveOut([setting], EMPTY);
+    else if (taken.collidesWith(path)) log.leaveOut([setting], "is given twice");
     else {
       kept.push({ ...setting, path });
       taken.add(path);

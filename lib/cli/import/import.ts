@@ -8,12 +8,12 @@ import { writeManifests, writeNotes } from "./print.ts";
 export type { ImportFlags };
 
 export async function importFile(file: string, flags: ImportFlags): Promise<void> {
-  const conversion = convertNaming(await readText(file, MOST_MEBIBYTES), file, flags);
+  const conversion = convertWithFileInErrors(await readText(file, MOST_MEBIBYTES), file, flags);
   print(writeManifests(conversion));
   process.stderr.write(writeNotes(conversion.notes));
 }
 
-function convertNaming(text: string, file: string, flags: ImportFlags): Conversion {
+function convertWithFileInErrors(text: string, file: string, flags: ImportFlags): Conversion {
   try {
     return convert(text, file, flags);
   } catch (error) {

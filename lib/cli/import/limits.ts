@@ -1,10 +1,10 @@
-import type { Extent } from "../../core/json.ts";
+import type { SizeLimits } from "../../core/json.ts";
 
 // Listed in docs/import.md.
 
 export const MOST_MEBIBYTES = 2;
 /** Of the file together with the YAML and TOML inside it. */
-export const MOST_INPUT: Extent = { values: 20_000, levels: 64, size: 4_000_000 };
+export const MOST_INPUT: SizeLimits = { values: 20_000, levels: 64, size: 4_000_000 };
 /** Documents of values, and Helm parameters. Each is merged over all before it. */
 export const MOST_LAYERS = 200;
 /** Each costs a check of the whole object. */

@@ -1,7 +1,7 @@
 import { Document, Scalar, type Tags, visit } from "yaml";
 import { withoutTokens } from "../secrecy.ts";
 import type { Conversion } from "./convert.ts";
-import { EMPTY, type Note } from "./ledger.ts";
+import { EMPTY, type Note } from "./import-log.ts";
 
 export function writeManifests({ secret, object }: Conversion): string {
   return [...(secret ? [secret] : []), object].map(writeYaml).join("---\n");

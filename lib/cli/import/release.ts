@@ -1,6 +1,6 @@
 import { InputError, readDocuments, type SourceDocument } from "../../core/documents.ts";
 import { formatPath, isTable, type Path } from "../../core/json.ts";
-import type { Ledger } from "./ledger.ts";
+import type { ImportLog } from "./import-log.ts";
 import { MOST_INPUT } from "./limits.ts";
 import { at, itemsBelow, moved, type Setting, scalarOf, stepsBelow, textAt, under } from "./setting.ts";
 
@@ -15,10 +15,10 @@ export interface Release {
 const RUNNER_CHART = /gitlab-runner|gitlabUrl|runner(Registration)?Token|\[\[runners\]\]/;
 
 /** The release that the documents describe: a Flux HelmRelease, an Argo CD Application or plain values. */
-export function readRelease(documents: SourceDocument[], wanted: string | undefined, ledger: Ledger): Release {
+export function readRelease(documents: SourceDocument[], wanted: string | undefined, log: ImportLog): Release {
   const objects = documents.flatMap((document) => {
     if (!isTable(document.value)) throw new InputError(`${document.locate([])}: expected Helm values or a manifest`);
-    const leaves = ledger.read(document.value, { document, path: [] });
+    const leaves = log.read(document.value, { document, path: [] });
     if (!textAt(leaves, "kind")?.endsWith("List")) return [leaves];
     return itemsBelow(leaves, "items").map(([, item]) => item);
   });
@@ -26,11 +26,11 @@ export function readRelease(documents: SourceDocument[], wanted: string | undefi
   const plain = release ? [] : objects.filter((object) => !(at(object, "kind") && at(object, "apiVersion")));
   const read =
     release === undefined
-      ? { values: plain.reduce((merged, layer) => ledger.override(merged, layer), []) }
-      : (textAt(release, "kind") === "HelmRelease" ? readFlux : readArgo)(release, objects, ledger);
+      ? { values: plain.reduce((merged, layer) => log.override(merged, layer), []) }
+      : (textAt(release, "kind") === "HelmRelease" ? readFlux : readArgo)(release, objects, log);
   for (const object of objects) {
     if (object !== release && !plain.includes(object)) {
-      ledger.leaveRest(object, "is another object, which stays as it is");
+      log.leaveOutUnused(object, "is another object, which stays as it is");
     }
   }
   return read;
@@ -51,40 +51,40 @@ function choose(releases: Setting[][], wanted: string | undefined): Setting[] | 
   throw new InputError(`holds several releases (${runners.map(nameOf).join(", ")}); choose one with --name`);
 }
 
-function readFlux(release: Setting[], objects: Setting[][], ledger: Ledger): Release {
-  const text = reader(release, ledger);
+function readFlux(release: Setting[], objects: Setting[][], log: ImportLog): Release {
+  const text = reader(release, log);
   const [name, home] = [text("metadata", "name"), text("metadata", "namespace")];
   const target = text("spec", "targetNamespace");
   const references = stepsBelow(release, "spec", "valuesFrom").flatMap((index) => {
     const reference = moved(release, ["spec", "valuesFrom", index], []);
     const holder = findReferenced(reference, objects, home);
     if (holder === undefined) {
-      ledger.leave(reference, "is not in this file");
-      ledger.remark(
+      log.leaveOut(reference, "is not in this file");
+      log.note(
         "to do",
         at(reference, "name"),
         "these values are missing; add the object to the file and import again",
       );
       return [];
     }
-    ledger.carry(reference);
+    log.markUsed(reference);
     const targetPath = textAt(reference, "targetPath");
-    return [{ targetPath, values: targetPath ? [{ ...holder, path: setPath(targetPath) }] : embedded(holder, ledger) }];
+    return [{ targetPath, values: targetPath ? [{ ...holder, path: setPath(targetPath) }] : embedded(holder, log) }];
   });
   const layers = [
     ...references.filter(({ targetPath }) => !targetPath).map(({ values }) => values),
     moved(release, ["spec", "values"], []).filter(({ path }) => path.length > 0),
   ];
-  const merged = layers.reduce((earlier, later) => ledger.override(earlier, later));
+  const merged = layers.reduce((earlier, later) => log.override(earlier, later));
   // Flux applies a targetPath like --set, so it beats even the inline values.
   const values = references
     .filter(({ targetPath }) => targetPath)
-    .reduce((earlier, later) => ledger.override(earlier, later.values, "by item"), merged);
+    .reduce((earlier, later) => log.override(earlier, later.values, "by item"), merged);
   return {
     name: text("spec", "releaseName") ?? (target && name ? `${target}-${name}` : name),
     namespace: target ?? home,
     chartVersion: versionOf(release, ["spec", "chart", "spec"], "version"),
-    values: leaveEnvelope(release, values, "Flux", ledger),
+    values: leaveEnvelope(release, values, "Flux", log),
   };
 }
 
@@ -104,19 +104,19 @@ function findReferenced(reference: Setting[], objects: Setting[][], home: string
   return at(object ?? [], "stringData", key) ?? (decoded || stored);
 }
 
-function readArgo(release: Setting[], _objects: Setting[][], ledger: Ledger): Release {
-  const text = reader(release, ledger);
+function readArgo(release: Setting[], _objects: Setting[][], log: ImportLog): Release {
+  const text = reader(release, log);
   const base = chooseSource(release);
   const helm = moved(release, [...base, "helm"], []);
   for (const key of ["valueFiles", "fileParameters"]) {
     const files = under(helm, key).filter(({ path }) => path.length > 1);
-    ledger.leave(files, "is not in this file");
-    if (files.length > 0) ledger.remark("to do", files[0], "these values are missing; import that file instead");
+    log.leaveOut(files, "is not in this file");
+    if (files.length > 0) log.note("to do", files[0], "these values are missing; import that file instead");
   }
   const object = moved(helm, ["valuesObject"], []).filter(({ path }) => path.length > 0);
   const inline = at(helm, "values");
-  if (object.length > 0) ledger.leave(under(helm, "values"), "Argo CD ignores it beside valuesObject");
-  const given = object.length > 0 || !inline?.value ? object : embedded(inline, ledger);
+  if (object.length > 0) log.leaveOut(under(helm, "values"), "Argo CD ignores it beside valuesObject");
+  const given = object.length > 0 || !inline?.value ? object : embedded(inline, log);
   const values = stepsBelow(helm, "parameters").reduce((merged, index) => {
     const parameter = moved(helm, ["parameters", index], []);
     const [name, value] = [textAt(parameter, "name"), at(parameter, "value")];
@@ -126,13 +126,13 @@ function readArgo(release: Setting[], _objects: Setting[][], ledger: Ledger): Re
       value: at(parameter, "forceString")?.value === true ? value.value : (scalarOf(value.value) ?? value.value),
       sources: parameter.flatMap(({ sources }) => sources),
     };
-    return ledger.override(merged, [setting], "by item");
+    return log.override(merged, [setting], "by item");
   }, given);
   return {
     name: text(...base, "helm", "releaseName") ?? text("metadata", "name"),
     namespace: text("spec", "destination", "namespace"),
     chartVersion: versionOf(release, base, "targetRevision"),
-    values: leaveEnvelope(release, values, "Argo CD", ledger),
+    values: leaveEnvelope(release, values, "Argo CD", log),
   };
 }
 
@@ -148,27 +148,27 @@ function versionOf(release: Setting[], base: Path, key: string): string | undefi
   return textAt(release, ...base, "chart") === "gitlab-runner" ? textAt(release, ...base, key) : undefined;
 }
 
-function leaveEnvelope(release: Setting[], values: Setting[], tool: string, ledger: Ledger): Setting[] {
+function leaveEnvelope(release: Setting[], values: Setting[], tool: string, log: ImportLog): Setting[] {
   const inValues = new Set(values.flatMap(({ sources }) => sources));
   const envelope = release.filter(({ sources }) => !sources.some((source) => inValues.has(source)));
-  ledger.carry([...under(envelope, "apiVersion"), ...under(envelope, "kind")]);
-  ledger.leaveRest(envelope, `is for ${tool}, not for the runner`);
+  log.markUsed([...under(envelope, "apiVersion"), ...under(envelope, "kind")]);
+  log.leaveOutUnused(envelope, `is for ${tool}, not for the runner`);
   return values;
 }
 
-function reader(release: Setting[], ledger: Ledger): (...path: Path) => string | undefined {
+function reader(release: Setting[], log: ImportLog): (...path: Path) => string | undefined {
   return (...path) => {
     const text = textAt(release, ...path);
-    if (text !== undefined) ledger.carry(under(release, ...path));
+    if (text !== undefined) log.markUsed(under(release, ...path));
     return text;
   };
 }
 
-function embedded(holder: Setting, ledger: Ledger): Setting[] {
+function embedded(holder: Setting, log: ImportLog): Setting[] {
   const label = holder.sources.map(({ document, path }) => `${document.locate(path)}: ${formatPath(path)}`).join();
   return readDocuments(String(holder.value), label)
-    .map(({ value }) => ledger.readWithin(holder, value))
-    .reduce((merged, layer) => ledger.override(merged, layer), []);
+    .map(({ value }) => log.readWithin(holder, value))
+    .reduce((merged, layer) => log.override(merged, layer), []);
 }
 
 /** A name as `helm --set` reads it: `a.b[0].c\.d`. */

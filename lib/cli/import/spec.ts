@@ -6,7 +6,7 @@ import { TOKEN_FORM } from "../../gitlab/client.ts";
 import type { Installation } from "./chart/chart.ts";
 import { templateFault } from "./chart/values.ts";
 import { entryFields, globalField } from "./config-fields.ts";
-import type { Ledger } from "./ledger.ts";
+import type { ImportLog } from "./import-log.ts";
 import { type Identity, secretName } from "./manifests.ts";
 import { at, derived, itemsBelow, moved, SecretKey, type Setting, textAt, under, without } from "./setting.ts";
 
@@ -26,23 +26,23 @@ export function buildSpec(
   { config, fields }: Installation,
   { url, tables }: Runners,
   identity: Identity,
-  ledger: Ledger,
+  log: ImportLog,
 ): { kind: Kind; spec: Setting[] } {
   const kind = tables.length > 1 ? "MultiRunner" : "Runner";
   const names: string[] = [];
   const entries = tables.flatMap((table, index) => {
     const own = table.filter(({ path }) => path.length > 0 && !["url", "executor", "name"].includes(String(path[0])));
-    remarkOnPatches(own, ledger);
-    const token = tokenOf(own, kind === "Runner" ? "token" : `token-${index + 1}`, identity, ledger);
+    noteIgnoredPatches(own, log);
+    const token = tokenOf(own, kind === "Runner" ? "token" : `token-${index + 1}`, identity, log);
     const entry = [token, ...without(own, under(own, "token"))]
-      .flatMap((setting) => entryFields(setting, ledger))
-      .reduce((earlier: Setting[], later) => ledger.override(earlier, [later], "by item"), []);
-    if (kind === "MultiRunner") return moved([entryName(table, names, ledger), ...entry], [], ["entries", index]);
-    if (textAt(table, "name") === identity.name) ledger.carry(under(table, "name"));
-    else ledger.leave(under(table, "name"), "a Runner is named by metadata.name; choose it with --name");
+      .flatMap((setting) => entryFields(setting, log))
+      .reduce((earlier: Setting[], later) => log.override(earlier, [later], "by item"), []);
+    if (kind === "MultiRunner") return moved([entryName(table, names, log), ...entry], [], ["entries", index]);
+    if (textAt(table, "name") === identity.name) log.markUsed(under(table, "name"));
+    else log.leaveOut(under(table, "name"), "a Runner is named by metadata.name; choose it with --name");
     return entry;
   });
-  const globals = config.filter(({ path }) => path[0] !== "runners").flatMap((one) => globalField(one, ledger));
+  const globals = config.filter(({ path }) => path[0] !== "runners").flatMap((one) => globalField(one, log));
   return { kind, spec: [url, ...globals, ...entries, ...fields] };
 }
 
@@ -53,63 +53,63 @@ export function jobNamespace({ tables }: Runners): string | undefined {
   return first !== undefined && others.length === 0 && DNS_LABEL.test(first) ? first : undefined;
 }
 
-export function chooseRunners(config: Setting[], ledger: Ledger): Runners {
+export function chooseRunners(config: Setting[], log: ImportLog): Runners {
   const all = itemsBelow(config, "runners").map(([, item]) => item);
   const isOurs = (table: Setting[]): boolean => (textAt(table, "executor") ?? "kubernetes") === "kubernetes";
   const ours = all.filter(isOurs);
   if (ours.length === 0) throw new InputError("has no [[runners]] table with the Kubernetes executor");
-  ledger.leave(all.filter((table) => !isOurs(table)).flat(), "its executor is not kubernetes");
+  log.leaveOut(all.filter((table) => !isOurs(table)).flat(), "its executor is not kubernetes");
 
   const urlOf = (table: Setting[]): string | undefined =>
     under(table, "url").some(templateFault) ? undefined : gitLabUrl.safeParse(textAt(table, "url")).data;
   const first = ours.find(urlOf) ?? [];
   const same = ours.filter((table) => urlOf(table) === urlOf(first));
   const elsewhere = ours.filter((table) => !same.includes(table)).flat();
-  ledger.leave(elsewhere, "its url is not that of the others, and an object has one");
-  ledger.leave(same.slice(MAX_ENTRIES).flat(), `an object has at most ${MAX_ENTRIES} entries`);
+  log.leaveOut(elsewhere, "its url is not that of the others, and an object has one");
+  log.leaveOut(same.slice(MAX_ENTRIES).flat(), `an object has at most ${MAX_ENTRIES} entries`);
   const tables = same.slice(0, MAX_ENTRIES);
   for (const table of ours.filter((one) => !tables.includes(one))) {
     const advice = `[[runners]] table ${all.indexOf(table) + 1} is not in the output; import it from a file of its own`;
-    ledger.remark("to do", at(table, "url") ?? table[0], advice);
+    log.note("to do", at(table, "url") ?? table[0], advice);
   }
   const urls = tables.flatMap((table) => under(table, "url"));
-  ledger.carry(tables.flatMap((table) => [...under(table, "executor"), ...table.filter(({ path }) => !path.length)]));
+  log.markUsed(tables.flatMap((table) => [...under(table, "executor"), ...table.filter(({ path }) => !path.length)]));
   if (urlOf(first)) return { url: derived(["gitlab_instance_url"], textAt(first, "url")?.trim(), urls), tables };
   for (const url of urls) {
-    ledger.leave([url], templateFault(url) ?? gitLabUrl.safeParse(url.value).error?.issues[0]?.message ?? "is no URL");
+    log.leaveOut([url], templateFault(url) ?? gitLabUrl.safeParse(url.value).error?.issues[0]?.message ?? "is no URL");
   }
-  ledger.remark("to do", undefined, `replace ${UNKNOWN_URL} in gitlab_instance_url with your GitLab's address`);
+  log.note("to do", undefined, `replace ${UNKNOWN_URL} in gitlab_instance_url with your GitLab's address`);
   return { url: derived(["gitlab_instance_url"], UNKNOWN_URL), tables };
 }
 
-function tokenOf(table: Setting[], key: string, identity: Identity, ledger: Ledger): Setting {
+function tokenOf(table: Setting[], key: string, identity: Identity, log: ImportLog): Setting {
   const given = at(table, "token");
   const isText = typeof given?.value === "string" && TOKEN_FORM.test(given.value.trim());
-  const isStandIn = /^(<.*>|ENC\[.*|\{\{.*)$/.test(String(given?.value));
+  const isPlaceholder = /^(<.*>|ENC\[.*|\{\{.*)$/.test(String(given?.value));
   const isLegacy = String(given?.value).startsWith(REGISTRATION_PREFIX);
-  if (given && !isLegacy && !templateFault(given) && (given.value instanceof SecretKey || (isText && !isStandIn)))
+  if (given && !isLegacy && !templateFault(given) && (given.value instanceof SecretKey || (isText && !isPlaceholder)))
     return given;
   const fault = isLegacy ? "is a legacy registration token" : "is a placeholder or a variable, not a token";
-  ledger.leave(under(table, "token"), fault);
+  log.leaveOut(under(table, "token"), fault);
   const name = secretName(identity, "token");
-  ledger.remark("to do", undefined, `put a runner's authentication token in the Secret ${name} under the key ${key}`);
+  log.note("to do", undefined, `put a runner's authentication token in the Secret ${name} under the key ${key}`);
   return derived(["token"], new SecretKey(name, key));
 }
 
-function entryName(table: Setting[], taken: string[], ledger: Ledger): Setting {
+function entryName(table: Setting[], taken: string[], log: ImportLog): Setting {
   const given = under(table, "name");
   const text = given.some(templateFault) ? undefined : textAt(table, "name");
   const isUsable = text !== undefined && !taken.includes(text) && !/\p{Cc}/u.test(text);
   let name = isUsable ? text : `runner-${taken.length + 1}`;
   while (taken.includes(name)) name += "-2";
-  if (!isUsable) ledger.leave(given, `an entry needs a plain name of its own, so this one is ${name}`);
+  if (!isUsable) log.leaveOut(given, `an entry needs a plain name of its own, so this one is ${name}`);
   taken.push(name);
   return derived(["name"], name, given);
 }
 
-function remarkOnPatches(table: Setting[], ledger: Ledger): void {
+function noteIgnoredPatches(table: Setting[], log: ImportLog): void {
   const [patch] = under(table, "kubernetes", "pod_spec");
   if (patch && !table.some(({ path, value }) => `${path} ${value}`.includes(POD_SPEC_FLAG))) {
-    ledger.remark("to do", patch, `without ${POD_SPEC_FLAG} these patches were ignored; now they apply`);
+    log.note("to do", patch, `without ${POD_SPEC_FLAG} these patches were ignored; now they apply`);
   }
 }

@@ -29,7 +29,7 @@ const envelope = parentObject.extend({
   sops: unread,
 });
 
-/** Other projects have a Runner too, so the group decides; a slip in it or in the kind must not hide an object. */
+/** Other projects have a Runner kind too, so go by the API group. Near misses count, so that typos are reported. */
 export function isMeantForUs({ value: { apiVersion, kind } }: Manifest): boolean {
   const [group = ""] = String(apiVersion).split("/");
   if (group === GROUP) return true;

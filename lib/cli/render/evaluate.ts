@@ -10,7 +10,7 @@ import { resolve } from "../../resolve/request.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { namespaceOf, readEnvelope } from "./envelope.ts";
 import { type Manifest, metadataOf } from "./manifests.ts";
-import { type Neighbours, resolveReferences } from "./related.ts";
+import { type FindByName, resolveReferences } from "./related.ts";
 
 export interface RenderInput {
   named: ReturnType<typeof indexManifests>;
@@ -48,13 +48,13 @@ export function evaluate(manifest: Manifest, input: RenderInput): Evaluation {
   if (parent === undefined) return { errors: problems, warnings: [] };
 
   // A repository may define one Secret once per cluster; the one in the same file is the likeliest.
-  const neighbours = (name: string): Manifest[] =>
+  const findByName = (name: string): Manifest[] =>
     input
       .named(parent.metadata.namespace, name)
       .toSorted((a, b) => Number(b.file === manifest.file) - Number(a.file === manifest.file));
-  const references = resolveReferences(parent, neighbours);
+  const references = resolveReferences(parent, findByName);
   const request = { parent, children: [], related: references.related };
-  const inCluster = { ...request, related: [...request.related, ...namesakes(parent, neighbours)] };
+  const inCluster = { ...request, related: [...request.related, ...nameConflicts(parent, findByName)] };
 
   const { settings, knowsBuildNamespaces } = input;
   const assumed = knowsBuildNamespaces ? settings : { ...settings, buildNamespaces: [{ name: "*", from: ["*"] }] };
@@ -82,15 +82,15 @@ function otherBuildNamespaces(request: CompositeRequest, settings: Settings): Fi
     .map((problem) => ({ ...problem, message }));
 }
 
-/** The user's own objects that would stand in a child's way. Either operator's exported children are not. */
-function namesakes(parent: ParentObject, neighbours: Neighbours): ObservedObject[] {
+/** The user's objects whose name conflicts with a child's. Exported children of either operator do not count. */
+function nameConflicts(parent: ParentObject, findByName: FindByName): ObservedObject[] {
   const name = childName(readParent(parent));
-  return neighbours(name).flatMap((neighbour) => {
-    const { labels, ownerReferences } = metadataOf(neighbour);
+  return findByName(name).flatMap((manifest) => {
+    const { labels, ownerReferences } = metadataOf(manifest);
     const isChild =
       (isTable(labels) && PARENT_LABEL in labels) ||
       [ownerReferences].flat().some((one) => isControlledBy(one, parent));
-    return isChild ? [] : [{ kind: String(neighbour.value.kind), metadata: { name } }];
+    return isChild ? [] : [{ kind: String(manifest.value.kind), metadata: { name } }];
   });
 }
 

@@ -20,7 +20,7 @@ export function tomlText(renderings: Rendering[]): string {
     .join("\n");
 }
 
-/** One request a line. It has no uid, with which the service would take the live object's runners over. */
+/** One request per line. The uid is left out, or sending it would take over the live object's runners. */
 export function payloadText(renderings: Rendering[]): string {
   return renderings
     .map(({ request: { parent, related } }) => {

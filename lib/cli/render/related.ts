@@ -15,7 +15,7 @@ const REFERENCE_FIELDS = new Map([
 const keyRef = z.object({ name: z.string(), key: z.string().nullish() });
 
 /** The manifests of that name in an object's namespace. */
-export type Neighbours = (name: string) => Manifest[];
+export type FindByName = (name: string) => Manifest[];
 
 interface Reference {
   kind: string;
@@ -28,13 +28,13 @@ interface Reference {
 /** What Metacontroller would send along: the keys that the spec names, out of the manifests of its namespace. */
 export function resolveReferences(
   { spec, metadata: { namespace } }: ParentObject,
-  neighbours: Neighbours,
+  findByName: FindByName,
 ): { related: ObservedObject[]; problems: Problem[] } {
   const related: ObservedObject[] = [];
   const problems: Problem[] = [];
   for (const references of groupBy(referencesIn(spec, ["spec"]), ({ kind, name }) => `${kind} ${name}`).values()) {
     const [{ kind, name }] = references;
-    const values = valuesOf(kind, neighbours(name));
+    const values = valuesOf(kind, findByName(name));
     const found = new Map(uniqueBy(references, ({ key }) => key).map((one) => [one.key, lookUp(one, values)]));
     const encode = (text: string): string => (kind === "Secret" ? Buffer.from(text).toString("base64") : text);
     const pairs = [...found].flatMap(([key, { text }]) => (text === undefined ? [] : [[key, encode(text)]]));
@@ -72,8 +72,8 @@ function fieldsOf(kind: string): string[] {
   return kind === "Secret" ? ["stringData", "data"] : ["data", "binaryData"];
 }
 
-function valuesOf(kind: string, namesakes: Manifest[]): Map<string, WrittenValue[]> {
-  const values = namesakes
+function valuesOf(kind: string, sameName: Manifest[]): Map<string, WrittenValue[]> {
+  const values = sameName
     .filter(({ value }) => value.apiVersion === "v1" && value.kind === kind)
     .flatMap(({ value, locate }) =>
       fieldsOf(kind).flatMap((field) =>

@@ -1,5 +1,5 @@
 import { canonicalKeys, readToml } from "../config-keys.ts";
-import type { Ledger } from "../ledger.ts";
+import type { ImportLog } from "../import-log.ts";
 import type { Release } from "../release.ts";
 import { at, derived, moved, type Setting, stepsBelow, under, without } from "../setting.ts";
 import { legacyTable } from "./legacy.ts";
@@ -23,15 +23,15 @@ const REPLACED = "the chart ignores it beside runners.configOverride";
 const UNQUOTED_GAP = /^([ \t]*[\w."-]+[ \t]*=[ \t]*)[^"'#\n]*(UNRESOLVED-HELM-|\$\{).*$/gm;
 
 /** Works out what the chart and its entry point would make of the values. */
-export function readChart(release: Release, ledger: Ledger): Installation {
-  const values = new ChartValues(release, ledger);
+export function readChart(release: Release, log: ImportLog): Installation {
+  const values = new ChartValues(release, log);
   const variables = readVariables(values);
   const override = values.at("runners", "configOverride");
   const template = override ?? values.at("runners", "config");
   const written = template ? readTemplate(template, values) : defaultTemplate(values);
   const ownGlobals = written.filter(({ path }) => path[0] !== "runners");
-  if (override) ledger.leave([...values.under("runners", "config"), ...globals(values)], REPLACED);
-  else ledger.leave(ownGlobals, "never had an effect: the chart takes only [[runners]] from this text");
+  if (override) log.leaveOut([...values.under("runners", "config"), ...globals(values)], REPLACED);
+  else log.leaveOut(ownGlobals, "never had an effect: the chart takes only [[runners]] from this text");
 
   // The entry point registers with these, and the template only fills what they leave open.
   const registered = [
@@ -40,14 +40,14 @@ export function readChart(release: Release, ledger: Ledger): Installation {
     legacyTable(values),
     variables.table,
     chartToken(values),
-  ].reduce((earlier, later) => ledger.override(earlier, later));
-  const tables = (override ? verbatimTables : runnerTables)(written, registered, ledger)
+  ].reduce((earlier, later) => log.override(earlier, later));
+  const tables = (override ? verbatimTables : runnerTables)(written, registered, log)
     .map((table) => table.map((setting) => expanded(setting, variables.fields, registered)))
-    .map((table) => ledger.override(table, cacheKeys(values, table)));
+    .map((table) => log.override(table, cacheKeys(values, table)));
   const runners = tables.flatMap((table, index) => moved(table, [], ["runners", index]));
   for (const account of runners.filter(({ path }) => path[3] === "service_account")) {
     if (account.value !== chartAccount(values)) continue;
-    ledger.remark("to do", account, "uninstalling the chart deletes this ServiceAccount; give jobs one of their own");
+    log.note("to do", account, "uninstalling the chart deletes this ServiceAccount; give jobs one of their own");
   }
   const ca = certificates(values, runners);
   const mounted = mountedCertificates(values, runners);
@@ -79,7 +79,7 @@ function readTemplate(template: Setting, values: ChartValues): Setting[] {
     (line) =>
       `${place}: ${template.path.join(".")} is not valid TOML at its line ${line}, once templates are filled in`,
   );
-  return canonicalKeys(values.ledger.readWithin(template, table), values.ledger);
+  return canonicalKeys(values.log.readWithin(template, table), values.log);
 }
 
 function splitRunners(written: Setting[]): Setting[][] {
@@ -89,8 +89,8 @@ function splitRunners(written: Setting[]): Setting[][] {
 }
 
 /** With `configOverride` the chart registers nothing. */
-function verbatimTables(written: Setting[], registered: Setting[], ledger: Ledger): Setting[][] {
-  ledger.leaveRest(
+function verbatimTables(written: Setting[], registered: Setting[], log: ImportLog): Setting[][] {
+  log.leaveOutUnused(
     registered.filter(({ path }) => !["url", "token"].includes(String(path[0]))),
     REPLACED,
   );
@@ -98,14 +98,14 @@ function verbatimTables(written: Setting[], registered: Setting[], ledger: Ledge
 }
 
 /** The chart has one token. Among several runners it goes to the first that has none, and each keeps its URL. */
-function runnerTables(written: Setting[], registered: Setting[], ledger: Ledger): Setting[][] {
+function runnerTables(written: Setting[], registered: Setting[], log: ImportLog): Setting[][] {
   const tables = splitRunners(written);
-  if (tables.length < 2) return [ledger.override(tables[0] ?? [], registered)];
-  const heir = tables.find((table) => !at(table, "token"));
-  if (heir === undefined) ledger.leave(under(registered, "token"), "every runner has a token of its own");
+  if (tables.length < 2) return [log.override(tables[0] ?? [], registered)];
+  const tokenless = tables.find((table) => !at(table, "token"));
+  if (tokenless === undefined) log.leaveOut(under(registered, "token"), "every runner has a token of its own");
   return tables.map((table) => {
-    const withheld = [...(table === heir ? [] : ["token"]), ...(at(table, "url") ? ["url"] : [])];
-    return ledger.override(
+    const withheld = [...(table === tokenless ? [] : ["token"]), ...(at(table, "url") ? ["url"] : [])];
+    return log.override(
       table,
       registered.filter(({ path }) => !withheld.includes(String(path[0]))),
     );

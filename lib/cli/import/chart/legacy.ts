@@ -68,10 +68,10 @@ export function legacyTable(values: ChartValues): Setting[] {
   const minor = /^[v=~]?0\.(\d+)/.exec(values.release.chartVersion ?? "")?.[1];
   const wereRead = minor === undefined ? !values.at("runners", "config") : Number(minor) <= LAST_MINOR_THAT_READS;
   const fact = `charts after 0.${LAST_MINOR_THAT_READS} ignore`;
-  if (!wereRead) return values.ledger.leave(table, `${fact} this value; if yours reads it, move it to runners.config`);
+  if (!wereRead) return values.log.leaveOut(table, `${fact} this value; if yours reads it, move it to runners.config`);
   if (minor === undefined && table.length > 0) {
     const privileged = table.find(({ path, value }) => path[1] === "privileged" && value);
-    values.ledger.remark("to do", privileged ?? table[0], `${fact} this value and its like; they now take effect`);
+    values.log.note("to do", privileged ?? table[0], `${fact} this value and its like; they now take effect`);
   }
   return table;
 }

@@ -17,7 +17,7 @@ export function managerFields(values: ChartValues): Setting[] {
   const fields = Object.entries(POD_FIELDS).flatMap(([key, field]) => values.moved([key], [field]));
   // Early charts had one securityContext, the pod's.
   const oldGroup = at(fields, "runner_security_context", "fsGroup");
-  const group = values.ledger.override(
+  const group = values.log.override(
     oldGroup ? [{ ...oldGroup, path: FS_GROUP }] : defaultGroup(values),
     under(fields, ...FS_GROUP),
   );
@@ -45,7 +45,7 @@ function withOurMetricsPort(field: Setting, values: ChartValues): Setting {
   const [given, ours] = [String(field.value), String(METRICS_PORT)];
   const isCharts = [CHART_METRICS_PORT, values.text("metrics", "port")].includes(given);
   if (!startsWith(field.path, SCRAPE_PORT) || !isCharts || given === ours) return field;
-  values.ledger.remark("changed", field, `the manager serves metrics on port ${ours}`);
+  values.log.note("changed", field, `the manager serves metrics on port ${ours}`);
   return { ...field, value: ours };
 }
 
@@ -66,10 +66,10 @@ function image(values: ChartValues): Setting[] {
 
   const { defaultRunnerImage } = DEFAULT_SETTINGS;
   if (repository === `${CHART_IMAGE.registry}/${CHART_IMAGE.image}`) {
-    return values.ledger.leave(parts, `the chart's version chose the tag; the default is now ${defaultRunnerImage}`);
+    return values.log.leaveOut(parts, `the chart's version chose the tag; the default is now ${defaultRunnerImage}`);
   }
   const tag = defaultRunnerImage.slice(defaultRunnerImage.lastIndexOf(":") + 1);
-  values.ledger.remark("to do", parts[0], `the chart's version chose the tag; see that this repository has ${tag}`);
+  values.log.note("to do", parts[0], `the chart's version chose the tag; see that this repository has ${tag}`);
   return [derived(["runner_image"], `${repository}:${tag}`, parts)];
 }
 
@@ -83,21 +83,21 @@ export function chartAccount(values: ChartValues): string | undefined | null {
 }
 
 function serviceAccount(values: ChartValues): Setting[] {
-  const { ledger } = values;
+  const { log } = values;
   const target: Path = ["runner_service_account", "annotations"];
-  const annotations = ledger.override(
+  const annotations = log.override(
     values.moved(["rbac", "serviceAccountAnnotations"], target),
     values.moved(["serviceAccount", "annotations"], target),
   );
   const pullSecrets = ["serviceAccount", "rbac"].flatMap((key) => values.under(key, "imagePullSecrets"));
-  ledger.carry([...values.under("serviceAccount", "create"), ...values.under("rbac", "create")]);
+  log.markUsed([...values.under("serviceAccount", "create"), ...values.under("rbac", "create")]);
   if (chartAccount(values) === null) {
-    ledger.leave([...annotations, ...pullSecrets], "the chart reads this only for a ServiceAccount that it makes");
+    log.leaveOut([...annotations, ...pullSecrets], "the chart reads this only for a ServiceAccount that it makes");
     const name = values.at("serviceAccount", "name") ?? values.at("rbac", "serviceAccountName");
     return name ? [{ ...name, path: ["runner_service_account", "name"] }] : [];
   }
   if (annotations.length > 0) {
-    ledger.remark("to do", annotations[0], "the ServiceAccount gets a new name; let any cloud identity trust that too");
+    log.note("to do", annotations[0], "the ServiceAccount gets a new name; let any cloud identity trust that too");
   }
   const first = values.under("imagePullSecrets").length;
   return [

@@ -24,7 +24,7 @@ export function mountedCertificates(
   values: ChartValues,
   config: Setting[],
 ): { fields: Setting[]; replaced: Setting[] } {
-  const { all, ledger } = values;
+  const { all, log } = values;
   const named = config.filter(({ path }) => path[2] === "tls-ca-file");
   const mounts = stepsBelow(all, "volumeMounts");
   const field = (mount: string | number, key: string): string => textAt(all, "volumeMounts", mount, key) ?? "";
@@ -43,12 +43,12 @@ export function mountedCertificates(
     const isOnlyOne = ofCertificates.length === 1 && !values.at("certsSecretName");
     const reference = isOnlyOne && findKey(mount, moved(volume, volume[0]?.path.slice(0, 2) ?? [], []), named, config);
     if (reference) {
-      ledger.remark("changed", at(mount, "mountPath"), "the certificate mounted here is now caCertificate");
+      log.note("changed", at(mount, "mountPath"), "the certificate mounted here is now caCertificate");
       const taken = [...replaced, ...named];
       return { fields: [derived(["caCertificate"], reference, taken)], replaced: taken };
     }
-    ledger.leave(replaced, "the manager reads no certificates from such a mount");
-    ledger.remark("to do", at(mount, "mountPath"), "name the key that holds GitLab's CA in caCertificate");
+    log.leaveOut(replaced, "the manager reads no certificates from such a mount");
+    log.note("to do", at(mount, "mountPath"), "name the key that holds GitLab's CA in caCertificate");
     return { fields: [], replaced };
   });
   return { fields: results.flatMap(({ fields }) => fields), replaced: results.flatMap(({ replaced }) => replaced) };

@@ -15,24 +15,24 @@ const CACHE_FILES = new Map<string, Record<string, string>>([
 
 /** The `token` of the runner that the chart registers, if the values tell where it is. */
 export function chartToken(values: ChartValues): Setting[] {
-  const { ledger } = values;
+  const { log } = values;
   const registration = values.at("runnerRegistrationToken");
   // The chart accepts an authentication token under the old name too.
   const isModern = String(registration?.value).startsWith("glrt-");
-  if (registration && !isModern) ledger.leave([registration], LEGACY_TOKEN);
+  if (registration && !isModern) log.leaveOut([registration], LEGACY_TOKEN);
   const tokens = [values.at("runnerToken"), isModern ? registration : undefined].flatMap((one) => one ?? []);
   const secret = values.at("runners", "secret");
   if (tokens[0] || registration) {
     if (tokens[0] && !/^(glrt-|\W)/.test(String(tokens[0].value))) {
       const risk = "is no glrt- token, so a stopping chart pod would delete the runner; see docs/import.md";
-      if (values.at("unregisterRunners")?.value !== false) ledger.remark("to do", tokens[0], risk);
+      if (values.at("unregisterRunners")?.value !== false) log.note("to do", tokens[0], risk);
     }
-    ledger.leave(tokens.slice(1), "runnerToken takes precedence");
-    ledger.leave(secret ? [secret] : [], "the chart makes this Secret, so uninstalling it deletes the Secret");
+    log.leaveOut(tokens.slice(1), "runnerToken takes precedence");
+    log.leaveOut(secret ? [secret] : [], "the chart makes this Secret, so uninstalling it deletes the Secret");
     return tokens.slice(0, 1).map((token) => ({ ...token, path: ["token"] }));
   }
   if (secret === undefined) return projectedFile(values, "runner-token", ["token"]);
-  ledger.remark("to do", secret, "see that its key runner-token holds a token; a registration token will not do");
+  log.note("to do", secret, "see that its key runner-token holds a token; a registration token will not do");
   return [derived(["token"], new SecretKey(String(values.rendered(secret).value), "runner-token"), [secret])];
 }
 
@@ -45,7 +45,7 @@ function projectedFile(values: ChartValues, file: string, path: string[]): Setti
     if (name && key) return [derived(path, new SecretKey(name, key))];
   }
   const name = secrets.filter((secret) => under(secret, "items").length === 0).flatMap((one) => at(one, "name") ?? []);
-  if (name[0]) values.ledger.remark("to do", name[0], `if this Secret has the key ${file}, name it in the spec`);
+  if (name[0]) values.log.note("to do", name[0], `if this Secret has the key ${file}, name it in the spec`);
   return [];
 }
 
@@ -62,15 +62,15 @@ export function cacheKeys(values: ChartValues, table: Setting[]): Setting[] {
   }
   if (type === "gcs") {
     const advice = `gcs-private-key needs real line breaks, not \\n; if it has ${GCS_FILE} instead, use credentials_file`;
-    values.ledger.remark("to do", secret, advice);
+    values.log.note("to do", secret, advice);
   }
   if (type === "azure" && !at(table, "cache", "azure", "AccountName")) {
-    values.ledger.remark("to do", secret, "account_name cannot come from a Secret; add AccountName and import again");
+    values.log.note("to do", secret, "account_name cannot come from a Secret; add AccountName and import again");
   }
   return files.map(([key, file]) => derived(["cache", type, key], new SecretKey(`${secret.value}`, file), [secret]));
 }
 
-/** The values do not say which of GCS's two forms a Secret has; the chart's manual names this one so. */
+/** Whether the GCS Secret holds a JSON key file. The values do not say, so guess from the chart manual's name. */
 function usesKeyFile(values: ChartValues, table: Setting[]): boolean {
   if (textAt(table, "cache", "Type")?.toLowerCase() !== "gcs") return false;
   const file = textAt(table, "cache", "gcs", "CredentialsFile");
@@ -101,7 +101,7 @@ export function certificates(values: ChartValues, config: Setting[]): { fields: 
   const file = named.find((one) => !templateFault(one))?.value;
   const host = URL.parse(textAt(config, "runners", 0, "url") ?? "")?.hostname;
   const key = file === undefined ? host && !host.includes("$") && `${host}.crt` : `${file}`.split("/").at(-1);
-  if (!key) values.ledger.remark("to do", secret, "set caCertificate.secretKeyRef.key to the certificate's key");
+  if (!key) values.log.note("to do", secret, "set caCertificate.secretKeyRef.key to the certificate's key");
   const replaced = named.filter(({ value }) => value === file);
   const reference = new SecretKey(String(secret.value), key || "ca.crt");
   return { fields: [derived(["caCertificate"], reference, [secret, ...replaced])], replaced };

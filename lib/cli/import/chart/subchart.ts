@@ -1,19 +1,19 @@
 import { InputError } from "../../../core/documents.ts";
 import { formatPath, type Path, uniqueBy } from "../../../core/json.ts";
-import type { Ledger } from "../ledger.ts";
+import type { ImportLog } from "../import-log.ts";
 import { moved, type Setting, startsWith, under, without } from "../setting.ts";
 import { isChartKey } from "./unused.ts";
 
-const TELLING_KEYS = ["gitlabUrl", "runnerToken", "runnerRegistrationToken"];
+const RUNNER_CHART_KEYS = ["gitlabUrl", "runnerToken", "runnerRegistrationToken"];
 
 /** The runner chart's own values, wherever an enclosing chart keeps them. */
-export function runnerValues(values: Setting[], wanted: string | undefined, ledger: Ledger): Setting[] {
+export function runnerValues(values: Setting[], wanted: string | undefined, log: ImportLog): Setting[] {
   const root = findRoot(values, wanted);
   if (root.length === 0) return values;
   // Helm shows `global` to every subchart.
   const shared = under(values, "global");
-  ledger.leaveRest(without(values, [...under(values, ...root), ...shared]), "is for the enclosing chart");
-  return ledger.override(moved(values, root, []), shared);
+  log.leaveOutUnused(without(values, [...under(values, ...root), ...shared]), "is for the enclosing chart");
+  return log.override(moved(values, root, []), shared);
 }
 
 function findRoot(values: Setting[], wanted: string | undefined): Path {
@@ -40,7 +40,7 @@ function rootOf({ path }: Setting): Path[] {
   const depth = keys.findIndex(
     (key, index) =>
       (keys[index - 1] === "gitlab-runner" && isChartKey(key)) ||
-      TELLING_KEYS.includes(String(key)) ||
+      RUNNER_CHART_KEYS.includes(String(key)) ||
       (key === "runners" && keys.length > index + 1),
   );
   return depth < 0 ? [] : [keys.slice(0, depth)];

@@ -1,5 +1,5 @@
 import { nearest } from "../../../core/nearest.ts";
-import type { Ledger } from "../ledger.ts";
+import type { ImportLog } from "../import-log.ts";
 import { type Setting, under } from "../setting.ts";
 import { GLOBAL_KEYS, POD_FIELDS } from "./names.ts";
 
@@ -46,15 +46,15 @@ export function isChartKey(key: unknown): boolean {
   return ["runners", ...Object.keys(GLOBAL_KEYS), ...OTHER_KEYS.split(" ")].includes(String(key));
 }
 
-/** Gives each value that nothing has claimed its reason. */
-export function leaveUnused(values: Setting[], ledger: Ledger): void {
+/** Records why each unused value was left out. */
+export function leaveUnused(values: Setting[], log: ImportLog): void {
   for (const [reason, keys] of Object.entries(UNUSED)) {
-    for (const key of keys.split(" ")) ledger.leaveRest(under(values, ...key.split(".")), reason);
+    for (const key of keys.split(" ")) log.leaveOutUnused(under(values, ...key.split(".")), reason);
   }
   for (const value of values) {
     const name = value.path.slice(0, value.path[0] === "runners" ? 2 : 1).join(".");
     const meant = CHART_KEYS.includes(name) ? undefined : nearest(name, CHART_KEYS);
     const isAlike = meant?.includes(".") === false && !name.includes(".");
-    ledger.leaveRest([value], `the chart does not read this value${isAlike ? `; did you mean ${meant}?` : ""}`);
+    log.leaveOutUnused([value], `the chart does not read this value${isAlike ? `; did you mean ${meant}?` : ""}`);
   }
 }

@@ -1,5 +1,5 @@
 import type { Path } from "../../../core/json.ts";
-import type { Ledger } from "../ledger.ts";
+import type { ImportLog } from "../import-log.ts";
 import type { Release } from "../release.ts";
 import { at, isEmpty, moved, type Setting, textAt, under, unflatten } from "../setting.ts";
 import { Unresolved } from "./expression.ts";
@@ -14,16 +14,16 @@ const SKIPPED = {
 export class ChartValues {
   readonly all: Setting[];
   readonly release: Release;
-  readonly ledger: Ledger;
+  readonly log: ImportLog;
 
-  constructor(release: Release, ledger: Ledger) {
+  constructor(release: Release, log: ImportLog) {
     this.all = release.values.flatMap((one) => {
-      // A bare `emptyDir:` is the one null that says something.
+      // Nulls are dropped, except a bare `emptyDir:`, which means an empty volume.
       if (one.value === null) return one.path.at(-1) === "emptyDir" ? [{ ...one, value: {} }] : [];
       return [one];
     });
     this.release = release;
-    this.ledger = ledger;
+    this.log = log;
   }
 
   /** What is set at or below a path; nothing if the value there is empty. */
@@ -46,7 +46,7 @@ export class ChartValues {
   except(taken: Setting[]): ChartValues {
     const sources = new Set(taken.flatMap((one) => one.sources));
     const values = this.release.values.filter((one) => !one.sources.some((source) => sources.has(source)));
-    return new ChartValues({ ...this.release, values }, this.ledger);
+    return new ChartValues({ ...this.release, values }, this.log);
   }
 
   /** The name of the chart's Deployment and ServiceAccount. */
@@ -62,7 +62,7 @@ export class ChartValues {
     if (typeof setting.value !== "string") return setting;
     const { text, skipped } = renderTemplate(setting.value, (name) => this.#lookup(name));
     for (const { line, cause } of skipped) {
-      this.ledger.remark(cause === "false" ? "changed" : "to do", setting, `its line ${line} ${SKIPPED[cause]}`);
+      this.log.note(cause === "false" ? "changed" : "to do", setting, `its line ${line} ${SKIPPED[cause]}`);
     }
     return { ...setting, value: text };
   }
@@ -71,7 +71,7 @@ export class ChartValues {
     const [, root, ...path] = name.split(".");
     if (root === "Values" && name.startsWith(".")) {
       const found = under(this.all, ...path);
-      this.ledger.carry(found);
+      this.log.markUsed(found);
       return found.length === 0 ? undefined : unflatten(found, path.length);
     }
     const known = new Map([
@@ -88,7 +88,7 @@ export class ChartValues {
   }
 }
 
-/** Why a setting with a gap in it cannot be carried over, if it has one. */
+/** Why a setting cannot be imported, if part of it is a Helm template that could not be evaluated. */
 export function templateFault({ path, value }: Setting): string | undefined {
   const text = JSON.stringify([path, typeof value === "bigint" ? "" : value]).toUpperCase();
   if (text.includes(UNRESOLVED)) return "holds a template or variable that cannot be resolved from this file";

@@ -26,15 +26,15 @@ const REGISTERS = /^(REGISTER_|REGISTRATION_TOKEN$|RUNNER_TAG_LIST$)/;
  * Nothing registers here, so those become `table` and only the rest stay variables.
  */
 export function readVariables(values: ChartValues): { table: Setting[]; fields: Setting[] } {
-  const { ledger } = values;
+  const { log } = values;
   const variables = listVariables(values);
   const lastOfName = new Map(variables.map(({ name }, index) => [name, index]));
   const read: { table: Setting[]; fields: Setting[] } = { table: [], fields: [] };
   for (const [index, { name, content, naming }] of variables.entries()) {
     const all = [...naming, ...content];
     const key = tableKey(name);
-    if (lastOfName.get(name) !== index) ledger.leave(all, "is set again further on");
-    else if (REGISTERS.test(name)) ledger.leave(all, SET_IN_GITLAB);
+    if (lastOfName.get(name) !== index) log.leaveOut(all, "is set again further on");
+    else if (REGISTERS.test(name)) log.leaveOut(all, SET_IN_GITLAB);
     else if (key) read.table.push(...tableSetting(key, content, all, values));
     else {
       const field = ["runner_env", index];
@@ -71,7 +71,7 @@ function secretKeyOf(content: Setting[]): SecretKey | undefined {
 function listVariables(values: ChartValues): Variable[] {
   const listed = itemsBelow(values.all, "envVars").flatMap(([, item]) => {
     const name = textAt(item, "name");
-    values.ledger.leave(under(item, "valueFrom"), "the chart reads only name and value here; use runner_env");
+    values.log.leaveOut(under(item, "valueFrom"), "the chart reads only name and value here; use runner_env");
     return name ? [{ name, naming: under(item, "name"), content: under(item, "value") }] : [];
   });
   const mapped = Object.entries({ extraEnv: "value", extraEnvFrom: "valueFrom" }).flatMap(([key, field]) =>
@@ -95,11 +95,11 @@ function tableKey(name: string): string[] | undefined {
   return key && name === name.toUpperCase() && !/^(table|map)/.test(key.type) ? [...tables, key.name] : undefined;
 }
 
-function tableSetting(key: string[], content: Setting[], all: Setting[], { ledger }: ChartValues): Setting[] {
+function tableSetting(key: string[], content: Setting[], all: Setting[], { log }: ChartValues): Setting[] {
   const reference = secretKeyOf(content);
   if (reference) return [derived(key, reference, all)];
   const [given] = under(content, "value");
-  if (given?.path.length !== 1) return ledger.leave(all, "only registration read this, and its value is not here");
+  if (given?.path.length !== 1) return log.leaveOut(all, "only registration read this, and its value is not here");
   const isList = findKey(["runners", ...key.slice(0, -1)].join("."), key.at(-1) ?? "")?.type.endsWith("[]");
   if (!isList) return [derived(key, given.value, all)];
   return String(given.value)

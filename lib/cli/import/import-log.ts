@@ -17,13 +17,13 @@ interface Outcome {
 }
 
 export const EMPTY = "is empty";
-const CARRIED = "";
+const USED = "";
 
 /**
- * Knows every leaf of the input. A leaf is listed unless something claims it, so a stage that overlooks a
- * setting cannot lose it.
+ * Records what became of each value in the input. A value is reported as left out unless a stage marks it as used,
+ * so no setting can be dropped silently.
  */
-export class Ledger {
+export class ImportLog {
   readonly #outcomes = new Map<Source, string | undefined>();
   readonly #empty = new Set<Source>();
   readonly #remarks: Note[] = [];
@@ -53,28 +53,28 @@ export class Ledger {
   }
 
   readWithin(holder: Setting, value: unknown): Setting[] {
-    this.carry([holder]);
+    this.markUsed([holder]);
     const [source] = holder.sources;
     return source ? this.read(value, source) : flatten(value).map((leaf) => ({ ...leaf, sources: [] }));
   }
 
   /** For settings that are in the output, or that decided something in it. */
-  carry(settings: Setting[]): void {
+  markUsed(settings: Setting[]): void {
     for (const source of settings.flatMap(({ sources }) => sources)) {
-      this.#outcomes.set(source, this.#outcomes.get(source) ?? CARRIED);
+      this.#outcomes.set(source, this.#outcomes.get(source) ?? USED);
     }
   }
 
-  /** The first reason stands. Returns no settings, for a stage to pass on. */
-  leave(settings: Setting[], reason: string): Setting[] {
+  /** Records why settings are not imported; the first reason wins. Returns [] so that a caller can return it. */
+  leaveOut(settings: Setting[], reason: string): Setting[] {
     for (const source of settings.flatMap(({ sources }) => sources)) {
       this.#outcomes.set(source, this.#outcomes.get(source) || reason);
     }
     return [];
   }
 
-  /** For the settings that nothing has claimed. */
-  leaveRest(settings: Setting[], reason: string): void {
+  /** Like `leaveOut`, but skips settings that are already marked as used. */
+  leaveOutUnused(settings: Setting[], reason: string): void {
     for (const source of settings.flatMap(({ sources }) => sources)) {
       this.#outcomes.set(source, this.#outcomes.get(source) ?? (this.#empty.has(source) ? EMPTY : reason));
     }
@@ -92,12 +92,12 @@ export class Ledger {
     const winners = without(later, idle);
     const reached = new PathSet(winners.map(reach));
     const beaten = earlier.filter(({ path }) => reached.collidesWith(path));
-    this.leave(idle, EMPTY);
-    this.leave(beaten, "another setting of the same thing takes precedence");
+    this.leaveOut(idle, EMPTY);
+    this.leaveOut(beaten, "another setting of the same thing takes precedence");
     return [...without(earlier, beaten), ...winners];
   }
 
-  remark(kind: "changed" | "to do", setting: Setting | undefined, message: string): void {
+  note(kind: "changed" | "to do", setting: Setting | undefined, message: string): void {
     const source = setting?.sources[0];
     this.#remarks.push({ kind, message, about: source && describe(source) });
   }
@@ -118,19 +118,19 @@ function beyond(limit: string): InputError {
   return new InputError(`goes beyond the limit of ${limit}; import one release at a time`);
 }
 
-/** The leaves that are left out. A table or list stands for its leaves if all that say something share a reason. */
+/** What was left out. If all non-empty values of a table or list share a reason, it is reported once as a whole. */
 function summarised(outcomes: Outcome[]): Outcome[] {
   const visit = (members: Outcome[], depth: number): Outcome[] => {
-    const telling = members.filter(({ reason }) => reason !== EMPTY);
-    const [first = members[0]] = telling;
+    const nonEmpty = members.filter(({ reason }) => reason !== EMPTY);
+    const [first = members[0]] = nonEmpty;
     if (first === undefined) return [];
     const stepsOf = (some: Outcome[]): unknown[] => [...new Set(some.map(({ source }) => source.path[depth]))];
-    const isUniform = telling.every(({ reason }) => reason === first.reason);
-    if (isUniform && first.reason !== CARRIED && stepsOf(telling).length !== 1 && (depth > 0 || telling.length > 0)) {
+    const isUniform = nonEmpty.every(({ reason }) => reason === first.reason);
+    if (isUniform && first.reason !== USED && stepsOf(nonEmpty).length !== 1 && (depth > 0 || nonEmpty.length > 0)) {
       return [{ ...first, source: { ...first.source, path: first.source.path.slice(0, depth) } }];
     }
     return [...groupBy(members, ({ source }) => source.path[depth])].flatMap(([step, branch]) => {
-      return step === undefined ? branch.filter(({ reason }) => reason !== CARRIED) : visit(branch, depth + 1);
+      return step === undefined ? branch.filter(({ reason }) => reason !== USED) : visit(branch, depth + 1);
     });
   };
   return [...groupBy(outcomes, ({ source }) => source.document).values()].flatMap((members) => visit(members, 0));
