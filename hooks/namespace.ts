@@ -1,4 +1,4 @@
-import { buildVisitorBinding } from "../lib/children/role-binding.ts";
+import { buildCrossNamespaceBinding } from "../lib/children/role-binding.ts";
 import { buildNamespaceLabel, rolesAskedFor } from "../lib/children/service-account.ts";
 import { MINUTE } from "../lib/core/time.ts";
 import { type CustomizeReply, type DecoratorReply, type DecoratorRequest, resyncAt } from "../lib/protocol/messages.ts";
@@ -24,7 +24,7 @@ export function namespaceSync(
     if (namespace === undefined || namespace === buildNamespace || !mayBuildIn(settings, buildNamespace, namespace))
       return [];
     return rolesAskedFor(account, buildNamespace).map((role) =>
-      buildVisitorBinding(buildNamespace, role, { name, namespace }),
+      buildCrossNamespaceBinding(buildNamespace, role, { name, namespace }),
     );
   });
   // No event tells Metacontroller that the service has restarted with another list.

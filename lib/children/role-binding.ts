@@ -20,7 +20,7 @@ export function buildRoleBindings(parent: Parent, grants: Grant[]): Child[] {
 }
 
 /** A binding in a build namespace. Runners of the same name in two namespaces may share one, hence the hash. */
-export function buildVisitorBinding(namespace: string, role: Role, account: Subject): Child {
+export function buildCrossNamespaceBinding(namespace: string, role: Role, account: Subject): Child {
   const name = shorten(`${account.name}-${role}-${sha256(account.namespace).slice(0, 10)}`);
   const labels = { "app.kubernetes.io/managed-by": "gitlab-runner-hooks" };
   return roleBinding({ name, namespace, labels }, role, [account]);

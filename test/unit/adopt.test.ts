@@ -7,7 +7,7 @@ import { addressOf, clusterObject } from "../../lib/cli/adopt/kubectl.ts";
 import { planAdoption } from "../../lib/cli/adopt/plan.ts";
 import { selector } from "../../lib/cli/adopt/select.ts";
 import { Refusal, titleOf } from "../../lib/cli/adopt/steps.ts";
-import { listTargets, lookAround } from "../../lib/cli/adopt/survey.ts";
+import { listTargets, listClusterWide } from "../../lib/cli/adopt/survey.ts";
 import { check } from "../../lib/render/check.ts";
 import { resolve } from "../../lib/resolve/request.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
@@ -379,7 +379,7 @@ describe("another project's runners are never meant", () => {
   test("by adopt's calls", async () => {
     const calls = [`patch ${addressOf(parentWith({})).join(" ")}`];
     const kubectl = async (args) => calls.push(args.join(" ")) && '{"items": []}';
-    await Promise.all([listTargets(kubectl, []), lookAround(kubectl)]);
+    await Promise.all([listTargets(kubectl, []), listClusterWide(kubectl)]);
     expect(calls.filter((call) => /runner/i.test(call))).toHaveLength(3);
     expect(calls.filter((call) => BARE.test(call))).toEqual([]);
   });

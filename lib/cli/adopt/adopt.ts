@@ -7,7 +7,7 @@ import { createKubectl, type Kubectl } from "./kubectl.ts";
 import { type PlanOptions, planAdoption } from "./plan.ts";
 import { selector } from "./select.ts";
 import { Refusal, titleOf } from "./steps.ts";
-import { listTargets, lookAround, readSnapshot, type Target } from "./survey.ts";
+import { listTargets, listClusterWide, readSnapshot, type Target } from "./survey.ts";
 
 export interface AdoptFlags extends SettingsFlags {
   apply?: boolean;
@@ -33,7 +33,7 @@ export async function adopt(objects: string[], flags: AdoptFlags): Promise<void>
   for (const { reference } of unknown) console.error(`${reference}: no such Runner or MultiRunner`);
   if (found.length === 0 && objects.length === 0) console.log("No Runner or MultiRunner found: nothing to do.");
 
-  const elsewhere = await lookAround(kubectl, (why) => console.error(`warning: ${why}`));
+  const elsewhere = await listClusterWide(kubectl, (why) => console.error(`warning: ${why}`));
   const planFor = (titles: string[]): Promise<Map<string, PlanResult>> =>
     planAll(
       targets.filter(({ object }) => titles.includes(titleOf(object))),

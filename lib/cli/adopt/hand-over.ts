@@ -1,7 +1,7 @@
 import { CA_KEY, childName } from "../../api/names.ts";
 import { DEFAULT_DRAIN_SECONDS, drainSeconds } from "../../children/manager-pod.ts";
 import { PROGRESSING } from "../../children/manager-state.ts";
-import { buildVisitorBinding } from "../../children/role-binding.ts";
+import { buildCrossNamespaceBinding } from "../../children/role-binding.ts";
 import { isBeingDeleted } from "../../protocol/objects.ts";
 import { isChild } from "./claim.ts";
 import { GO_FINALIZERS, oldBindings, oldManager, tokenKeysOf } from "./go-operator.ts";
@@ -50,7 +50,7 @@ function whyNotReady({ resolved: { parent }, observed, previous, bindings }: Ado
   const missing = observed.record.grants
     .filter(({ namespace }) => namespace !== parent.namespace)
     .map(({ namespace, role, serviceAccount: name }) =>
-      buildVisitorBinding(namespace, role, { name, namespace: parent.namespace }),
+      buildCrossNamespaceBinding(namespace, role, { name, namespace: parent.namespace }),
     )
     .find(({ metadata: { name, namespace } }) =>
       bindings.every(({ metadata }) => metadata.name !== name || metadata.namespace !== namespace),

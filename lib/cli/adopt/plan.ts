@@ -14,7 +14,7 @@ import { type AdoptionInput, takeOver } from "./take-over.ts";
 
 export interface PlanOptions {
   settings: Settings;
-  /** See `lookAround`. */
+  /** See `listClusterWide`. */
   elsewhere: ClusterObject[];
   now: number;
 }

@@ -51,7 +51,7 @@ export async function readSnapshot(kubectl: Kubectl, namespace: string): Promise
 }
 
 /** What the safety checks look at in other namespaces. A kind that the user may not list is passed to `skip`. */
-export async function lookAround(kubectl: Kubectl, skip: (why: string) => void): Promise<ClusterObject[]> {
+export async function listClusterWide(kubectl: Kubectl, skip: (why: string) => void): Promise<ClusterObject[]> {
   const queries = [
     ["leases.coordination.k8s.io", `--field-selector=metadata.name=${GO_LEASE}`],
     ["deployments.apps"],
