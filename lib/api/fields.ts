@@ -1,12 +1,10 @@
 import { z } from "zod";
 
-type Described<Schema extends z.ZodType> = (description: string) => z.ZodOptional<Schema>;
-
 export function optional<Schema extends z.ZodType>(schema: Schema, description: string): z.ZodOptional<Schema> {
   return schema.optional().describe(description);
 }
 
-function described<Schema extends z.ZodType>(schema: Schema): Described<Schema> {
+function described<Schema extends z.ZodType>(schema: Schema): (description: string) => z.ZodOptional<Schema> {
   return (description) => optional(schema, description);
 }
 

@@ -86,9 +86,7 @@ export function readRecord(text: string): { record: RegistrationRecord } | { fau
   const parsed = record.safeParse(json);
   if (parsed.success) return { record: parsed.data };
   const isNewer = isTable(json) && typeof json.version === "number" && json.version > RECORD_VERSION;
-  return {
-    fault: isNewer ? "was written by a newer release; upgrade the service" : DAMAGED,
-  };
+  return { fault: isNewer ? "was written by a newer release; upgrade the service" : DAMAGED };
 }
 
 const KEY_ORDER = [

@@ -46,7 +46,11 @@ export function readRunnerSet(object: ParentObject): RunnerSet {
   const [quota, fallbackQuota] = [new Quota(), new Quota()];
   const warnings: Warning[] = [];
 
-  const read = <Value>(schema: z.ZodType<Value>, written: unknown, { path, known, needed }: PartOptions): Part<Value> => {
+  const read = <Value>(
+    schema: z.ZodType<Value>,
+    written: unknown,
+    { path, known, needed }: PartOptions,
+  ): Part<Value> => {
     const excess = quota.take(written, path);
     if (excess !== undefined) {
       const rest = pick(written, (key) => Object.hasOwn(needed.shape, key));

@@ -17,16 +17,13 @@ import { CONFIG_VOLUME, SCRATCH_MOUNTS } from "./manager-pod.ts";
 
 /** Finds what the API server would refuse in the manager's Deployment, a refusal that the hook never sees. */
 export function checkManager(parent: Parent, spec: ManagerSpec, report: Report): void {
-  for (const check of [
-    checkEnv,
-    checkVolumes,
-    checkResources,
-    checkTolerations,
-    checkMetadata,
-    checkPlacement,
-    checkSecurity,
-  ])
-    check(spec, report);
+  checkEnv(spec, report);
+  checkVolumes(spec, report);
+  checkResources(spec, report);
+  checkTolerations(spec, report);
+  checkMetadata(spec, report);
+  checkPlacement(spec, report);
+  checkSecurity(spec, report);
   for (const key of Object.keys(managerLabels(parent))) {
     if (spec.runner_pod_labels?.[key] !== undefined) {
       report.ignored(["runner_pod_labels", key], "is overridden, since the Deployment selects its pods by it");

@@ -81,15 +81,8 @@ function problemOf({ metadata, spec, status }: z.output<typeof deployment>): Pro
   const hasOldPods = status.replicas > status.updatedReplicas;
   if (!hasOldPods && status.updatedReplicas >= spec.replicas && status.availableReplicas >= spec.replicas)
     return undefined;
-  const bad = [
-    ["ReplicaFailure", "True"],
-    ["Progressing", "False"],
-    ["Available", "False"],
-  ]
-    .map(([type, state]) =>
-      status.conditions.find((condition) => condition.type === type && condition.status === state),
-    )
-    .find((condition) => condition !== undefined);
+  const find = (type: string, is: string) => status.conditions.find((one) => one.type === type && one.status === is);
+  const bad = find("ReplicaFailure", "True") ?? find("Progressing", "False") ?? find("Available", "False");
   if (bad === undefined) return PROGRESSING;
   return {
     reason: "ManagerUnavailable",

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { MOST_LEVELS } from "../api/limits.ts";
 import { MAX_ENTRIES } from "../api/spec.ts";
-import { type SizeLimits, isWithin, type Table } from "../core/json.ts";
+import { isWithin, type SizeLimits, type Table } from "../core/json.ts";
 import { findUnwritable, parseToml } from "../core/toml.ts";
 import { MAX_CHILD_BYTES } from "../protocol/limits.ts";
 

@@ -43,7 +43,9 @@ export function conditionsOf({ problems, previous, generation, threshold, now }:
   const wasReady = previous.some(({ type, status }) => type === "Ready" && status === "True");
   const isInGracePeriod = threshold > 0 && (wasReady || now < thresholdEnd(previous, threshold));
   return [
-    isInGracePeriod ? condition("Ready", "Unknown", "Progressing", message) : condition("Ready", "False", reason, message),
+    isInGracePeriod
+      ? condition("Ready", "Unknown", "Progressing", message)
+      : condition("Ready", "False", reason, message),
     condition(kind === "stalled" ? "Stalled" : "Reconciling", "True", reason, message),
   ];
 }

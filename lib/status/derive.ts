@@ -1,6 +1,6 @@
 import { managerLabels } from "../api/names.ts";
 import type { Parent } from "../api/parent.ts";
-import type { RunnerInStatus, PreviousStatus } from "../api/previous-status.ts";
+import type { PreviousStatus, RunnerInStatus } from "../api/previous-status.ts";
 import type { CommonStatus, LeftBehind, Status } from "../api/status.ts";
 import { describeFinding, type Findings, type Warning } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";

@@ -7,7 +7,7 @@ import { addressOf, clusterObject } from "../../lib/cli/adopt/kubectl.ts";
 import { planAdoption } from "../../lib/cli/adopt/plan.ts";
 import { selector } from "../../lib/cli/adopt/select.ts";
 import { Refusal, titleOf } from "../../lib/cli/adopt/steps.ts";
-import { listTargets, listClusterWide } from "../../lib/cli/adopt/survey.ts";
+import { listClusterWide, listTargets } from "../../lib/cli/adopt/survey.ts";
 import { check } from "../../lib/render/check.ts";
 import { resolve } from "../../lib/resolve/request.ts";
 import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";

@@ -2,12 +2,12 @@ import { InputError } from "../../core/documents.ts";
 import { MINUTE } from "../../core/time.ts";
 import { resolveSettings } from "../../settings/resolve.ts";
 import { loadConfigFile, type SettingsFlags } from "../options.ts";
-import { applyPlans, type PlanResult } from "./apply.ts";
+import { applyPlans, hasSteps, type PlanResult } from "./apply.ts";
 import { createKubectl, type Kubectl } from "./kubectl.ts";
 import { type PlanOptions, planAdoption } from "./plan.ts";
 import { selector } from "./select.ts";
 import { Refusal, titleOf } from "./steps.ts";
-import { listTargets, listClusterWide, readSnapshot, type Target } from "./survey.ts";
+import { listClusterWide, listTargets, readSnapshot, type Target } from "./survey.ts";
 
 export interface AdoptFlags extends SettingsFlags {
   apply?: boolean;
@@ -51,8 +51,7 @@ export async function adopt(objects: string[], flags: AdoptFlags): Promise<void>
     process.exitCode = EXIT_UNFINISHED;
     results = await applyPlans(open, { kubectl, planFor, say: console.log, deadline });
     process.exitCode = undefined;
-    for (const [title, result] of results)
-      show(hasSteps(result) ? `${title}, left to do` : title, result, "adopted");
+    for (const [title, result] of results) show(hasSteps(result) ? `${title}, left to do` : title, result, "adopted");
     isRefused ||= [...results.values()].some((result) => result instanceof Refusal);
   }
   if ([...results.values()].some(hasSteps)) {
@@ -81,10 +80,6 @@ async function planAll(targets: Target[], kubectl: Kubectl, options: PlanOptions
 function asRefusal(error: unknown): Refusal {
   if (error instanceof Refusal || error instanceof InputError) return new Refusal(error.message);
   throw error;
-}
-
-function hasSteps(result: PlanResult): boolean {
-  return !(result instanceof Refusal) && result.steps.length > 0;
 }
 
 function show(heading: string, result: PlanResult, whenDone: string): void {

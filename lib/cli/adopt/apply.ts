@@ -11,6 +11,10 @@ const MOST_TRIES = 5;
 
 export type PlanResult = Plan | Refusal;
 
+export function hasSteps(result: PlanResult): result is Plan {
+  return !(result instanceof Refusal) && result.steps.length > 0;
+}
+
 export interface Run {
   kubectl: Kubectl;
   /** Reads the cluster and plans for the objects with these titles. */
@@ -29,10 +33,7 @@ interface Progress extends Run {
 export async function applyPlans(plans: Map<string, PlanResult>, run: Run): Promise<Map<string, PlanResult>> {
   const results = new Map(plans);
   const progress: Progress = { ...run, tries: new Map() };
-  const open = (): [string, Plan][] =>
-    [...results].flatMap(([title, plan]) =>
-      plan instanceof Refusal || plan.steps.length === 0 ? [] : [[title, plan]],
-    );
+  const open = (): [string, Plan][] => [...results].flatMap(([title, plan]) => (hasSteps(plan) ? [[title, plan]] : []));
   while (open().length > 0) {
     let hasActed = false;
     for (const [title, { steps }] of open()) {

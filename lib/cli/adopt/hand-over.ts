@@ -25,18 +25,14 @@ export function awaitMetacontroller({ resolved: { parent } }: AdoptionInput): St
 }
 
 function dropFinalizers({ resolved: { parent }, object }: AdoptionInput): Step[] {
-  return (
-    [...parent.finalizers.entries()]
-      .filter(([, finalizer]) => GO_FINALIZERS.includes(finalizer))
-      // From the end, so that one removal does not move the next.
-      .reverse()
-      .map(
-        ([index, finalizer]): Step => ({
-          sentence: `remove the finalizer ${finalizer}`,
-          action: { kind: "unfinalize", object, finalizer, index },
-        }),
-      )
-  );
+  // From the end, so that one removal does not move the next.
+  return [...parent.finalizers.entries()]
+    .filter(([, finalizer]) => GO_FINALIZERS.includes(finalizer))
+    .reverse()
+    .map(([index, finalizer]) => ({
+      sentence: `remove the finalizer ${finalizer}`,
+      action: { kind: "unfinalize", object, finalizer, index },
+    }));
 }
 
 /** Why the new manager cannot yet do the old one's work. */

@@ -5,7 +5,7 @@ import { isBeingDeleted } from "../../protocol/objects.ts";
 import { check } from "../../render/check.ts";
 import { resolve } from "../../resolve/request.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { oldManager, evidenceOfGoOperator } from "./go-operator.ts";
+import { evidenceOfGoOperator, oldManager } from "./go-operator.ts";
 import { awaitMetacontroller, handOver } from "./hand-over.ts";
 import type { ClusterObject } from "./kubectl.ts";
 import { type Plan, Refusal, type Step, titleOf } from "./steps.ts";

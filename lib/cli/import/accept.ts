@@ -40,7 +40,9 @@ export function accepted(kind: Kind, identity: Identity, unchecked: Setting[], l
     const groups = byEntry(faults, ({ path = [] }) => path.slice(1));
     limitFaults(groups.values(), rounds++);
     const shared = groups.get(undefined);
-    spec = renumbered((shared ? [shared] : [...groups.values()]).reduce((rest, own) => fixOneFault(rest, own, log), spec));
+    spec = renumbered(
+      (shared ? [shared] : [...groups.values()]).reduce((rest, own) => fixOneFault(rest, own, log), spec),
+    );
   }
   for (const setting of spec.filter(({ firstFault }) => firstFault)) {
     log.note("changed", setting, `written as ${typeof setting.value === "string" ? "text" : "a plain value"}`);
@@ -92,7 +94,9 @@ function remove(spec: Candidate[], scope: Path, reason: string, log: ImportLog):
   const rest: Candidate[] = without(spec, rejected);
   const around = nearestScope(rest, scope);
   const removed = { depth: around.length, field: String(scope[around.length]), reason };
-  return rest.map((one) => (startsWith(one.path, around) ? { ...one, removedFields: [...(one.removedFields ?? []), removed] } : one));
+  return rest.map((one) =>
+    startsWith(one.path, around) ? { ...one, removedFields: [...(one.removedFields ?? []), removed] } : one,
+  );
 }
 
 /** The longest prefix of `path` that exists. If a required field is missing, that is the table to remove. */

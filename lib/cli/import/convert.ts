@@ -53,11 +53,7 @@ export function convert(text: string, file: string, flags: ImportFlags): Convers
   // A DSN has a key in it by design, and no other place.
   const movable = without(spec, under(spec, "sentry_dsn"));
   for (const setting of movable.filter(({ value }) => typeof value === "string" && looksSecret(value))) {
-    log.note(
-      "to do",
-      setting,
-      "seems to hold a credential, which readers of the object can see; use a CI/CD variable",
-    );
+    log.note("to do", setting, "seems to hold a credential, which readers of the object can see; use a CI/CD variable");
   }
   return { ...buildManifests(kind, identity, spec), notes: log.notes() };
 }

@@ -60,11 +60,7 @@ function readFlux(release: Setting[], objects: Setting[][], log: ImportLog): Rel
     const holder = findReferenced(reference, objects, home);
     if (holder === undefined) {
       log.leaveOut(reference, "is not in this file");
-      log.note(
-        "to do",
-        at(reference, "name"),
-        "these values are missing; add the object to the file and import again",
-      );
+      log.note("to do", at(reference, "name"), "these values are missing; add the object to the file and import again");
       return [];
     }
     log.markUsed(reference);

@@ -111,12 +111,9 @@ export function renumbered(settings: Setting[]): Setting[] {
 }
 
 export function unflatten(leaves: { path: Path; value: unknown }[], depth = 0): unknown {
-  const groups = new Map<string | number, typeof leaves>();
-  for (const leaf of leaves) {
-    const step = leaf.path[depth];
-    if (step === undefined) return leaf.value;
-    if (!groups.get(step)?.push(leaf)) groups.set(step, [leaf]);
-  }
+  const whole = leaves.find(({ path }) => path[depth] === undefined);
+  if (whole) return whole.value;
+  const groups = groupBy(leaves, ({ path }) => path[depth]);
   const pairs = [...groups].map(([step, group]) => [step, unflatten(group, depth + 1)] as const);
   return typeof pairs[0]?.[0] === "number" ? pairs.map(([, item]) => item) : Object.fromEntries(pairs);
 }

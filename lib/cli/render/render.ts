@@ -1,4 +1,3 @@
-import type { InputError } from "../../core/documents.ts";
 import { describeFinding, type Finding } from "../../core/finding.ts";
 import { resolveSettings } from "../../settings/resolve.ts";
 import { loadConfigFile, type SettingsFlags } from "../options.ts";
@@ -42,7 +41,7 @@ export async function renderFiles(files: string[], flags: RenderFlags): Promise<
   const results = manifests.filter(isMeantForUs).map((manifest) => ({ manifest, ...evaluate(manifest, input) }));
 
   const findings = [
-    ...faults.map(faultLine),
+    ...faults.map(({ message }) => message.replace(": ", ": error: ")),
     ...results.flatMap(({ manifest, errors, warnings }) => [
       ...errors.map((error) => findingLine(manifest, "error", error)),
       ...warnings.map((warning) => findingLine(manifest, "warning", warning)),
@@ -63,10 +62,6 @@ export async function renderFiles(files: string[], flags: RenderFlags): Promise<
     findings,
     failed: lacksSubject || faults.length > 0 || results.some(({ errors }) => errors.length > 0),
   };
-}
-
-function faultLine({ message }: InputError): string {
-  return message.replace(": ", ": error: ");
 }
 
 function findingLine(manifest: Manifest, severity: "error" | "warning", finding: Finding<string>): string {
