@@ -33,7 +33,7 @@ export function createContext({ settings, clock, log, transport }: Environment):
   const metrics = new Metrics();
   const gitlab = new GitLab(connect({ transport, clock, settings, onCall: metrics.gitLabCalled.bind(metrics) }));
   const onLeftBehind = metrics.runnerLeftBehind.bind(metrics);
-  const driver = new Driver({ gitlab, listings: new Listings(gitlab, clock), clock, log, onLeftBehind });
+  const driver = new Driver({ gitlab, listings: new Listings(gitlab), clock, log, onLeftBehind });
   const accessTokens = new AccessTokens(gitlab, clock);
   return {
     settings,

@@ -10,7 +10,7 @@ import { type RequestView, resolve } from "../lib/resolve/request.ts";
 import { deriveStatus, type Report } from "../lib/status/derive.ts";
 import { aboutEntry, unchangedReport } from "../lib/status/sync-report.ts";
 import { type Context, logFieldsOf } from "./context.ts";
-import { noteStatus } from "./note-status.ts";
+import { logStatus } from "./log-status.ts";
 import { postponeIfTooSoon } from "./postponement.ts";
 
 const RETRY_AFTER = 5 * SECOND;
@@ -68,7 +68,7 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
   const children = admitted.map(({ child }) => child);
   const reply = { status, children, finalized: false, ...resyncAt(wakeAt, clock()) };
   postponeIfTooSoon(reply, { view, admitted }, context);
-  noteStatus(view, status, context);
+  logStatus(view, status, context);
   return reply;
 }
 
@@ -84,7 +84,7 @@ function finished(
   context: Context,
 ): CompositeReply {
   const status = deriveStatus(reportOf(view, [{ reason: "Finalized", message }], context));
-  noteStatus(view, status, context);
+  logStatus(view, status, context);
   context.metrics.objectSeen(view.resolved.parent, undefined);
   return { status, children, finalized: true };
 }

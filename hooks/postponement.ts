@@ -31,7 +31,7 @@ export function postponeIfTooSoon(
   const pause = (conflicts.dueAt(uid, admitted, now) - now) / SECOND;
   if (pause > 0 && isRepetition(reply, view))
     throw new Postponement(Math.min(pause, reply.resyncAfterSeconds ?? pause));
-  conflicts.noteReturned(uid, admitted, now);
+  conflicts.countWrite(uid, admitted, now);
 }
 
 /** Whether a reply would only write what has been written before. Any other is never put off. */

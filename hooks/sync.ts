@@ -12,7 +12,7 @@ import { deriveStatus } from "../lib/status/derive.ts";
 import { APPLY_TIMEOUT, keepsChangingWarning, notAppliedProblem, unappliedChildren } from "../lib/status/progress.ts";
 import { syncReport, unchangedReport } from "../lib/status/sync-report.ts";
 import type { Context } from "./context.ts";
-import { noteStatus } from "./note-status.ts";
+import { logStatus } from "./log-status.ts";
 import { postponeIfTooSoon } from "./postponement.ts";
 
 /** routes.ts has parsed the request. Each stage from there on takes only what the stages above it give. */
@@ -66,7 +66,7 @@ function report(view: Checked, outcomes: Outcome[], desired: Desired, context: C
   );
   const reply = { status, children, ...resyncAt(wakeAt, now) };
   postponeIfTooSoon(reply, { view, admitted }, context);
-  noteStatus(view, status, context);
+  logStatus(view, status, context);
   return reply;
 }
 

@@ -79,13 +79,13 @@ export function connect(options: ConnectionOptions): Connection {
     if (!mayCall(settings, to.url)) throw new GitLabFailure("notAllowed", "the URL is not among the allowed ones");
     const { host } = new URL(to.url);
     const instance = sha256(`${to.url} ${to.ca}`);
-    const credential = sha256(`${host} ${tokenOf(to, call)}`);
-    const request = sha256(JSON.stringify([instance, credential, call.method, call.path, call.body]));
+    const tokenKey = sha256(`${host} ${tokenOf(to, call)}`);
+    const request = sha256(JSON.stringify([instance, tokenKey, call.method, call.path, call.body]));
     const health = instances.memo(instance, { context: to });
     const backoff = backoffs.memo(request);
 
     const throwIfHeldBack = (): Promise<void> => {
-      const retryAt = rateLimitedUntil.get(credential) ?? 0;
+      const retryAt = rateLimitedUntil.get(tokenKey) ?? 0;
       if (clock() < retryAt) throw heldBack("HTTP 429", retryAt);
       return health.throwIfDown();
     };
@@ -94,7 +94,7 @@ export function connect(options: ConnectionOptions): Connection {
       await throwIfHeldBack();
       return health.watch(send(to, call, options)).catch(async (error: unknown) => {
         if (error instanceof GitLabFailure && error.details.isRateLimit)
-          rateLimitedUntil.set(credential, error.details.retryAt ?? clock() + SECOND);
+          rateLimitedUntil.set(tokenKey, error.details.retryAt ?? clock() + SECOND);
         if (asOutage(error)) await health.check();
         throw error;
       });
@@ -102,7 +102,7 @@ export function connect(options: ConnectionOptions): Connection {
     try {
       return await backoff.run(async () => {
         await throwIfHeldBack();
-        return hosts.memo(host).run({ credential, hasTimedOut: backoff.hasTimedOut }, attempt);
+        return hosts.memo(host).run({ tokenKey, hasTimedOut: backoff.hasTimedOut }, attempt);
       });
     } finally {
       if (backoff.isIdle) backoffs.delete(request);

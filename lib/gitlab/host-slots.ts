@@ -3,7 +3,7 @@ import { SILENT_AFTER } from "./call-backoff.ts";
 import { heldBack } from "./failure.ts";
 
 export interface Caller {
-  credential: string;
+  tokenKey: string;
   /** The same request got no answer last time, so it would probably hold its slot for long. */
   hasTimedOut: boolean;
 }
@@ -29,7 +29,7 @@ export class HostSlots {
   async run<Value>(caller: Caller, call: () => Promise<Value>): Promise<Value> {
     const now = this.#clock();
     if (this.#mayStart(caller)) this.#count(caller, +1);
-    else if (now - (this.#busy.get(caller.credential)?.lastMovedAt ?? now) > SILENT_AFTER)
+    else if (now - (this.#busy.get(caller.tokenKey)?.lastMovedAt ?? now) > SILENT_AFTER)
       throw heldBack("ETIMEDOUT", now + SILENT_AFTER);
     else await new Promise<void>((start) => this.#waiting.set(caller, start));
     try {
@@ -40,15 +40,15 @@ export class HostSlots {
     }
   }
 
-  #mayStart({ credential, hasTimedOut }: Caller): boolean {
-    return this.#inFlight < (hasTimedOut || this.#busy.has(credential) ? this.#sharedSlots : this.#slots);
+  #mayStart({ tokenKey, hasTimedOut }: Caller): boolean {
+    return this.#inFlight < (hasTimedOut || this.#busy.has(tokenKey) ? this.#sharedSlots : this.#slots);
   }
 
-  #count({ credential }: Caller, change: number): void {
+  #count({ tokenKey }: Caller, change: number): void {
     this.#inFlight += change;
-    const calls = (this.#busy.get(credential)?.calls ?? 0) + change;
-    if (calls === 0) this.#busy.delete(credential);
-    else this.#busy.set(credential, { calls, lastMovedAt: this.#clock() });
+    const calls = (this.#busy.get(tokenKey)?.calls ?? 0) + change;
+    if (calls === 0) this.#busy.delete(tokenKey);
+    else this.#busy.set(tokenKey, { calls, lastMovedAt: this.#clock() });
   }
 
   #startWaiting(): void {

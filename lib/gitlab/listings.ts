@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { sha256 } from "../core/json.ts";
-import { type Clock, MINUTE } from "../core/time.ts";
+import { MINUTE } from "../core/time.ts";
 import { type GitLab, type ListedRunner, PAGE_SIZE, type RunnerDetails } from "./client.ts";
 import { type Credentials, credentialsKey } from "./connection.ts";
 import { GitLabFailure } from "./failure.ts";
@@ -15,11 +15,10 @@ const NOTE_LIFE = 5 * MINUTE;
 export class Listings {
   readonly #gitlab: GitLab;
   readonly #details = new LRUCache<string, Promise<RunnerDetails>>({ max: 5000, ttl: NOTE_LIFE });
-  readonly #scopes: LRUCache<string, SharedListing>;
+  readonly #scopes = new LRUCache<string, SharedListing>({ max: 5000, memoMethod: () => new SharedListing() });
 
-  constructor(gitlab: GitLab, clock: Clock) {
+  constructor(gitlab: GitLab) {
     this.#gitlab = gitlab;
-    this.#scopes = new LRUCache({ max: 5000, memoMethod: () => new SharedListing(clock) });
   }
 
   list(credentials: Credentials, query: string): Promise<ListedRunner[]> {

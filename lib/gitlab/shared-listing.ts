@@ -1,7 +1,8 @@
-import { type Clock, SECOND } from "../core/time.ts";
+import pTimeout from "p-timeout";
+import { SECOND } from "../core/time.ts";
 import { type ListedRunner, PAGE_SIZE } from "./client.ts";
 
-/** A listing that hangs must not hold up those that come later. */
+/** A listing that hangs must not hold up those behind it. */
 const LONGEST_WAIT = 2 * SECOND;
 const PAUSE_PER_PAGE = 100;
 
@@ -10,28 +11,25 @@ const PAUSE_PER_PAGE = 100;
  * started, since that one could miss a runner that was created just before the caller arrived.
  */
 export class SharedListing {
-  readonly #clock: Clock;
   #next: Promise<ListedRunner[]> | undefined;
-  #last: { startedAt: number; ended: Promise<unknown> } | undefined;
-
-  constructor(clock: Clock) {
-    this.#clock = clock;
-  }
+  #mayStart: Promise<unknown> = Promise.resolve();
 
   join(read: () => Promise<ListedRunner[]>): Promise<ListedRunner[]> {
-    if (this.#last && this.#clock() - this.#last.startedAt > LONGEST_WAIT) this.#next = this.#last = undefined;
-    this.#next ??= Promise.resolve(this.#last?.ended).then(() => {
+    this.#next ??= this.#mayStart.then(() => {
       const runners = read();
       this.#next = undefined;
-      this.#last = { startedAt: this.#clock(), ended: runners.then(pauseAfterListing, () => undefined) };
+      this.#mayStart = pTimeout(
+        runners.then(pause, () => undefined),
+        { milliseconds: LONGEST_WAIT, message: false },
+      );
       return runners;
     });
     return this.#next;
   }
 }
 
-/** More callers share the next listing of a large scope, so that the calls per runner do not grow with it. */
-function pauseAfterListing({ length }: ListedRunner[]): Promise<void> | undefined {
-  const pause = Math.min(LONGEST_WAIT, (Math.ceil(length / PAGE_SIZE) - 1) * PAUSE_PER_PAGE);
-  return pause > 0 ? new Promise((resolve) => setTimeout(resolve, pause)) : undefined;
+/** Lets more callers share the next listing of a large scope, so that the calls per runner do not grow with it. */
+function pause({ length }: ListedRunner[]): Promise<void> | undefined {
+  const milliseconds = Math.min(LONGEST_WAIT, (Math.ceil(length / PAGE_SIZE) - 1) * PAUSE_PER_PAGE);
+  return milliseconds > 0 ? new Promise((resolve) => setTimeout(resolve, milliseconds)) : undefined;
 }

@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
+import type { Socket } from "node:net";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import got, { type Agents, type Request, RequestError } from "got";
 import { HttpsProxyAgent } from "https-proxy-agent";
@@ -83,11 +85,21 @@ async function readAnswer(request: Request): Promise<HttpAnswer | HttpSilence> {
   return { status: statusCode, headers, text: Buffer.concat(chunks).toString() };
 }
 
+/** The library passes on a proxy's refusal of the tunnel as if it were the server's answer, without any TLS. */
+class TunnelAgent extends HttpsProxyAgent<string> {
+  override async connect(...[request, options]: Parameters<HttpsProxyAgent<string>["connect"]>): Promise<Socket> {
+    const answered = once(request, "proxyConnect");
+    const [socket, [{ statusCode }]] = await Promise.all([super.connect(request, options), answered]);
+    if (statusCode === 200) return socket;
+    throw Object.assign(new Error("the proxy refused the tunnel"), { code: "ECONNREFUSED" });
+  }
+}
+
 function createAgents(proxy: string, ca: string | undefined): Agents {
   const options = { keepAlive: true, timeout: IDLE_SOCKET_TIMEOUT };
   const secure = { ...options, ...(ca !== undefined && { secureContext: trusting(ca) }) };
   if (proxy === "") return { http: new HttpAgent(options), https: new HttpsAgent(secure) };
-  const agent = new HttpsProxyAgent(proxy, options);
+  const agent = new TunnelAgent(proxy, options);
   // The constructor's options are for the connection to the proxy, and these for the one through it.
   Object.assign(agent.options, secure);
   return { http: agent, https: agent };

@@ -9,7 +9,7 @@ import type { Backoff, EntryState } from "./state.ts";
 
 /** How long a deletion waits for a GitLab that does not answer. */
 const DELETION_TIMEOUT = 15 * MINUTE;
-/** That time may have run out while the service, and not GitLab, was away. */
+/** If the service itself was down for those 15 minutes, GitLab still gets this long to answer. */
 const LEAST_TIME_TRYING = 30 * SECOND;
 
 const TASK_TEXTS: Record<Task, string> = {
@@ -22,19 +22,17 @@ const TASK_TEXTS: Record<Task, string> = {
   delete: "delete the runner",
 };
 
-export function backoffKey(call: Call): string {
-  return TASKS[call.kind] === "delete" && "runner" in call ? `delete ${refKey(call.runner)}` : TASKS[call.kind];
+/** The finalize hook and the guard each have their own, since only the first has the spec's CA and access token. */
+export function backoffKey(call: Call, { deletion }: EntryInput): string {
+  return `${deletion?.of} ${TASKS[call.kind]} ${TASKS[call.kind] === "delete" && "runner" in call && refKey(call.runner)}`;
 }
 
-/** The finalize hook and the guard share a deletion's back-off, although only one of them has the access token. */
-function inputDigest(call: Call, { deletion, wanted, credentials }: EntryInput): string {
-  return deletion
-    ? "deletion"
-    : sha256(JSON.stringify([wanted?.hash, credentials, "runner" in call && call.runner.token]));
+function inputDigest(call: Call, { wanted, credentials }: EntryInput): string {
+  return sha256(JSON.stringify([wanted?.hash, credentials, "runner" in call && call.runner.token]));
 }
 
 export function backoffOf(call: Call, input: EntryInput, state: EntryState): Backoff | undefined {
-  const backoff = state.backoffs.get(backoffKey(call));
+  const backoff = state.backoffs.get(backoffKey(call, input));
   return backoff && backoff.input === inputDigest(call, input) ? backoff : undefined;
 }
 
@@ -45,7 +43,7 @@ export function hasGivenUp(failed: Pick<Backoff, "firstFailedAt" | "lastFailedAt
 
 export function nextBackoff(state: EntryState, call: Failed): Backoff {
   const { failure, input, now } = call;
-  const { heldBack, maybeApplied, retryAt = 0 } = failure.details;
+  const { heldBack, maybeApplied } = failure.details;
   const last = backoffOf(call, input, state);
   const mayLeak = call.kind === "create" && maybeApplied === true && !call.couldLook;
   const problem = problemOf(failure, TASKS[call.kind], mayLeak);
@@ -55,8 +53,12 @@ export function nextBackoff(state: EntryState, call: Failed): Backoff {
   const pause = heldBack ? 1 : pauseAfter(failures, pausesFor(problem, input));
   const failed = { firstFailedAt: last?.firstFailedAt ?? now, lastFailedAt: now };
   const isReported = hasGivenUp(failed, input);
-  const digest = inputDigest(call, input);
-  return { input: digest, problem, failures, retryAt: Math.max(now + pause, retryAt), isReported, ...failed };
+  // A deletion can only give up at a failure, so it keeps asking. The client still holds the call back.
+  const retryAt = Math.max(
+    now + pause,
+    Math.min(failure.details.retryAt ?? 0, input.deletion ? now + MINUTE : Infinity),
+  );
+  return { input: inputDigest(call, input), problem, failures, retryAt, isReported, ...failed };
 }
 
 function pausesFor({ reason }: Problem, { settings: { syncPeriod }, deletion }: EntryInput): Pauses {

@@ -1,28 +1,10 @@
-import type { GitLabRunner, RetiringRunner, RunnerRef } from "../api/record.ts";
+import type { GitLabRunner, RetiringRunner } from "../api/record.ts";
 import type { CreatedRunner, IssuedToken, RunnerDetails } from "../gitlab/client.ts";
 import type { Credentials } from "../gitlab/connection.ts";
 import type { GitLabFailure } from "../gitlab/failure.ts";
+import type { Search, SearchReply } from "../gitlab/search.ts";
 import type { WantedRunner } from "../resolve/wanted.ts";
 import type { EntryInput } from "./input.ts";
-import type { Place } from "./state.ts";
-
-export interface Search {
-  places: Place[];
-  neverContactedOnly: boolean;
-  /** Runners that are accounted for, and so are not read. */
-  skip: RunnerRef[];
-  /** Read whether it is listed or not. */
-  statusRunner: (RunnerRef & { credentials: Credentials }) | undefined;
-  startedAt: number;
-}
-
-export interface SearchReply {
-  found: (RunnerRef & { hash: string; credentials: Credentials })[];
-  /** Where the access token may not list runners. */
-  refused: Place[];
-  /** `statusRunner`, if it may exist but has no marker of ours that we can read. */
-  unproven: RunnerRef | undefined;
-}
 
 type Create = { wanted: WantedRunner; credentials: Credentials };
 type ById = { runner: GitLabRunner; credentials: Credentials };

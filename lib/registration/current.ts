@@ -1,4 +1,11 @@
-import { type GitLabRunner, isSameRunner, type RetiringRunner, type RunnerRef, retired } from "../api/record.ts";
+import {
+  type GitLabRunner,
+  isSameRunner,
+  type RetiringRunner,
+  type RunnerRef,
+  refKey,
+  retired,
+} from "../api/record.ts";
 import { credentialsKey } from "../gitlab/connection.ts";
 import { editEffect, matches, type WantedRunner } from "../resolve/wanted.ts";
 import type { EntryInput } from "./input.ts";
@@ -58,8 +65,9 @@ export function statusOnlyRunner(input: EntryInput, state: EntryState): RunnerRe
   const { statusId: id, wanted, stored, released } = input;
   if (id === undefined || id === stored?.id || wanted === undefined || isStatusIdDeleted(input, state))
     return undefined;
-  const others = [...input.retiring, ...released, ...runnersInMemory(input, state)];
-  return others.some((runner) => runner.id === id) ? undefined : { id, url: wanted.url };
+  const runner = { id, url: wanted.url };
+  const isKnown = [...input.retiring, ...runnersInMemory(input, state)].some((other) => other.id === id);
+  return isKnown || released.has(refKey(runner)) ? undefined : runner;
 }
 
 export function isStatusIdDeleted({ statusId: id, wanted }: EntryInput, state: EntryState): boolean {

@@ -90,8 +90,10 @@ export class Driver {
   }
 
   async #makeCalls(input: EntryInput, entry: Entry, log: Logger): Promise<void> {
+    // Only what is due at the start, so that a call that fails is not retried here with input that may be old by then.
+    const startedAt = this.#dependencies.clock();
     for (let calls = 0; calls < MOST_CALLS_PER_REQUEST; calls += 1) {
-      const next = plan(input, entry.state, this.#dependencies.clock());
+      const next = plan(input, entry.state, startedAt);
       if (!("call" in next)) return;
       logCall(next.call, log);
       this.#apply(await execute(next.call, input, this.#dependencies), entry, log);
@@ -102,8 +104,12 @@ export class Driver {
     const before = entry.state;
     entry.state = reduce(before, event);
     logEvent(event, before, entry.state, log);
-    for (const { id, url, cause } of entry.state.leftBehind.filter((one) => !before.leftBehind.includes(one))) {
-      log.warn({ runnerId: id, url, cause }, "a runner may have been left behind in GitLab");
+    for (const [key, report] of entry.state.leftBehind) {
+      if (report === before.leftBehind.get(key)) continue;
+      log.warn(
+        { runnerId: report.id, url: report.url, cause: report.cause },
+        "a runner may have been left behind in GitLab",
+      );
       this.#dependencies.onLeftBehind();
     }
   }

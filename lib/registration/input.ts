@@ -1,5 +1,5 @@
 import { skipsGeneration } from "../api/previous-status.ts";
-import type { GitLabRunner, RegistrationRecord, RetiringRunner, RunnerRef } from "../api/record.ts";
+import { type GitLabRunner, type RegistrationRecord, type RetiringRunner, refKey } from "../api/record.ts";
 import { groupBy, parseJson } from "../core/json.ts";
 import type { Credentials } from "../gitlab/connection.ts";
 import { caFor, entriesOf, type RequestView } from "../resolve/request.ts";
@@ -16,7 +16,8 @@ export interface EntryInput extends Pick<ResolvedEntry, "intent" | "wanted" | "c
   deletion?: { of: "parent" | "Secret"; since: number } | undefined;
   stored?: GitLabRunner | undefined;
   retiring: RetiringRunner[];
-  released: RunnerRef[];
+  /** The runners whose token the user has taken as their own, by `refKey`. */
+  released: Set<string>;
   /** Changes with every write of the Secret. */
   secretVersion?: string;
   generation?: number;
@@ -88,11 +89,12 @@ export function recordedByEntry(
 ): (entry: string) => Pick<EntryInput, "entry" | "stored" | "retiring" | "released"> {
   const stored = groupBy(record.runners, ({ entry }) => entry);
   const retiring = groupBy(record.retiring, ({ entry }) => entry);
+  const released = new Set(record.released.map(refKey));
   return (entry) => ({
     entry,
     stored: stored.get(entry)?.[0],
     retiring: retiring.get(entry) ?? [],
-    released: record.released,
+    released,
   });
 }
 

@@ -14,7 +14,7 @@ export function logCall(call: Call, log: Logger): void {
 export function logEvent(event: Event, before: EntryState, after: EntryState, log: Logger): void {
   if (event.type === "succeeded") logSuccess(event, log);
   else if (event.type !== "seen" && !event.failure.details.heldBack) {
-    const backoff = after.backoffs.get(backoffKey(event));
+    const backoff = after.backoffs.get(backoffKey(event, event.input));
     if (backoff?.lastFailedAt === event.now) log.warn({ reason: backoff.problem.reason }, backoff.problem.message);
   }
   for (const known of after.runners.values()) {

@@ -22,7 +22,7 @@ export interface Outcome extends Findings {
   /** Status names a runner that the record lacks, and the request may yet turn out to be stale. */
   awaitsRecord: boolean;
   isStatusIdDeleted: boolean;
-  /** GitLab may hold a runner that only this process, or nobody, knows of. */
+  /** GitLab may hold a runner that is not on record. Status says so, so that a restarted service searches for it. */
   lookupPending: boolean;
   wakeAt: number;
 }
@@ -57,7 +57,11 @@ export function outcomeOf(input: EntryInput, state: EntryState, now: number, isC
 
 export function leftBehindOf(entries: Iterable<[string, { state: EntryState }]>): LeftBehind[] {
   return [...entries].flatMap(([entry, { state }]) =>
-    state.leftBehind.map(({ id, since }) => ({ entry, ...(id !== undefined && { id }), since: kubernetesTime(since) })),
+    [...state.leftBehind.values()].map(({ id, since }) => ({
+      entry,
+      ...(id !== undefined && { id }),
+      since: kubernetesTime(since),
+    })),
   );
 }
 

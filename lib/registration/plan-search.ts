@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
+import { refKey } from "../api/record.ts";
 import { uniqueBy } from "../core/json.ts";
+import type { Place } from "../gitlab/search.ts";
 import { matches } from "../resolve/wanted.ts";
 import type { Call, SearchKind } from "./calls.ts";
 import { recordedRunners, statusOnlyRunner } from "./current.ts";
 import type { EntryInput } from "./input.ts";
 import { AT_ONCE } from "./schedule.ts";
-import type { EntryState, Place, SearchReasons } from "./state.ts";
+import type { EntryState, SearchReasons } from "./state.ts";
 
 export function searchReasons(input: EntryInput): SearchReasons {
   const { generation, statusId, lookupPending, deletion } = input;
@@ -15,11 +17,10 @@ export function searchReasons(input: EntryInput): SearchReasons {
 /** Whether the request hints at a runner that no record names, and no search has answered that yet. */
 export function needsSearch(input: EntryInput, state: EntryState): boolean {
   const { deletion, wanted, stored, lookupPending } = input;
-  const { unconfirmedCalls, lastSearch } = state;
   // At a deletion there is no later chance, so an edit that was never stored is a hint too.
-  const isLastChance = deletion && (unconfirmedCalls.length > 0 || (wanted !== undefined && !matches(stored, wanted)));
+  const isLastChance = deletion && wanted && !matches(stored, wanted);
   const hasHint = isLastChance || lookupPending || statusOnlyRunner(input, state) !== undefined;
-  return hasHint && !isDeepStrictEqual(lastSearch, searchReasons(input));
+  return hasHint && !isDeepStrictEqual(state.lastSearch, searchReasons(input));
 }
 
 /** When to search, apart from the search before each create. A lost call is looked for at once, and again later. */
@@ -27,7 +28,7 @@ export function searchTime(input: EntryInput, state: EntryState, now: number): n
   const { deletion, wanted, credentials } = input;
   if (deletion?.of === "Secret") return undefined;
   const times = state.unconfirmedCalls.map(({ isSearched, settlesAt }) => (isSearched ? settlesAt : AT_ONCE));
-  if (((wanted && credentials) || (deletion && times.length > 0)) && needsSearch(input, state)) return AT_ONCE;
+  if (wanted && credentials && needsSearch(input, state)) return AT_ONCE;
   const at = Math.min(...times);
   // A deletion does not wait for GitLab to commit late.
   return at <= (deletion ? now : Number.MAX_VALUE) ? at : undefined;
@@ -46,10 +47,12 @@ export function searchCall(kind: SearchKind, input: EntryInput, state: EntryStat
   const retiring = [...state.runners.values()].filter((known) => known.state === "retiring" && known.issued);
   return {
     kind,
+    uid: input.parent.uid,
+    entry: input.entry,
     places: uniqueBy([...home, ...unconfirmedCalls], placeKey),
     // A runner that neither the record nor status ever named has never been in contact, and such runners are few.
     neverContactedOnly: kind === "searchBeforeCreate" && fromStatus === undefined && !lookupPending,
-    skip: [...recordedRunners(input), ...released, ...retiring],
+    skip: new Set([...released, ...[...recordedRunners(input), ...retiring].map(refKey)]),
     statusRunner: fromStatus && credentials && { ...fromStatus, credentials },
     startedAt: now,
   };

@@ -29,7 +29,9 @@ export function afterSuccess(state: EntryState, event: Succeeded): EntryState {
     case "deleteById": {
       if (event.kind === "deleteById" || event.reply) return withRunner(state, event.runner, { state: "deleted" });
       const known = asRetiring(knownAs(state, event.runner));
-      return withRunner(state, event.runner, { ...known, rejectedTokens: [...known.rejectedTokens, event.token] });
+      const credentials = event.input.credentialsAt(event.runner.url) ?? known.credentials;
+      const rejectedTokens = [...known.rejectedTokens, event.token];
+      return withRunner(state, event.runner, { ...known, credentials, rejectedTokens });
     }
   }
 }
@@ -54,7 +56,7 @@ export function afterRefusal(state: EntryState, event: Failed): EntryState | und
       return afterCheck(state, event);
     case "deleteById":
       if (refusal === "notFound") return withRunner(state, event.runner, { state: "deleted" });
-      return withGivenUp(state, event.runner, event);
+      return withGivenUp(state, [event.runner], event);
     default:
       return undefined;
   }
@@ -93,7 +95,7 @@ function afterNewToken(
   const { url, hash, scope } = event.wanted;
   const id = event.kind === "create" ? event.reply.id : event.id;
   const next = withIssued(state, { entry: input.entry, id, url, hash, scope, ...token }, event);
-  // The attempt that status tells of may be another replica's, and still under way.
+  // Status shows an earlier attempt. That may be another replica's create, which GitLab has yet to commit.
   return event.kind === "create" && event.couldLook && input.lookupPending ? withUnconfirmedCall(next, event) : next;
 }
 

@@ -15,8 +15,16 @@ export function afterRequest(before: EntryState, moment: Moment): EntryState {
   const state = { ...before, runners, token: tokenAfter(before.token, input), check: checkAfter(before.check, moment) };
   const missing = statusOnlyRunner(input, state);
   const cause = "only status names it, and the access token is gone";
-  if (missing && input.deletion && !input.credentials) return withLeftBehind(state, { ...missing, cause, since: now });
-  return { ...state, missingSince: missing && (state.missingSince ?? now) };
+  const reports = missing && input.deletion && !input.credentials ? [{ ...missing, cause, since: now }] : [];
+  // A deletion looks for a lost call's runner at each request, since its last search is the last chance.
+  const unconfirmedCalls = state.unconfirmedCalls.map((lost) =>
+    input.deletion ? { ...lost, isSearched: false } : lost,
+  );
+  return {
+    ...withLeftBehind(state, ...reports),
+    unconfirmedCalls,
+    missingSince: missing && (state.missingSince ?? now),
+  };
 }
 
 function runnersAfter(state: EntryState, { input, now }: Moment): EntryState["runners"] {
@@ -24,8 +32,7 @@ function runnersAfter(state: EntryState, { input, now }: Moment): EntryState["ru
   // A token that the user has copied into a bring-your-own entry is theirs from then on.
   const isUsers = ({ issued }: RunnerState): boolean =>
     issued !== undefined && !isSameRunner(issued, stored) && configuredTokens.has(issued.token);
-  const runners = new Map([...state.runners].filter(([, known]) => !isUsers(known)));
-  for (const runner of released) runners.delete(refKey(runner));
+  const runners = new Map([...state.runners].filter(([key, known]) => !released.has(key) && !isUsers(known)));
   const move = ({ id, url, token }: RetiringRunner, to: (known: RunnerState | undefined) => RunnerState): void => {
     const known = runners.get(refKey({ id, url }));
     if (!isGone(known) || mayRetryDelete(known, input.credentialsAt(url), token))

@@ -16,7 +16,7 @@ export function reduce(before: EntryState, event: Event): EntryState {
   // What a search found serves only the call that comes straight after it.
   const state = after.searchResult === before.searchResult ? { ...after, searchResult: undefined } : after;
   const unreachable = runnersToDelete(event.input, state).filter((one) => !nextDeleteCall(one, event.input, state));
-  return unreachable.reduce((next, runner) => withGivenUp(next, runner, event), state);
+  return withGivenUp(state, unreachable, event);
 }
 
 function afterEvent(state: EntryState, event: Event): EntryState {
@@ -28,18 +28,18 @@ function afterEvent(state: EntryState, event: Event): EntryState {
 }
 
 function withoutBackoff(state: EntryState, event: Succeeded | Failed): EntryState {
-  // The task goes on after these, and it may be its next call that keeps failing.
+  // These calls are followed by another of the same task. If that one keeps failing, its pauses must keep growing.
   const isRefusedTakeOver = event.kind === "takeOver" && event.type === "refused";
   if (event.kind === "searchBeforeCreate" || event.kind === "readSettings" || isRefusedTakeOver) return state;
-  return { ...state, backoffs: new Map([...state.backoffs].filter(([key]) => key !== backoffKey(event))) };
+  return { ...state, backoffs: new Map([...state.backoffs].filter(([key]) => key !== backoffKey(event, event.input))) };
 }
 
 function withBackoff(state: EntryState, event: Failed): EntryState {
   const { input, now } = event;
   const backoff = nextBackoff(state, event);
-  const next = { ...state, backoffs: new Map(state.backoffs).set(backoffKey(event), backoff) };
+  const next = { ...state, backoffs: new Map(state.backoffs).set(backoffKey(event, event.input), backoff) };
   const runner = event.kind === "deleteByToken" || event.kind === "deleteById" ? event.runner : undefined;
   if (backoff.isReported) return withLeftBehind(next, { ...runner, cause: backoff.problem.message, since: now });
   const isOverdue = runner && !input.deletion && now > deletionTime(runner, input, state) + RETIREMENT_TIMEOUT;
-  return isOverdue ? withGivenUp(state, runner, event, event.failure.message) : next;
+  return isOverdue ? withGivenUp(state, [runner], event, event.failure.message) : next;
 }

@@ -1,6 +1,7 @@
 import { type GitLabRunner, type RunnerRef, refKey } from "../api/record.ts";
 import type { Problem } from "../core/finding.ts";
 import type { Credentials } from "../gitlab/connection.ts";
+import type { Place } from "../gitlab/search.ts";
 
 /** What this process knows of one entry beyond the record. Only reduce.ts changes it, and a restart loses it. */
 export interface EntryState {
@@ -10,7 +11,7 @@ export interface EntryState {
   /** Repairs of a rejected token since the last good check. */
   readonly repairs: number;
   readonly unconfirmedCalls: readonly UnconfirmedCall[];
-  /** What the request said that the last search was made for. */
+  /** The reasons for the last search. It is not repeated until they change. */
   readonly lastSearch?: SearchReasons;
   /** Set from the end of a search to the next event, so that each create has a search of its own. */
   readonly searchResult?: { takeOver: RunnerRef | undefined; couldLook: boolean } | undefined;
@@ -19,7 +20,7 @@ export interface EntryState {
   readonly check: CheckState;
   /** By `backoffKey`. */
   readonly backoffs: ReadonlyMap<string, Backoff>;
-  readonly leftBehind: readonly LeftBehindRunner[];
+  readonly leftBehind: ReadonlyMap<string, LeftBehindRunner>;
 }
 
 /** docs/architecture.md has a diagram of these states. */
@@ -37,7 +38,7 @@ interface Issued {
   secretVersion: string | undefined;
   /** Verifying counts as contact, which would hide a runner that was never stored from the search after a restart. */
   confirmBy: "reset" | "verify";
-  /** Set after a reset whose answer was lost: only they can delete the runner then, and the spec may drop them. */
+  /** The access token of a reset whose answer was lost. It is kept to delete the runner by id, should the spec drop it. */
   credentials?: Credentials | undefined;
 }
 
@@ -90,13 +91,6 @@ export type TokenState = Readonly<
   | { state: "irreparable"; token: string; wasRejected: boolean; triedWith: string }
 >;
 
-/** Where a runner of ours would be listed. */
-export interface Place {
-  readonly credentials: Credentials;
-  readonly scope: string;
-  readonly description: string;
-}
-
 /** A create or a reset whose answer was lost. */
 export interface UnconfirmedCall extends Place {
   /** Set for a reset. */
@@ -120,7 +114,7 @@ export interface CheckState {
   /** How far a check under `InPlace` has come. */
   readonly next: "readSettings" | "undoDrift" | "verify";
   readonly driftRefused?: { triedWith: string; retryAt: number } | undefined;
-  /** The stored token that a running manager has, and since when: 0 if it had it at the first request. */
+  /** The stored token, while a manager runs. `since` is when a request first showed that; 0 after a restart. */
   readonly inUse?: { token: string | undefined; since: number };
 }
 
@@ -144,7 +138,7 @@ export const NEW_ENTRY: EntryState = {
   unconfirmedCalls: [],
   check: { next: "readSettings" },
   backoffs: new Map(),
-  leftBehind: [],
+  leftBehind: new Map(),
 };
 
 export function knownAs(state: EntryState, runner: RunnerRef): KnownRunner | undefined {

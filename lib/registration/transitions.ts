@@ -23,21 +23,31 @@ export function asRetiring(known: RunnerState | undefined): Retiring {
 }
 
 /** Every runner that may stay in GitLab passes through here, once, so that each leaves the same trace. */
-export function withLeftBehind(state: EntryState, { id, url, cause, since }: LeftBehindRunner): EntryState {
-  if (id !== undefined && state.leftBehind.some((one) => one.id === id && one.url === url)) return state;
-  const others = state.leftBehind.filter((one) => id !== undefined || one.id !== undefined);
-  return { ...state, leftBehind: [...others, { id, url, cause, since }] };
+export function withLeftBehind(state: EntryState, ...reports: LeftBehindRunner[]): EntryState {
+  if (reports.length === 0) return state;
+  const leftBehind = new Map(state.leftBehind);
+  for (const { id, url, cause, since } of reports) {
+    // Without an id it may be another runner each time, so it is reported each time.
+    const key = id === undefined ? "unknown" : `${id} ${url}`;
+    if (id === undefined || !leftBehind.has(key)) leftBehind.set(key, { id, url, cause, since });
+  }
+  return { ...state, leftBehind };
 }
 
-/** No call is left that could delete the runner. `outage` is the last failure, if GitLab never gave an answer. */
-export function withGivenUp(state: EntryState, runner: RetiringRunner, moment: Moment, outage?: string): EntryState {
-  const known = knownAs(state, runner);
-  const { token, expiresAt } = known?.issued ?? runner;
-  const credentials = moment.input.credentialsAt(runner.url) ?? known?.credentials;
-  const hasExpired = expiresAt !== undefined && Date.parse(expiresAt) <= moment.now;
-  const fault = token === undefined ? "is unknown" : hasExpired ? "has expired" : undefined;
-  const cause = outage ?? (fault && `its token ${fault} and it cannot be deleted by id`);
-  const tried = { triedWith: credentials && credentialsKey(credentials), hadToken: token !== undefined };
-  const next = withRunner(state, runner, { state: "givenUp", ...tried, isPresumedDeleted: cause === undefined });
-  return cause === undefined ? next : withLeftBehind(next, { ...runner, cause, since: moment.now });
+/** No call is left that could delete these runners. `outage` is the last failure, if GitLab never gave an answer. */
+export function withGivenUp(state: EntryState, given: RetiringRunner[], moment: Moment, outage?: string): EntryState {
+  if (given.length === 0) return state;
+  const runners = new Map(state.runners);
+  const reports = given.flatMap(({ id, url, ...recorded }) => {
+    const known = asRetiring(knownAs(state, { id, url }));
+    const { token = known.rejectedTokens[0], expiresAt } = known.issued ?? recorded;
+    const credentials = moment.input.credentialsAt(url) ?? known.credentials;
+    const hasExpired = expiresAt !== undefined && Date.parse(expiresAt) <= moment.now;
+    const fault = token === undefined ? "is unknown" : hasExpired ? "has expired" : undefined;
+    const cause = outage ?? (fault && `its token ${fault} and it cannot be deleted by id`);
+    const tried = { triedWith: credentials && credentialsKey(credentials), hadToken: token !== undefined };
+    runners.set(refKey({ id, url }), { id, url, state: "givenUp", ...tried, isPresumedDeleted: cause === undefined });
+    return cause === undefined ? [] : [{ id, url, cause, since: moment.now }];
+  });
+  return withLeftBehind({ ...state, runners }, ...reports);
 }

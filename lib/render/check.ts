@@ -17,7 +17,7 @@ const HEADROOM_PER_RUNNER = 700;
 export interface Checked extends RequestView {
   /** The children if GitLab grants everything. */
   dryRun: Desired;
-  /** While there is one of these, nothing is changed and nobody is called. */
+  /** While there is one of these, no child is changed and GitLab is not called. */
   blockers: Problem[];
 }
 
@@ -68,7 +68,7 @@ function sizeProblems({ children, record }: Desired): Problem[] {
 }
 
 function nameConflicts(children: Child[], { resolved, observed }: RequestView): Problem[] {
-  // The Secret counts even when there is nothing to render, since the ids in status may be all that is left of it.
+  // The Secret's name is always checked: a Secret of another operator or from a backup holds runners to be adopted.
   const wanted = [{ kind: "Secret", metadata: { name: childName(resolved.parent) } }, ...children];
   const taken = wanted.filter(({ kind, metadata }) => findObject(observed.foreign, kind, metadata.name));
   const names = [...new Set(taken.map(({ kind, metadata }) => `${kind} ${metadata.name}`))].join(", ");

@@ -46,7 +46,7 @@ export class Conflicts {
     return streak.lastAt + pauseAfter(streak.writes - WRITES_WITHOUT_PAUSE + 1, PAUSES);
   }
 
-  noteReturned(uid: string, admitted: Admitted[], now: number): void {
+  countWrite(uid: string, admitted: Admitted[], now: number): void {
     const streak = this.#streakOf(uid, now);
     const versions = versionsOf(admitted);
     if (versions === undefined) return;

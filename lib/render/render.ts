@@ -46,7 +46,7 @@ const writeConfig = memoize((document: Table) => ({
 export function render(view: RequestView, registrations: Registration[], now: number): Desired {
   const { resolved, observed, settings } = view;
   const { parent, manager, instance } = resolved;
-  // A Secret written now would lack the runners that the real one may turn out to hold.
+  // The Secret may exist and only be missing from Metacontroller's cache, so none is written without its runners.
   if (observed.secret === undefined && registrations.some(({ awaitsRecord }) => awaitsRecord))
     return keptChildren(observed);
   const { config, outdated } = configOf(view, registrations);

@@ -34,7 +34,7 @@ export function entriesOf(
   others: Iterable<string> = [],
 ): ResolvedEntry[] {
   const entries = new Map(resolved.entries.map((entry) => [entry.name, entry]));
-  // While the spec is at fault as a whole, an entry that it lacks may still be meant.
+  // A spec that is invalid as a whole may not show its entries at all, so it removes none.
   const intent = resolved.manager === undefined ? "blocked" : "removed";
   for (const name of [...[...record.runners, ...record.retiring].map(({ entry }) => entry), ...others])
     if (!entries.has(name)) entries.set(name, { name, intent });

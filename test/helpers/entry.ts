@@ -31,7 +31,7 @@ export function inputWith(fields = {}) {
     wanted: wanted(),
     credentials: CREDENTIALS,
     retiring: [],
-    released: [],
+    released: new Set(),
     secretVersion: "1",
     generation: 1,
     configuredTokens: new Set(),

@@ -8,7 +8,7 @@ afterEach(() => vi.restoreAllMocks());
 
 test("callers share the next listing, and none gets one that began before it asked", async () => {
   const answers = [];
-  const listings = new Listings({ listRunners: () => new Promise((resolve) => answers.push(resolve)) }, Date.now);
+  const listings = new Listings({ listRunners: () => new Promise((resolve) => answers.push(resolve)) });
   const answer = async (id) => {
     await vi.waitUntil(() => answers.length === id);
     answers.at(-1)({ runners: [{ id }], lastPage: 1 });
@@ -27,7 +27,7 @@ test.each([
   ["CA", { ca: "another" }, "/runners"],
   ["scope", {}, "/groups/12/runners"],
 ])("a caller with another %s gets a listing of its own", async (_what, difference, query) => {
-  const listings = new Listings({ listRunners: async (...asked) => ({ runners: [asked], lastPage: 1 }) }, Date.now);
+  const listings = new Listings({ listRunners: async (...asked) => ({ runners: [asked], lastPage: 1 }) });
   const other = { ...CREDENTIALS, ...difference };
   expect(await Promise.all([listings.list(CREDENTIALS, "/runners"), listings.list(other, query)])).toEqual([
     [[CREDENTIALS, "/runners", 1]],
@@ -37,7 +37,7 @@ test.each([
 
 test("someone else's note is read once for all, and again later in case it has changed hands", async () => {
   const notes = ["theirs", "ours"];
-  const listings = new Listings({ readRunner: async () => ({ maintenance_note: notes.shift() }) }, Date.now);
+  const listings = new Listings({ readRunner: async () => ({ maintenance_note: notes.shift() }) });
   const read = async () =>
     (await listings.read(CREDENTIALS, 7, (details) => details.maintenance_note === "ours")).maintenance_note;
   const now = vi.spyOn(performance, "now").mockReturnValue(MINUTE);

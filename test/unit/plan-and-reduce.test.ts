@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../lib/core/time.ts";
+import { GitLabFailure } from "../../lib/gitlab/failure.ts";
 import { reduce } from "../../lib/registration/reduce.ts";
 import { editEffect } from "../../lib/resolve/wanted.ts";
 import {
@@ -75,7 +76,7 @@ describe("reduce", () => {
     ["a request that shows the token", created, [{ stored: runner(1) }], "1 stored"],
     ["one that shows another token", created, [{ stored: runner(1, { token: "other" }) }], "1 issued"],
     ["one that shows it retiring", created, [{ retiring: [runner(1)] }], "1 retiring"],
-    ["one that shows it as the user's", created, [{ released: [{ id: 1, url: URL }] }], ""],
+    ["one that shows it as the user's", created, [{ released: new Set([`1 ${URL}`]) }], ""],
     ["a confirmation that fails", created, [{ secretVersion: "2", statusId: 1 }, false], "1 retiring"],
     ["a lost reset", created, [{ secretVersion: "2" }, LOST], "1 issued"],
     ["a 404 to a deletion by id", () => new Entry(), [retiring, false, NOT_FOUND], "1 stored, 9 deleted"],
@@ -102,5 +103,29 @@ describe("reduce", () => {
     const before = structuredClone(state);
     const after = reduce(state, { type: "seen", input: { ...input, retiring: [runner(1)] }, now: START });
     expect({ given: state, hasChanged: after.runners !== state.runners }).toEqual({ given: before, hasChanged: true });
+  });
+});
+
+describe("a deletion", () => {
+  const finalize = { stored: runner(1), ...deleting("parent") };
+  const guard = { stored: runner(1), ...deleting("Secret"), wanted: undefined, credentials: undefined };
+
+  test("by finalize does not wait for the guard's back-off", () => {
+    expect(new Entry().request("", guard, UNAVAILABLE).request("", finalize).next.call.kind).toBe("deleteByToken");
+  });
+
+  test("by id is not given up by a request to the guard in between", () => {
+    expect(new Entry().request("", finalize, false).request("", guard).states).toBe("1 retiring");
+  });
+
+  test("looks again within a minute, whatever Retry-After says", () => {
+    const limited = new GitLabFailure("unavailable", "HTTP 429", { retryAt: START + HOUR });
+    expect(new Entry().request("", finalize, limited).next).toEqual({ wakeAt: START + MINUTE });
+  });
+
+  test("searches for a lost create at each request", () => {
+    const entry = new Entry().request("", {}, found(), LOST).request("", deleting("parent"), found());
+    expect(entry.next.call).toBeUndefined();
+    expect(entry.wait(5).request("", deleting("parent")).next.call.kind).toBe("search");
   });
 });

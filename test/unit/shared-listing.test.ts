@@ -8,7 +8,7 @@ const runners = (count) => Array.from({ length: count }, (_, id) => ({ id }));
 
 /** A scope whose first listing has just begun. `join` adds callers and says how many listings have begun by then. */
 async function scopeRead(read) {
-  const listing = new SharedListing(Date.now);
+  const listing = new SharedListing();
   const reading = vi.fn(read);
   const join = async (callers, thenWait = 0) => {
     for (let caller = 0; caller < callers; caller++) listing.join(reading).catch(() => {});
@@ -39,13 +39,13 @@ test("no timer holds up a shutdown for longer than two seconds", async () => {
   expect(vi.getTimerCount()).toBe(0);
 });
 
-test("a listing that hangs does not hold up a caller that comes over two seconds later", async () => {
+test("a listing that hangs holds the next one up for two seconds", async () => {
   const join = await scopeRead(() => new Promise(() => {}));
-  expect({ early: await join(50, 2001), late: await join(1) }).toEqual({ early: 1, late: 2 });
+  expect({ before: await join(50, 1999), after: await join(0, 1) }).toEqual({ before: 1, after: 2 });
 });
 
 test("a failure reaches the listing's own callers only", async () => {
-  const listing = new SharedListing(Date.now);
+  const listing = new SharedListing();
   await expect(listing.join(() => Promise.reject(new Error("HTTP 502")))).rejects.toThrow("HTTP 502");
   expect(await listing.join(async () => runners(1))).toEqual([{ id: 0 }]);
 });

@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { pipeline, Readable } from "node:stream";
 import { createGzip, gzipSync } from "node:zlib";
 import { pino } from "pino";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createContext } from "../../hooks/context.ts";
 import { HOOKS } from "../../hooks/routes.ts";
 import { createTransport } from "../../lib/gitlab/transport.ts";
@@ -45,4 +45,19 @@ test("a gzipped reply within the limit is read", async () => {
 test.for(["POST", "DELETE"])("a %s is sent as JSON, which a read-only GitLab answers in JSON", async (method) => {
   const url = await serverThat((request, response) => response.end(request.headers["content-type"]));
   expect((await createTransport()({ method, url, headers: {} })).text).toBe("application/json");
+});
+
+test("a proxy's refusal of the tunnel is not taken for GitLab's answer", async () => {
+  let wasAsked = false;
+  const proxy = createServer().on("connect", (_request, socket) => {
+    wasAsked = true;
+    socket.end('HTTP/1.1 403 Forbidden\r\n\r\n{"message":"403 Forbidden"}');
+  });
+  const { port, close } = await listenOnLoopback(proxy);
+  onTestFinished(close);
+  for (const name of ["https_proxy", "npm_config_https_proxy"]) vi.stubEnv(name, `http://127.0.0.1:${port}`);
+  for (const name of ["no_proxy", "NO_PROXY", "npm_config_no_proxy"]) vi.stubEnv(name, "");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const answer = await createTransport()({ method: "GET", url: "https://127.0.0.1:1", headers: {} });
+  expect({ answer, wasAsked }).toEqual({ answer: { code: "ECONNREFUSED" }, wasAsked: true });
 });

@@ -3,7 +3,7 @@ import type { RequestView } from "../lib/resolve/request.ts";
 import { type Context, logFieldsOf } from "./context.ts";
 
 /** Shows a status in the metrics, and in the log when it is news. */
-export function noteStatus({ resolved, previous }: RequestView, status: Status, { log, metrics }: Context): void {
+export function logStatus({ resolved, previous }: RequestView, status: Status, { log, metrics }: Context): void {
   metrics.objectSeen(resolved.parent, status);
   const [ready] = status.conditions ?? [];
   if (ready === undefined || ready.message === previous.common.conditions?.[0]?.message) return;

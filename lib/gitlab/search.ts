@@ -1,0 +1,70 @@
+import { markedHash } from "../api/marker.ts";
+import { type RunnerRef, refKey } from "../api/record.ts";
+import { uniqueBy } from "../core/json.ts";
+import { digestOfDescription } from "./client.ts";
+import type { Credentials } from "./connection.ts";
+import { DENIALS, unless } from "./failure.ts";
+import { type Listings, READS_AT_ONCE } from "./listings.ts";
+
+/** Where a runner of ours would be listed. */
+export interface Place {
+  readonly credentials: Credentials;
+  readonly scope: string;
+  readonly description: string;
+}
+
+export interface Search {
+  /** Of the marker to look for. */
+  uid: string;
+  entry: string;
+  places: Place[];
+  neverContactedOnly: boolean;
+  /** Runners that are accounted for, and so are not read, by `refKey`. */
+  skip: Set<string>;
+  /** Read whether it is listed or not. */
+  statusRunner: (RunnerRef & { credentials: Credentials }) | undefined;
+  startedAt: number;
+}
+
+export interface SearchReply {
+  found: (RunnerRef & { hash: string; credentials: Credentials })[];
+  /** Where the access token may not list runners. */
+  refused: Place[];
+  /** `statusRunner`, if it may exist but has no marker of ours that we can read. */
+  unproven: RunnerRef | undefined;
+}
+
+/** GitLab cannot filter by maintenance note, so this lists each place and reads the runners with its description. */
+export async function search(call: Search, listings: Listings): Promise<SearchReply> {
+  const found: SearchReply["found"] = [];
+  const hashIn = (note: string | null | undefined): string | undefined => markedHash(note, call.uid, call.entry);
+  /** Resolves to true if the runner has our marker or does not exist. */
+  const read = async (id: number, credentials: Credentials): Promise<boolean | undefined> => {
+    const reading = listings.read(credentials, id, ({ maintenance_note }) => hashIn(maintenance_note) !== undefined);
+    const details = await unless(
+      DENIALS,
+      unless(["notFound"], reading).then((one) => one ?? "gone"),
+    );
+    const hash = details === "gone" ? undefined : hashIn(details?.maintenance_note);
+    if (hash !== undefined) found.push({ id, url: credentials.url, hash, credentials });
+    return details === "gone" || hash !== undefined;
+  };
+
+  const refused: Place[] = [];
+  for (const place of call.places) {
+    const { credentials, scope, description } = place;
+    const query = call.neverContactedOnly ? `${scope}&status=never_contacted` : scope;
+    const listed = await unless(DENIALS, listings.list(credentials, query));
+    if (listed === undefined) refused.push(place);
+    const digest = digestOfDescription(description);
+    const candidates = (listed ?? []).filter(
+      ({ id, descriptionDigest }) =>
+        descriptionDigest === digest && !call.skip.has(refKey({ id, url: credentials.url })),
+    );
+    for (let next = 0; next < candidates.length; next += READS_AT_ONCE)
+      await Promise.all(candidates.slice(next, next + READS_AT_ONCE).map(({ id }) => read(id, credentials)));
+  }
+  const { statusRunner } = call;
+  const isSettled = statusRunner === undefined || (await read(statusRunner.id, statusRunner.credentials));
+  return { found: uniqueBy(found, refKey), refused, unproven: isSettled ? undefined : statusRunner };
+}
