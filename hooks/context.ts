@@ -1,12 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
-import type { Parent } from "../lib/api/parent.ts";
 import type { Clock } from "../lib/core/time.ts";
 import { GitLab } from "../lib/gitlab/client.ts";
 import { connect } from "../lib/gitlab/connection.ts";
 import { Listings } from "../lib/gitlab/listings.ts";
 import type { Transport } from "../lib/gitlab/transport.ts";
-import { AccessTokens } from "../lib/registration/access-tokens.ts";
 import { Driver } from "../lib/registration/driver.ts";
 import { Conflicts } from "../lib/render/conflicts.ts";
 import type { Settings } from "../lib/settings/settings.ts";
@@ -22,7 +20,6 @@ export interface Environment {
 /** Everything that a hook uses besides its request. There is one per process. */
 export interface Context extends Omit<Environment, "transport"> {
   driver: Driver;
-  accessTokens: AccessTokens;
   conflicts: Conflicts;
   /** By uid: the children that have been returned and not seen applied, and since when. */
   unapplied: LRUCache<string, { children: string; since: number }>;
@@ -34,24 +31,5 @@ export function createContext({ settings, clock, log, transport }: Environment):
   const gitlab = new GitLab(connect({ transport, clock, settings, onCall: metrics.gitLabCalled.bind(metrics) }));
   const onLeftBehind = metrics.runnerLeftBehind.bind(metrics);
   const driver = new Driver({ gitlab, listings: new Listings(gitlab), clock, log, onLeftBehind });
-  const accessTokens = new AccessTokens(gitlab, clock);
-  return {
-    settings,
-    clock,
-    log,
-    metrics,
-    driver,
-    accessTokens,
-    conflicts: new Conflicts(),
-    unapplied: new LRUCache({ max: 5000 }),
-  };
-}
-
-export function logFieldsOf({
-  kind,
-  namespace,
-  name,
-  uid,
-}: Parent): Pick<Parent, "kind" | "namespace" | "name" | "uid"> {
-  return { kind, namespace, name, uid };
+  return { settings, clock, log, metrics, driver, conflicts: new Conflicts(), unapplied: new LRUCache({ max: 5000 }) };
 }

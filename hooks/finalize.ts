@@ -1,15 +1,17 @@
+import { identityOf } from "../lib/api/parent.ts";
+import type { Status } from "../lib/api/status.ts";
 import { keepChild } from "../lib/children/kept.ts";
 import type { Problem } from "../lib/core/finding.ts";
 import { kubernetesTime, MINUTE, SECOND } from "../lib/core/time.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
+import { recordedRunners } from "../lib/registration/current.ts";
 import { type EntryInput, entryInputs } from "../lib/registration/input.ts";
-import { leftBehindOf } from "../lib/registration/outcome.ts";
 import { admitAll } from "../lib/render/admission.ts";
 import { drainingChildren, drainOf, isOrphaned, nextLook } from "../lib/render/drain.ts";
-import { type RequestView, resolve } from "../lib/resolve/request.ts";
+import { resolve } from "../lib/resolve/request.ts";
 import { deriveStatus, type Report } from "../lib/status/derive.ts";
-import { aboutEntry, unchangedReport } from "../lib/status/sync-report.ts";
-import { type Context, logFieldsOf } from "./context.ts";
+import { unchangedReport } from "../lib/status/sync-report.ts";
+import type { Context } from "./context.ts";
 import { logStatus } from "./log-status.ts";
 import { postponeIfTooSoon } from "./postponement.ts";
 
@@ -19,72 +21,51 @@ const EXPIRY_MARGIN = 5 * MINUTE;
 
 /** Stops the manager, waits for its jobs, deregisters, and only then lets the object go. */
 export async function finalize(request: CompositeRequest, context: Context): Promise<CompositeReply> {
-  const { settings, clock, driver, log } = context;
+  const { settings, clock, driver, log, metrics } = context;
   const view = resolve(request, settings);
   const { resolved, observed, previous } = view;
   const { parent } = resolved;
+  const statusWith = (problems: Problem[], times: Report["extra"] = {}): Status => {
+    const { extra, ...report } = unchangedReport(view, problems, clock());
+    const leftBehind = driver.leftBehind(parent.uid);
+    return deriveStatus({ ...report, extra: { ...extra, ...times }, warnings: [], leftBehind, threshold: 0 });
+  };
+  const finished = (message: string, children: CompositeReply["children"]): CompositeReply => {
+    const status = statusWith([{ reason: "Finalized", message }]);
+    logStatus(view, status, context);
+    metrics.objectSeen(parent, undefined);
+    return { status, children, finalized: true };
+  };
   if (isOrphaned(view, request.children)) {
-    const runnerIds = observed.record.runners.map(({ id }) => id);
-    log.warn(
-      { ...logFieldsOf(parent), runnerIds },
-      "orphan deletion: the manager and its runners are left as they are",
-    );
-    return finished(
-      view,
-      "the manager and its runners were left as they are",
-      observed.children.map(keepChild),
-      context,
-    );
+    const fields = { ...identityOf(parent), runnerIds: observed.record.runners.map(({ id }) => id) };
+    log.warn(fields, "orphan deletion: the manager and its runners are left as they are");
+    return finished("the manager and its runners were left as they are", observed.children.map(keepChild));
   }
 
   const drain = drainOf(view, clock());
   const since = previous.common.deregistration_started_at;
-  const waitingSince = Math.min(since ? Date.parse(since) : clock(), drain.endsAt);
-  const isExpiring = ({ stored, retiring }: EntryInput): boolean =>
-    [stored, ...retiring].some(
-      (runner) => runner?.expiresAt !== undefined && Date.parse(runner.expiresAt) - clock() < EXPIRY_MARGIN,
-    );
+  const deletion = { of: "parent", since: Math.min(since ? Date.parse(since) : clock(), drain.endsAt) } as const;
+  const isExpiring = (input: EntryInput): boolean =>
+    recordedRunners(input).some(({ expiresAt }) => expiresAt && Date.parse(expiresAt) - clock() < EXPIRY_MARGIN);
   const due = entryInputs(view, driver.entriesOf(parent.uid).keys()).filter((one) => drain.isOver || isExpiring(one));
-  const outcomes = await driver.run(
-    due.map((input) => ({ ...input, deletion: { of: "parent", since: waitingSince } })),
-  );
-  const problems = outcomes.flatMap(({ entry, problems }) =>
-    problems.map((problem) => aboutEntry(problem, entry, view)),
-  );
+  const outcomes = await driver.run(due.map((input) => ({ ...input, deletion })));
+  const problems = outcomes.flatMap((outcome) => outcome.problems);
   if (drain.isOver && problems.length === 0)
-    return finished(view, "the manager has stopped and its runners are deregistered", [], context);
+    return finished("the manager has stopped and its runners are deregistered", []);
 
-  const report = reportOf(view, drain.isOver ? problems : [{ reason: "Draining", message: drain.message }], context);
-  const status = deriveStatus({
-    ...report,
-    extra: {
-      ...report.extra,
-      drain_started_at: drain.startedAt === undefined ? undefined : kubernetesTime(drain.startedAt),
-      deregistration_started_at: drain.isOver ? (since ?? kubernetesTime(clock())) : undefined,
-    },
+  const status = statusWith(drain.isOver ? problems : [{ reason: "Draining", message: drain.message }], {
+    drain_started_at: drain.startedAt === undefined ? undefined : kubernetesTime(drain.startedAt),
+    deregistration_started_at: drain.isOver ? (since ?? kubernetesTime(clock())) : undefined,
   });
   const wakeAt = drain.isOver ? clock() + RETRY_AFTER : nextLook(drain, clock());
   const admitted = admitAll(drainingChildren(view, clock()), observed.children);
-  const children = admitted.map(({ child }) => child);
-  const reply = { status, children, finalized: false, ...resyncAt(wakeAt, clock()) };
+  const reply = {
+    status,
+    children: admitted.map(({ child }) => child),
+    finalized: false,
+    ...resyncAt(wakeAt, clock()),
+  };
   postponeIfTooSoon(reply, { view, admitted }, context);
   logStatus(view, status, context);
   return reply;
-}
-
-function reportOf(view: RequestView, problems: Problem[], { driver, clock }: Context): Report {
-  const leftBehind = leftBehindOf(driver.entriesOf(view.resolved.parent.uid));
-  return { ...unchangedReport(view, problems, clock()), warnings: [], leftBehind, threshold: 0 };
-}
-
-function finished(
-  view: RequestView,
-  message: string,
-  children: CompositeReply["children"],
-  context: Context,
-): CompositeReply {
-  const status = deriveStatus(reportOf(view, [{ reason: "Finalized", message }], context));
-  logStatus(view, status, context);
-  context.metrics.objectSeen(view.resolved.parent, undefined);
-  return { status, children, finalized: true };
 }

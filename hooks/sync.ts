@@ -1,7 +1,7 @@
 import type { Findings } from "../lib/core/finding.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
 import { entryInputs } from "../lib/registration/input.ts";
-import { leftBehindOf, type Outcome } from "../lib/registration/outcome.ts";
+import type { Outcome } from "../lib/registration/outcome.ts";
 import { nextCheck } from "../lib/registration/schedule.ts";
 import { admitAll } from "../lib/render/admission.ts";
 import { type Checked, check } from "../lib/render/check.ts";
@@ -17,22 +17,15 @@ import { postponeIfTooSoon } from "./postponement.ts";
 
 /** routes.ts has parsed the request. Each stage from there on takes only what the stages above it give. */
 export async function sync(request: CompositeRequest, context: Context): Promise<CompositeReply> {
-  const { settings, clock } = context;
-  const resolved = resolve(request, settings);
-  const checked = check(resolved, clock());
+  const { settings, clock, driver } = context;
+  const view = resolve(request, settings);
+  const checked = check(view, clock());
   const isBlocked = checked.blockers.length > 0;
-  const outcomes = isBlocked ? [] : await register(checked, context);
+  const inMemory = driver.entriesOf(view.resolved.parent.uid).keys();
+  // Register: the only stage that calls GitLab.
+  const outcomes = isBlocked ? [] : await driver.run(entryInputs(checked, inMemory));
   const desired = isBlocked ? keptChildren(checked.observed) : render(checked, outcomes, clock());
   return report(checked, outcomes, desired, context);
-}
-
-/** The only stage that calls GitLab. */
-async function register(view: Checked, { driver, accessTokens }: Context): Promise<Outcome[]> {
-  const states = driver.entriesOf(view.resolved.parent.uid);
-  const inputs = entryInputs(view, states.keys());
-  const asking = inputs.map((input) => accessTokens.warningsFor(input, states.get(input.entry)?.state, view.previous));
-  const [outcomes, warnings] = await Promise.all([driver.run(inputs), Promise.all(asking)]);
-  return outcomes.map((one, index) => ({ ...one, warnings: [...(warnings[index] ?? []), ...one.warnings] }));
 }
 
 function report(view: Checked, outcomes: Outcome[], desired: Desired, context: Context): CompositeReply {
@@ -47,13 +40,12 @@ function report(view: Checked, outcomes: Outcome[], desired: Desired, context: C
   const repeated = conflicts.repeated(uid, now);
   const rewritten = admitted.flatMap(({ conflict }) => (conflict?.by === "webhook" ? conflict.fields : []));
 
-  const leftBehind = leftBehindOf(driver.entriesOf(uid));
   const summary =
     blockers.length > 0
       ? unchangedReport(view, [...blockers, ...resolved.problems], now)
       : syncReport(view, { desired, outcomes, unapplied, problems: applying.problems }, now);
   const warnings = [...summary.warnings, ...[...rewritten, ...repeated.fields].map(keepsChangingWarning)];
-  const status = deriveStatus({ ...summary, leftBehind, warnings });
+  const status = deriveStatus({ ...summary, leftBehind: driver.leftBehind(uid), warnings });
 
   const grantEnds = desired.record.grants.map(({ until }) => Date.parse(until ?? "")).filter((end) => end > now);
   const wakeAt = Math.min(

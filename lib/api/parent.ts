@@ -55,3 +55,10 @@ export function readParent({ kind, metadata }: ParentObject): Parent {
     finalizers: metadata.finalizers ?? [],
   };
 }
+
+/** The fields that name an object in the log. */
+export type Identity = Pick<Parent, "namespace" | "name" | "uid"> & { kind: string };
+
+export function identityOf({ kind, namespace, name, uid }: Identity): Identity {
+  return { kind, namespace, name, uid };
+}

@@ -72,25 +72,14 @@ export class GitLab {
   }
 
   createRunner(credentials: Credentials, body: Table): Promise<CreatedRunner> {
-    return this.#ask(credentials, {
-      operation: "create",
-      method: "POST",
-      path: "/user/runners",
-      body,
-      status: 201,
-      reply: createdRunner,
-    });
+    const call = { operation: "create", method: "POST", path: "/user/runners", body } as const;
+    return this.#ask(credentials, { ...call, status: 201, reply: createdRunner });
   }
 
   async listRunners(credentials: Credentials, query: string, page: number): Promise<RunnerPage> {
     const path = `${query}&per_page=${PAGE_SIZE}&page=${page}`;
-    const { value, headers } = await this.#send(credentials, {
-      operation: "list",
-      method: "GET",
-      path,
-      status: 200,
-      reply: listedRunners,
-    });
+    const call = { operation: "list", method: "GET", path, status: 200, reply: listedRunners } as const;
+    const { value, headers } = await this.#send(credentials, call);
     const announced = [headers["x-total-pages"], headers["x-next-page"]].filter((header) => header !== undefined);
     // A proxy may have stripped the headers, and then a full page means that there may be another.
     const guessed = announced.length === 0 && value.length === PAGE_SIZE ? page + 1 : page;
@@ -122,17 +111,10 @@ export class GitLab {
 
   /** False if GitLab does not know the token. Otherwise GitLab notes a contact by the manager with this system id. */
   verify({ url, ca }: Instance, token: string, systemId: string): Promise<boolean> {
-    return this.#ask(
-      { url, ca },
-      {
-        operation: "verify",
-        method: "POST",
-        path: "/runners/verify",
-        body: { token, system_id: systemId },
-        status: 200,
-        reply: z.object({ id: z.int() }).transform(() => true),
-      },
-    ).catch(falseIfTokenUnknown);
+    const body = { token, system_id: systemId };
+    const reply = z.object({ id: z.int() }).transform(() => true);
+    const call = { operation: "verify", method: "POST", path: "/runners/verify", body, status: 200, reply } as const;
+    return this.#ask({ url, ca }, call).catch(falseIfTokenUnknown);
   }
 
   /** For a token that the manager may not have used yet, whose first contact this must not take the place of. */
@@ -145,14 +127,8 @@ export class GitLab {
   }
 
   readAccessToken(credentials: Credentials): Promise<AccessTokenDetails> {
-    const path = "/personal_access_tokens/self";
-    return this.#ask(credentials, {
-      operation: "access_token",
-      method: "GET",
-      path,
-      status: 200,
-      reply: accessTokenDetails,
-    });
+    const call = { operation: "access_token", method: "GET", path: "/personal_access_tokens/self" } as const;
+    return this.#ask(credentials, { ...call, status: 200, reply: accessTokenDetails });
   }
 
   async #ask<Value>(to: Instance, call: ApiCall<Value>): Promise<Value> {

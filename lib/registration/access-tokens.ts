@@ -1,100 +1,81 @@
 import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
-import type { PreviousStatus } from "../api/previous-status.ts";
 import type { Warning } from "../core/finding.ts";
-import { type Clock, DAY, HOUR, SECOND } from "../core/time.ts";
-import type { GitLab } from "../gitlab/client.ts";
+import { DAY, HOUR, SECOND } from "../core/time.ts";
 import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
 import { DENIALS, GitLabFailure } from "../gitlab/failure.ts";
 import { matches } from "../resolve/wanted.ts";
+import type { Clients } from "./execute.ts";
 import type { EntryInput } from "./input.ts";
 import type { EntryState } from "./state.ts";
 
-const NOTICE = 14 * DAY;
+const WARN_BEFORE_EXPIRY = 14 * DAY;
 /** A warning is not worth a late reply; the next sync shows it. */
-const WORTH_WAITING = SECOND;
-
+const LONGEST_WAIT = SECOND;
 const OWN_WARNINGS = ["AccessTokenExpiring", "AccessTokenInvalid", "InPlaceUnavailable"];
 
-interface AccessTokenFacts {
-  expiresOn?: string | undefined;
-  scopes?: string[];
-  isRejected?: boolean;
-}
-
-interface Reading {
-  facts: AccessTokenFacts | undefined;
-  done: Promise<void> | undefined;
-  dueAt: number;
+interface AccessToken {
+  details: { expiresOn?: string | undefined; scopes?: string[]; isRejected?: boolean };
+  /** Infinite while GitLab is being asked. */
+  askAgainAt: number;
+  answered?: Promise<void>;
 }
 
 /** What GitLab says of each access token, asked once a day however many entries use it. */
 export class AccessTokens {
-  readonly #gitlab: GitLab;
-  readonly #clock: Clock;
-  readonly #readings = new LRUCache<string, Reading>({
+  readonly #clients: Clients;
+  readonly #tokens = new LRUCache<string, AccessToken>({
     max: 10_000,
-    memoMethod: () => ({ facts: undefined, done: undefined, dueAt: 0 }),
+    memoMethod: () => ({ details: {}, askAgainAt: 0 }),
   });
 
-  constructor(gitlab: GitLab, clock: Clock) {
-    this.#gitlab = gitlab;
-    this.#clock = clock;
+  constructor(clients: Clients) {
+    this.#clients = clients;
   }
 
   /**
    * GitLab is asked when the entry calls it anyway, or when status already has such a warning to uphold, so that a
    * restart does not send every token at once.
    */
-  async warningsFor(input: EntryInput, state: EntryState | undefined, previous: PreviousStatus): Promise<Warning[]> {
-    const { credentials, wanted, stored, intent } = input;
-    if (credentials === undefined || wanted === undefined || (intent === "blocked" && stored === undefined)) return [];
-    const reading = this.#readings.memo(credentialsKey(credentials));
-    const isCheckDue = (state?.check.dueAt ?? Number.POSITIVE_INFINITY) <= this.#clock();
-    const hasWarned = previous.common.warnings?.some(({ reason }) => OWN_WARNINGS.includes(reason));
-    if (!matches(stored, wanted) || isCheckDue || hasWarned) await this.#refresh(credentials, reading);
-    return accessTokenWarnings(reading.facts ?? {}, wanted.inPlace, this.#clock());
-  }
-
-  #refresh(credentials: Credentials, reading: Reading): Promise<void> | undefined {
-    if (reading.done === undefined && reading.dueAt <= this.#clock()) {
-      const read = this.#read(credentials, reading).finally(() => {
-        reading.done = undefined;
-      });
-      reading.done = pTimeout(read, { milliseconds: WORTH_WAITING, message: false });
+  async warningsFor(input: EntryInput, { check }: EntryState): Promise<Warning[]> {
+    const { credentials, wanted, stored, intent, statusWarnings = [] } = input;
+    if (!credentials || !wanted || input.deletion || (intent === "blocked" && !stored)) return [];
+    const now = this.#clients.clock();
+    const token = this.#tokens.memo(credentialsKey(credentials));
+    const isCalling = !matches(stored, wanted) || (check.dueAt !== undefined && check.dueAt <= now);
+    if (isCalling || statusWarnings.some(({ reason }) => OWN_WARNINGS.includes(reason))) {
+      if (token.askAgainAt <= now)
+        token.answered = pTimeout(this.#ask(credentials, token), { milliseconds: LONGEST_WAIT, message: false });
+      await token.answered;
     }
-    return reading.done;
+    return warningsAbout(token, wanted.inPlace, now);
   }
 
-  async #read(credentials: Credentials, reading: Reading): Promise<void> {
+  async #ask(credentials: Credentials, token: AccessToken): Promise<void> {
+    let pause = DAY;
+    token.askAgainAt = Number.POSITIVE_INFINITY;
     try {
-      const { expires_at, scopes } = await this.#gitlab.readAccessToken(credentials);
-      reading.facts = { expiresOn: expires_at?.slice(0, 10), scopes };
+      const { expires_at, scopes } = await this.#clients.gitlab.readAccessToken(credentials);
+      token.details = { expiresOn: expires_at?.slice(0, 10), scopes };
     } catch (error) {
       if (!(error instanceof GitLabFailure)) throw error;
-      if (!DENIALS.includes(error.kind)) {
-        reading.dueAt = this.#clock() + (error.details.heldBack ? 0 : HOUR);
-        return;
-      }
       // Other kinds of token, such as OAuth ones, are refused here and work all the same.
-      reading.facts = { isRejected: error.kind === "unauthorized" };
+      if (DENIALS.includes(error.kind)) token.details = { isRejected: error.kind === "unauthorized" };
+      else pause = error.details.heldBack ? 0 : HOUR;
     }
-    reading.dueAt = this.#clock() + DAY;
+    token.askAgainAt = this.#clients.clock() + pause;
   }
 }
 
-function accessTokenWarnings(facts: AccessTokenFacts, inPlace: boolean, now: number): Warning[] {
-  const { expiresOn, scopes = [], isRejected } = facts;
+function warningsAbout({ details }: AccessToken, inPlace: boolean, now: number): Warning[] {
+  const { expiresOn, scopes = [], isRejected } = details;
   const warnings: Warning[] = [];
   if (isRejected) {
-    warnings.push({
-      reason: "AccessTokenInvalid",
-      message: "GitLab rejects the access token; replace it before the runner next needs it",
-    });
+    const message = "GitLab rejects the access token; replace it before the runner next needs it";
+    warnings.push({ reason: "AccessTokenInvalid", message });
   }
-  if (expiresOn !== undefined && Date.parse(expiresOn) - now <= NOTICE) {
+  if (expiresOn !== undefined && Date.parse(expiresOn) - now <= WARN_BEFORE_EXPIRY)
     warnings.push({ reason: "AccessTokenExpiring", message: `the access token expires on ${expiresOn}; replace it` });
-  }
   if (inPlace && scopes.includes("create_runner") && !scopes.includes("api") && !scopes.includes("manage_runner")) {
     const message =
       "update_strategy InPlace can neither edit the runner nor undo drift; give the access token the api or manage_runner scope";

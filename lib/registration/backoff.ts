@@ -24,7 +24,8 @@ const TASK_TEXTS: Record<Task, string> = {
 
 /** The finalize hook and the guard each have their own, since only the first has the spec's CA and access token. */
 export function backoffKey(call: Call, { deletion }: EntryInput): string {
-  return `${deletion?.of} ${TASKS[call.kind]} ${TASKS[call.kind] === "delete" && "runner" in call && refKey(call.runner)}`;
+  const runner = call.kind === "deleteByToken" || call.kind === "deleteById" ? refKey(call.runner) : "";
+  return `${deletion?.of ?? "sync"} ${TASKS[call.kind]} ${runner}`;
 }
 
 function inputDigest(call: Call, { wanted, credentials }: EntryInput): string {
@@ -43,21 +44,18 @@ export function hasGivenUp(failed: Pick<Backoff, "firstFailedAt" | "lastFailedAt
 
 export function nextBackoff(state: EntryState, call: Failed): Backoff {
   const { failure, input, now } = call;
-  const { heldBack, maybeApplied } = failure.details;
+  const { heldBack, maybeApplied, retryAt: retryAfter = 0 } = failure.details;
   const last = backoffOf(call, input, state);
   const mayLeak = call.kind === "create" && maybeApplied === true && !call.couldLook;
   const problem = problemOf(failure, TASKS[call.kind], mayLeak);
   // Reset the back-off when the reason changes, except after an unconfirmed create: each retry may leak a runner.
-  const failures =
-    (last && (last.problem.reason === problem.reason || mayLeak) ? last.failures : 0) + (heldBack ? 0 : 1);
+  const isRepeat = last !== undefined && (last.problem.reason === problem.reason || mayLeak);
+  const failures = (isRepeat ? last.failures : 0) + (heldBack ? 0 : 1);
   const pause = heldBack ? 1 : pauseAfter(failures, pausesFor(problem, input));
   const failed = { firstFailedAt: last?.firstFailedAt ?? now, lastFailedAt: now };
   const isReported = hasGivenUp(failed, input);
   // A deletion can only give up at a failure, so it keeps asking. The client still holds the call back.
-  const retryAt = Math.max(
-    now + pause,
-    Math.min(failure.details.retryAt ?? 0, input.deletion ? now + MINUTE : Infinity),
-  );
+  const retryAt = Math.max(now + pause, input.deletion ? Math.min(retryAfter, now + MINUTE) : retryAfter);
   return { input: inputDigest(call, input), problem, failures, retryAt, isReported, ...failed };
 }
 
@@ -68,33 +66,20 @@ function pausesFor({ reason }: Problem, { settings: { syncPeriod }, deletion }: 
   return { first: 15 * SECOND, factor: 4, most: syncPeriod };
 }
 
-type Advice = [reason: Problem["reason"], fix: string];
-
-const ADVICE: Record<GitLabFailure["kind"] | "mayLeak" | "updateForbidden", Advice> = {
-  mayLeak: [
-    "CreateUnconfirmed",
-    "it may exist all the same, so look for it in GitLab; an access token with the api scope recovers by itself",
-  ],
-  updateForbidden: [
-    "UpdateForbidden",
-    "give the access token the api or manage_runner scope, or set update_strategy to Recreate",
-  ],
-  unavailable: ["GitLabUnavailable", "retrying, so check GitLab and the way to it"],
-  untrusted: ["GitLabUntrusted", "give GitLab's CA in caCertificate, and check the URL"],
-  notAllowed: ["GitLabUrlNotAllowed", "ask for it to be added to --allowed-gitlab-urls"],
-  unauthorized: ["AccessTokenRejected", "replace the access token"],
-  forbidden: [
-    "AccessTokenRejected",
-    "the access token needs the create_runner or api scope, and a role that may manage runners there",
-  ],
-  intercepted: ["GitLabRefused", "check gitlab_instance_url, and any gateway in front of GitLab"],
-  tooManyRunners: ["GitLabRefused", "delete the scope's unused runners in GitLab"],
-  notFound: ["GitLabRefused", "correct create_options or gitlab_instance_url"],
-  refused: ["GitLabRefused", "correct create_options or gitlab_instance_url"],
-};
-
 function problemOf({ kind, message }: GitLabFailure, task: Task, mayLeak: boolean): Problem {
-  const [reason, fix] =
-    ADVICE[mayLeak ? "mayLeak" : kind === "forbidden" && task === "update" ? "updateForbidden" : kind];
-  return { reason, message: `could not ${TASK_TEXTS[task]} (${message}); ${fix}` };
+  const what = `could not ${TASK_TEXTS[task]} (${message})`;
+  const say = (reason: Problem["reason"], fix: string): Problem => ({ reason, message: `${what}; ${fix}` });
+  const recovery = "an access token with the api scope recovers by itself";
+  if (mayLeak) return say("CreateUnconfirmed", `it may exist all the same, so look for it in GitLab; ${recovery}`);
+  if (kind === "unavailable") return say("GitLabUnavailable", "retrying, so check GitLab and the way to it");
+  if (kind === "untrusted") return say("GitLabUntrusted", "give GitLab's CA in caCertificate, and check the URL");
+  if (kind === "notAllowed") return say("GitLabUrlNotAllowed", "ask for it to be added to --allowed-gitlab-urls");
+  if (kind === "unauthorized") return say("AccessTokenRejected", "replace the access token");
+  if (kind === "intercepted")
+    return say("GitLabRefused", "check gitlab_instance_url, and any gateway in front of GitLab");
+  if (kind === "tooManyRunners") return say("GitLabRefused", "delete the scope's unused runners in GitLab");
+  if (kind !== "forbidden") return say("GitLabRefused", "correct create_options or gitlab_instance_url");
+  const toUpdate = "give the access token the api or manage_runner scope, or set update_strategy to Recreate";
+  const toCreate = "the access token needs the create_runner or api scope, and a role that may manage runners there";
+  return task === "update" ? say("UpdateForbidden", toUpdate) : say("AccessTokenRejected", toCreate);
 }

@@ -1,7 +1,9 @@
 import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
 import type { Logger } from "pino";
-import { SECOND } from "../core/time.ts";
+import type { LeftBehind } from "../api/status.ts";
+import { kubernetesTime, SECOND } from "../core/time.ts";
+import { AccessTokens } from "./access-tokens.ts";
 import type { Event } from "./calls.ts";
 import { type Clients, execute } from "./execute.ts";
 import type { EntryInput } from "./input.ts";
@@ -33,15 +35,23 @@ interface Entry {
 /** Runs each entry's loop of plan, execute and reduce, and keeps the states between requests. */
 export class Driver {
   readonly #dependencies: Dependencies;
+  readonly #accessTokens: AccessTokens;
   readonly #objects = new LRUCache<string, Map<string, Entry>>({ max: MOST_OBJECTS, memoMethod: () => new Map() });
 
   constructor(dependencies: Dependencies) {
     this.#dependencies = dependencies;
+    this.#accessTokens = new AccessTokens(dependencies);
   }
 
   /** By entry name. It also has the entries that have left the spec. */
   entriesOf(uid: string): Map<string, Entry> {
     return this.#objects.memo(uid);
+  }
+
+  leftBehind(uid: string): LeftBehind[] {
+    return [...this.entriesOf(uid)].flatMap(([entry, { state }]) =>
+      [...state.leftBehind.values()].map(({ id, since }) => ({ entry, id, since: kubernetesTime(since) })),
+    );
   }
 
   /** Makes the calls that are due, for as long as a hook may take. Late work goes on, and a later request sees it. */
@@ -50,7 +60,7 @@ export class Driver {
       const known = this.entriesOf(input.parent.uid);
       const entry = known.get(input.entry) ?? { state: NEW_ENTRY };
       known.set(input.entry, entry);
-      return { input, entry };
+      return { input, entry, warnings: this.#accessTokens.warningsFor(input, entry.state) };
     });
     let timer: NodeJS.Timeout | undefined;
     await new Promise<unknown>((reply, fail) => {
@@ -62,8 +72,12 @@ export class Driver {
         .then(reply, fail)
         .finally(() => clearTimeout(timer));
     });
-    const now = this.#dependencies.clock();
-    return entries.map(({ input, entry }) => outcomeOf(input, entry.state, now, entry.work !== undefined));
+    const outcomes = entries.map(async ({ input, entry, warnings }) => {
+      const accessTokenWarnings = await warnings;
+      const progress = { now: this.#dependencies.clock(), isCalling: entry.work !== undefined, accessTokenWarnings };
+      return outcomeOf(input, entry.state, progress);
+    });
+    return Promise.all(outcomes);
   }
 
   async #takeTurn(input: EntryInput, entry: Entry): Promise<void> {

@@ -1,3 +1,4 @@
+import { type Identity, identityOf } from "../api/parent.ts";
 import { skipsGeneration } from "../api/previous-status.ts";
 import { type GitLabRunner, type RegistrationRecord, type RetiringRunner, refKey } from "../api/record.ts";
 import { groupBy, parseJson } from "../core/json.ts";
@@ -9,7 +10,7 @@ import type { Settings } from "../settings/settings.ts";
 /** What one request says about one entry, which may be gone from the spec. */
 export interface EntryInput extends Pick<ResolvedEntry, "intent" | "wanted" | "credentials"> {
   /** As the log names it. For the guard that is the Secret, with the parent's uid. */
-  parent: { kind: string; namespace: string; name: string; uid: string };
+  parent: Identity;
   entry: string;
   settings: Settings;
   /** Set when the runners are to go with the parent or the Secret. `since` is when that began to wait for GitLab. */
@@ -24,6 +25,7 @@ export interface EntryInput extends Pick<ResolvedEntry, "intent" | "wanted" | "c
   /** What status says of the entry, which can be ahead of the record or behind it. */
   statusId?: number | undefined;
   statusHash?: string | undefined;
+  statusWarnings?: { reason: string }[] | undefined;
   /** Status tells of an attempt that failed, or of a generation that was never answered. */
   lookupPending?: boolean;
   /** Undefined unless a manager pod is available; 0 if the Deployment does not say since when. */
@@ -38,7 +40,6 @@ export interface EntryInput extends Pick<ResolvedEntry, "intent" | "wanted" | "c
 /** `inMemory` are the entries that this process has a state for. */
 export function entryInputs(view: RequestView, inMemory: Iterable<string>): EntryInput[] {
   const { resolved, observed, previous, settings } = view;
-  const { kind, namespace, name, uid, generation } = resolved.parent;
   const { record, secret, running } = observed;
   const ca = (url: string): string | undefined => caFor(url, view, observed.ca);
   const withCa = (one: Credentials | undefined): Credentials | undefined => one && { ...one, ca: ca(one.url) };
@@ -49,15 +50,16 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
     const inStatus = previous.runners.get(entry.name);
     return {
       ...recorded,
-      parent: { kind, namespace, name, uid },
+      parent: identityOf(resolved.parent),
       settings,
-      generation,
+      generation: resolved.parent.generation,
       intent: entry.intent,
       wanted: entry.wanted,
       credentials: withCa(entry.credentials),
       secretVersion: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${recorded.stored?.token}`,
       statusId: inStatus?.id,
       statusHash: inStatus?.hash,
+      statusWarnings: previous.common.warnings,
       lookupPending: skipsGeneration(resolved.parent, previous) || previous.pendingLookups.includes(entry.name),
       managerAvailableSince: running.available > 0 ? (running.availableSince ?? 0) : undefined,
       configuredTokens,
@@ -84,18 +86,13 @@ export function guardInputs(
   }));
 }
 
-export function recordedByEntry(
-  record: RegistrationRecord,
-): (entry: string) => Pick<EntryInput, "entry" | "stored" | "retiring" | "released"> {
+type Recorded = Pick<EntryInput, "entry" | "stored" | "retiring" | "released">;
+
+export function recordedByEntry(record: RegistrationRecord): (entry: string) => Recorded {
   const stored = groupBy(record.runners, ({ entry }) => entry);
   const retiring = groupBy(record.retiring, ({ entry }) => entry);
   const released = new Set(record.released.map(refKey));
-  return (entry) => ({
-    entry,
-    stored: stored.get(entry)?.[0],
-    retiring: retiring.get(entry) ?? [],
-    released,
-  });
+  return (entry) => ({ entry, stored: stored.get(entry)?.[0], retiring: retiring.get(entry) ?? [], released });
 }
 
 /** Without parsing the whole file, which most requests have no need to do. */

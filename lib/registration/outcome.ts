@@ -1,8 +1,6 @@
 import { type GitLabRunner, isSameRunner, type RetiringRunner, refKey, retired } from "../api/record.ts";
-import type { LeftBehind } from "../api/status.ts";
 import type { Findings, Problem, Warning } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
-import { kubernetesTime } from "../core/time.ts";
 import { matches } from "../resolve/wanted.ts";
 import type { Task } from "./calls.ts";
 import { currentRunner, isStatusIdDeleted, recordedRunners, runnersInMemory, statusOnlyRunner } from "./current.ts";
@@ -27,8 +25,14 @@ export interface Outcome extends Findings {
   wakeAt: number;
 }
 
-/** `isCalling` is true while a call for the entry is still under way. */
-export function outcomeOf(input: EntryInput, state: EntryState, now: number, isCalling: boolean): Outcome {
+interface Progress {
+  now: number;
+  /** A call for the entry is still under way. */
+  isCalling: boolean;
+  accessTokenWarnings: Warning[];
+}
+
+export function outcomeOf(input: EntryInput, state: EntryState, { now, isCalling, ...progress }: Progress): Outcome {
   const { entry, intent, deletion } = input;
   const runner = currentRunner(input, state);
   const steps = stepsOf(input, state, now);
@@ -39,30 +43,22 @@ export function outcomeOf(input: EntryInput, state: EntryState, now: number, isC
   const recorded = new Set(recordedRunners(input).map(refKey));
   const maySearch = intent === "managed" || intent === "blocked";
   const problem = deletion ? deletionProblem(steps, isCalling) : syncProblem(steps, input, state, awaitsRecord);
+  const prefix = input.parent.kind === "MultiRunner" ? `entry ${JSON.stringify(entry)}: ` : "";
+  const named = <One extends Problem | Warning>(one: One): One => ({ ...one, message: prefix + one.message });
   return {
     entry,
     runner,
     retiring,
     awaitsRecord,
     isStatusIdDeleted: isStatusIdDeleted(input, state),
-    problems: problem ? [problem] : [],
-    warnings: warningsOf(steps, input, state),
+    problems: problem ? [named(problem)] : [],
+    warnings: [...progress.accessTokenWarnings, ...warningsOf(steps, input, state)].map(named),
     lookupPending:
       has("create", "confirm", "search") ||
       retiring.some((old) => !recorded.has(refKey(old))) ||
       (maySearch && needsSearch(input, state)),
     wakeAt: Math.min(...steps.map(({ at }) => at)),
   };
-}
-
-export function leftBehindOf(entries: Iterable<[string, { state: EntryState }]>): LeftBehind[] {
-  return [...entries].flatMap(([entry, { state }]) =>
-    [...state.leftBehind.values()].map(({ id, since }) => ({
-      entry,
-      ...(id !== undefined && { id }),
-      since: kubernetesTime(since),
-    })),
-  );
 }
 
 /** While a token from memory is unconfirmed its runner may yet be used, so none from memory is retired. */

@@ -98,10 +98,8 @@ export function keptChildren(observed: Observed): Desired {
   return { children: observed.children.map(keepChild), record: observed.record, config: undefined, outdated: [] };
 }
 
-function configOf(
-  { resolved, observed }: RequestView,
-  registrations: Registration[],
-): { config: RunnerConfig | undefined; outdated: string[] } {
+function configOf(view: RequestView, registrations: Registration[]): { config?: RunnerConfig; outdated: string[] } {
+  const { resolved, observed } = view;
   const runnerOf = (name: string): Registration["runner"] => registrations.find(({ entry }) => entry === name)?.runner;
   const fresh = resolved.entries.map((entry) => freshTable(entry, runnerOf(entry.name)));
   const isAllFresh = resolved.manager !== undefined && fresh.every((table) => table !== undefined);

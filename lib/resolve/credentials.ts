@@ -1,9 +1,9 @@
 import { X509Certificate } from "node:crypto";
 import { rootCertificates } from "node:tls";
-import { LRUCache } from "lru-cache";
 import type { CaSource, TokenSource } from "../api/credentials.ts";
 import type { Findings } from "../core/finding.ts";
 import type { Path } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { TOKEN_FORM } from "../gitlab/client.ts";
 import { findObject, type ObservedObject, readKey } from "../protocol/objects.ts";
 
@@ -15,11 +15,7 @@ const LONGEST_CREDENTIAL = 8192;
 const MOST_CERTIFICATES = 1000;
 
 // Parsing a large bundle takes longer than the rest of a sync.
-const bundles = new LRUCache<string, string>({
-  maxSize: 4_000_000,
-  sizeCalculation: (parsed, text) => parsed.length + text.length + 1,
-  memoMethod: parseBundle,
-});
+const readBundle = memoize((text: string) => ({ pem: parseBundle(text) }));
 
 /** The Secrets and ConfigMaps that came with a request. A key is decoded once, however many entries name it. */
 export class Sources {
@@ -91,7 +87,7 @@ export class CredentialReader {
     if (countCertificates(text) > MOST_CERTIFICATES)
       return this.#invalid(path, `goes beyond the limit of ${MOST_CERTIFICATES} certificates; give only your CA`);
     return (
-      bundles.memo(text) ||
+      readBundle(text).pem ||
       this.#invalid(path, "must hold PEM certificates, each from BEGIN CERTIFICATE to END CERTIFICATE")
     );
   }

@@ -3,8 +3,8 @@ import {
   authenticationSpec,
   connectionSpec,
   type Entry,
-  type Part,
   parsePart,
+  type RunnerSet,
   readRunnerSet,
 } from "../api/runner-set.ts";
 import { DEFAULT_GITLAB_URL, type ManagerSpec } from "../api/spec.ts";
@@ -63,7 +63,7 @@ export function resolveSpec({ object, referenced, settings }: SpecInput): Resolv
   const { parent } = set;
   const sources = new Sources(referenced);
   const findings: Findings = { problems: [...set.manager.problems], warnings: [...set.warnings] };
-  const instance = instanceOf(set.manager, sources, settings, findings);
+  const instance = instanceOf(set, sources, settings, findings);
   const spec = set.manager.value;
   if (spec) checkManager(parent, spec, reportInto(findings, ["spec"]));
   const manager = spec && { spec, globals: globalTable(spec, findings) };
@@ -88,18 +88,15 @@ export function blockedSpec(resolved: ResolvedSpec, problems: Problem[]): Resolv
 }
 
 function instanceOf(
-  manager: Part<ManagerSpec>,
+  set: RunnerSet,
   sources: Sources,
   settings: Settings,
   findings: Findings,
 ): SpecInstance | undefined {
-  const spec = manager.value ?? connectionSpec.safeParse(manager.raw).data;
+  const spec = set.manager.value ?? connectionSpec.safeParse(set.manager.raw).data;
   if (spec === undefined) return undefined;
-  const {
-    value: url,
-    path,
-    problems,
-  } = parsePart(gitLabUrl, spec.gitlab_instance_url || DEFAULT_GITLAB_URL, ["spec", "gitlab_instance_url"]);
+  const path = ["spec", "gitlab_instance_url"];
+  const { value: url, problems } = parsePart(gitLabUrl, spec.gitlab_instance_url || DEFAULT_GITLAB_URL, path);
   findings.problems.push(...problems);
   const isAllowed = url !== undefined && mayCall(settings, url);
   if (url !== undefined && !isAllowed) {
@@ -137,7 +134,6 @@ function resolveEntry({ name, path, raw, value }: Entry, context: EntryContext, 
   const credentials =
     instance && accessToken !== undefined ? { url: instance.url, ca: instance.ca, accessToken } : undefined;
   const entry = { name, ownToken, wanted, credentials };
-  return table && isRenderable
-    ? { ...entry, table, intent: wanted ? "managed" : "ownToken" }
-    : { ...entry, intent: "blocked" };
+  if (!table || !isRenderable) return { ...entry, intent: "blocked" };
+  return { ...entry, table, intent: wanted ? "managed" : "ownToken" };
 }

@@ -1,6 +1,6 @@
 import { type RunnerInStatus, skipsGeneration } from "../api/previous-status.ts";
 import { PROGRESSING } from "../children/manager-state.ts";
-import type { Finding, Problem } from "../core/finding.ts";
+import type { Problem } from "../core/finding.ts";
 import type { Outcome } from "../registration/outcome.ts";
 import type { Desired } from "../render/render.ts";
 import { entriesOf, type RequestView } from "../resolve/request.ts";
@@ -16,11 +16,8 @@ export interface SyncResult {
 }
 
 /** The report for a request that changes nothing: the runners that status names stay named. */
-export function unchangedReport(
-  { resolved, observed, previous, settings }: RequestView,
-  problems: Problem[],
-  now: number,
-): Report {
+export function unchangedReport(view: RequestView, problems: Problem[], now: number): Report {
+  const { resolved, observed, previous, settings } = view;
   const { config_map_version } = previous.common;
   return {
     parent: resolved.parent,
@@ -41,27 +38,15 @@ export function unchangedReport(
 export function syncReport(view: RequestView, result: SyncResult, now: number): Report {
   const { resolved } = view;
   const { desired, outcomes } = result;
-  const ofEntries = <Reason>(pick: (outcome: Outcome) => Finding<Reason>[]): Finding<Reason>[] =>
-    outcomes.flatMap((outcome) => pick(outcome).map((finding) => aboutEntry(finding, outcome.entry, view)));
-  const faults = [...resolved.problems, ...ofEntries((outcome) => outcome.problems), ...result.problems];
+  const faults = [...resolved.problems, ...outcomes.flatMap((outcome) => outcome.problems), ...result.problems];
   const unchanged = unchangedReport(view, faults.length > 0 ? faults : progressProblems(view, result), now);
   return {
     ...unchanged,
-    warnings: [...ofEntries((outcome) => outcome.warnings), ...resolved.warnings],
+    warnings: [...outcomes.flatMap((outcome) => outcome.warnings), ...resolved.warnings],
     runners: runnersForStatus(view, result),
     pendingLookups: outcomes.filter((outcome) => outcome.lookupPending).map(({ entry }) => entry),
     extra: { ...unchanged.extra, config_map_version: configMapVersion(desired.children) },
   };
-}
-
-export function aboutEntry<Reason>(
-  finding: Finding<Reason>,
-  entry: string,
-  { resolved }: RequestView,
-): Finding<Reason> {
-  return resolved.parent.kind === "Runner"
-    ? finding
-    : { ...finding, message: `entry ${JSON.stringify(entry)}: ${finding.message}` };
 }
 
 /** Why an object without faults is not ready yet. */
@@ -80,11 +65,11 @@ function runnersForStatus(view: RequestView, { desired, outcomes }: SyncResult):
   const { runners } = view.previous;
   const deleted = outcomes.filter((outcome) => outcome.isStatusIdDeleted).map(({ entry }) => entry);
   // Keep an id that only status knows while its entry may still be managed, so that the runner can be recovered.
-  const mayBeManaged = entriesOf(view, runners.keys()).filter(
-    ({ intent }) => intent === "managed" || intent === "blocked",
-  );
-  const kept = new Set(mayBeManaged.map(({ name }) => name).filter((name) => !deleted.includes(name)));
-  const inStatus = new Map([...runners].filter(([entry]) => kept.has(entry)));
+  const inStatus = new Map<string, RunnerInStatus>();
+  for (const { name, intent } of entriesOf(view, runners.keys())) {
+    const runner = runners.get(name);
+    if (runner && (intent === "managed" || intent === "blocked") && !deleted.includes(name)) inStatus.set(name, runner);
+  }
   for (const { entry, id, hash, expiresAt } of desired.record.runners) inStatus.set(entry, { id, hash, expiresAt });
   return inStatus;
 }

@@ -3659,7 +3659,7 @@ spec:
                       - entry
                       - since
                 pending_lookups:
-                  description: Entries for which GitLab has yet to be searched for a stray runner.
+                  description: Entries for which GitLab has yet to be searched for an unrecorded runner.
                   type: array
                   items:
                     type: string
