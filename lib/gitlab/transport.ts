@@ -3,7 +3,13 @@ import { readFileSync } from "node:fs";
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import type { Socket } from "node:net";
-import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import {
+  type ConnectionOptions,
+  checkServerIdentity,
+  createSecureContext,
+  rootCertificates,
+  type SecureContext,
+} from "node:tls";
 import got, { type Agents, type Request, RequestError } from "got";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { LRUCache } from "lru-cache";
@@ -89,7 +95,12 @@ async function readAnswer(request: Request): Promise<HttpAnswer | HttpSilence> {
 class TunnelAgent extends HttpsProxyAgent<string> {
   override async connect(...[request, options]: Parameters<HttpsProxyAgent<string>["connect"]>): Promise<Socket> {
     const answered = once(request, "proxyConnect");
-    const [socket, [{ statusCode }]] = await Promise.all([super.connect(request, options), answered]);
+    // For a GitLab at an IP address, the library would check the certificate against the proxy's name.
+    const identity: ConnectionOptions = {
+      checkServerIdentity: (_name, certificate) => checkServerIdentity(options.host ?? "", certificate),
+    };
+    const connected = super.connect(request, { ...options, ...identity });
+    const [socket, [{ statusCode }]] = await Promise.all([connected, answered]);
     if (statusCode === 200) return socket;
     throw Object.assign(new Error("the proxy refused the tunnel"), { code: "ECONNREFUSED" });
   }
