@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
+import { atMost } from "../lib/core/cache.ts";
 import type { Clock } from "../lib/core/time.ts";
 import { GitLab } from "../lib/gitlab/client.ts";
 import { connect } from "../lib/gitlab/connection.ts";
@@ -31,5 +32,5 @@ export function createContext({ settings, clock, log, transport }: Environment):
   const gitlab = new GitLab(connect({ transport, clock, settings, onCall: metrics.gitLabCalled.bind(metrics) }));
   const onLeftBehind = metrics.runnerLeftBehind.bind(metrics);
   const driver = new Driver({ gitlab, listings: new Listings(gitlab), clock, log, onLeftBehind });
-  return { settings, clock, log, metrics, driver, conflicts: new Conflicts(), unapplied: new LRUCache({ max: 5000 }) };
+  return { settings, clock, log, metrics, driver, conflicts: new Conflicts(), unapplied: new LRUCache(atMost(5000)) };
 }

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { atMost } from "../core/cache.ts";
 import { parseJson, sha256, type Table } from "../core/json.ts";
 import { type Clock, SECOND } from "../core/time.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
@@ -63,16 +64,16 @@ const PROBE: ApiCall<unknown> = {
 export function connect(options: ConnectionOptions): Connection {
   const { clock, settings } = options;
   const hosts = new LRUCache<string, HostSlots>({
-    max: 1000,
+    ...atMost(1000),
     memoMethod: () => new HostSlots(clock, settings.concurrentSyncs),
   });
   const instances = new LRUCache<string, InstanceHealth, Instance>({
-    max: 1000,
+    ...atMost(1000),
     memoMethod: (_key, _stale, { context: { url, ca } }) =>
       new InstanceHealth(clock, () => send({ url, ca }, PROBE, options).then(() => undefined, asOutage)),
   });
-  const backoffs = new LRUCache<string, CallBackoff>({ max: 20_000, memoMethod: () => new CallBackoff(clock) });
-  const rateLimitedUntil = new LRUCache<string, number>({ max: 20_000 });
+  const backoffs = new LRUCache<string, CallBackoff>({ ...atMost(20_000), memoMethod: () => new CallBackoff(clock) });
+  const rateLimitedUntil = new LRUCache<string, number>(atMost(20_000));
 
   return async <Value>(to: Instance | Credentials, call: ApiCall<Value>) => {
     // Checked here too because the URLs in a record come from a Secret, which its namespace can edit.

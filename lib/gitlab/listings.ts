@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { atMost } from "../core/cache.ts";
 import { sha256 } from "../core/json.ts";
 import { MINUTE } from "../core/time.ts";
 import { type GitLab, type ListedRunner, PAGE_SIZE, type RunnerDetails } from "./client.ts";
@@ -14,8 +15,8 @@ const NOTE_LIFE = 5 * MINUTE;
 /** The reads that a search for a marker makes, shared between the entries that present the same credential. */
 export class Listings {
   readonly #gitlab: GitLab;
-  readonly #details = new LRUCache<string, Promise<RunnerDetails>>({ max: 5000, ttl: NOTE_LIFE });
-  readonly #scopes = new LRUCache<string, SharedListing>({ max: 5000, memoMethod: () => new SharedListing() });
+  readonly #details = new LRUCache<string, Promise<RunnerDetails>>({ ...atMost(5000), ttl: NOTE_LIFE });
+  readonly #scopes = new LRUCache<string, SharedListing>({ ...atMost(5000), memoMethod: () => new SharedListing() });
 
   constructor(gitlab: GitLab) {
     this.#gitlab = gitlab;

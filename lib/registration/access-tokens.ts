@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
+import { atMost } from "../core/cache.ts";
 import type { Warning } from "../core/finding.ts";
 import { DAY, HOUR, SECOND } from "../core/time.ts";
 import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
@@ -25,7 +26,7 @@ interface AccessToken {
 export class AccessTokens {
   readonly #clients: Clients;
   readonly #tokens = new LRUCache<string, AccessToken>({
-    max: 10_000,
+    ...atMost(10_000),
     memoMethod: () => ({ details: {}, askAgainAt: 0 }),
   });
 

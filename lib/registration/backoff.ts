@@ -54,13 +54,12 @@ export function nextBackoff(state: EntryState, call: Failed): Backoff {
   const pause = heldBack ? 1 : pauseAfter(failures, pausesFor(problem, input));
   const failed = { firstFailedAt: last?.firstFailedAt ?? now, lastFailedAt: now };
   const isReported = hasGivenUp(failed, input);
-  // A deletion can only give up at a failure, so it keeps asking. The client still holds the call back.
-  const retryAt = Math.max(now + pause, input.deletion ? Math.min(retryAfter, now + MINUTE) : retryAfter);
+  // A deletion can only give up at a failure, so each request asks again. The client still holds the call back.
+  const retryAt = input.deletion ? now : Math.max(now + pause, retryAfter);
   return { input: inputDigest(call, input), problem, failures, retryAt, isReported, ...failed };
 }
 
-function pausesFor({ reason }: Problem, { settings: { syncPeriod }, deletion }: EntryInput): Pauses {
-  if (deletion) return { first: SECOND, factor: 2, most: MINUTE };
+function pausesFor({ reason }: Problem, { settings: { syncPeriod } }: EntryInput): Pauses {
   if (reason === "CreateUnconfirmed") return { first: MINUTE, factor: 5, most: 6 * HOUR };
   if (reason === "GitLabUnavailable") return { first: SECOND, factor: 2, most: Math.min(5 * MINUTE, syncPeriod) };
   return { first: 15 * SECOND, factor: 4, most: syncPeriod };

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
 import type { Logger } from "pino";
 import type { LeftBehind } from "../api/status.ts";
+import { atMost } from "../core/cache.ts";
 import { kubernetesTime, SECOND } from "../core/time.ts";
 import { AccessTokens } from "./access-tokens.ts";
 import type { Event } from "./calls.ts";
@@ -36,7 +37,10 @@ interface Entry {
 export class Driver {
   readonly #dependencies: Dependencies;
   readonly #accessTokens: AccessTokens;
-  readonly #objects = new LRUCache<string, Map<string, Entry>>({ max: MOST_OBJECTS, memoMethod: () => new Map() });
+  readonly #objects = new LRUCache<string, Map<string, Entry>>({
+    ...atMost(MOST_OBJECTS),
+    memoMethod: () => new Map(),
+  });
 
   constructor(dependencies: Dependencies) {
     this.#dependencies = dependencies;
@@ -104,10 +108,11 @@ export class Driver {
   }
 
   async #makeCalls(input: EntryInput, entry: Entry, log: Logger): Promise<void> {
-    // Only what is due at the start, so that a call that fails is not retried here with input that may be old by then.
+    // Only what is due at the start, since the input may be old by the end.
     const startedAt = this.#dependencies.clock();
+    const atStart = entry.state;
     for (let calls = 0; calls < MOST_CALLS_PER_REQUEST; calls += 1) {
-      const next = plan(input, entry.state, startedAt);
+      const next = plan(input, entry.state, startedAt, atStart);
       if (!("call" in next)) return;
       logCall(next.call, log);
       this.#apply(await execute(next.call, input, this.#dependencies), entry, log);

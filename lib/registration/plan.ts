@@ -19,9 +19,15 @@ export interface Step {
 
 type Timed = [at: number, call: Call];
 
-/** The next call for an entry, or when to look again. It serves sync, finalize and the Secret guard alike. */
-export function plan(input: EntryInput, state: EntryState, now: number): { call: Call } | { wakeAt: number } {
-  const steps = stepsOf(input, state, now);
+type Next = { call: Call } | { wakeAt: number };
+
+/**
+ * The next call for an entry, or when to look again. It serves sync, finalize and the Secret guard alike.
+ * `atStart` is the state before this request's calls: what has failed since then waits for the next request.
+ */
+export function plan(input: EntryInput, state: EntryState, now: number, atStart: EntryState = state): Next {
+  const earlier = new Set(atStart.backoffs.values());
+  const steps = stepsOf(input, state, now).filter(({ backoff }) => backoff === undefined || earlier.has(backoff));
   const due = steps.find(({ at }) => at <= now);
   return due ? { call: due.call } : { wakeAt: Math.min(...steps.map(({ at }) => at)) };
 }

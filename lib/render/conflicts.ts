@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { atMost } from "../core/cache.ts";
 import { sha256 } from "../core/json.ts";
 import { MINUTE, type Pauses, pauseAfter, SECOND } from "../core/time.ts";
 import type { Admitted } from "./admission.ts";
@@ -28,7 +29,7 @@ interface Streak {
  * each such write causes the next sync, so nothing but a pause slows them down.
  */
 export class Conflicts {
-  readonly #streaks = new LRUCache<string, Streak>({ max: MOST_OBJECTS });
+  readonly #streaks = new LRUCache<string, Streak>(atMost(MOST_OBJECTS));
 
   /** The fields that have been set back too often, and when that is forgotten. */
   repeated(uid: string, now: number): { fields: string[]; until: number } {

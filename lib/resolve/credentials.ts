@@ -1,9 +1,9 @@
 import { X509Certificate } from "node:crypto";
 import { rootCertificates } from "node:tls";
 import type { CaSource, TokenSource } from "../api/credentials.ts";
+import { memoize } from "../core/cache.ts";
 import type { Findings } from "../core/finding.ts";
 import type { Path } from "../core/json.ts";
-import { memoize } from "../core/memoize.ts";
 import { TOKEN_FORM } from "../gitlab/client.ts";
 import { findObject, type ObservedObject, readKey } from "../protocol/objects.ts";
 

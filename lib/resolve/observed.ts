@@ -4,9 +4,9 @@ import { emptyRecord, type Grant, type RegistrationRecord, readRecord } from "..
 import { readLongestDrain } from "../children/longest-drain.ts";
 import { type ManagerState, readDeployment } from "../children/manager-state.ts";
 import { grantsShownBy } from "../children/shown-grants.ts";
+import { memoize } from "../core/cache.ts";
 import type { Problem } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
-import { memoize } from "../core/memoize.ts";
 import { controllerUid, findObject, inNamespace, type ObservedObject, readKey } from "../protocol/objects.ts";
 
 /** What a request shows of an object's children. */

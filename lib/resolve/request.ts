@@ -1,5 +1,5 @@
 import { type PreviousStatus, readPreviousStatus } from "../api/previous-status.ts";
-import { memoize } from "../core/memoize.ts";
+import { memoize } from "../core/cache.ts";
 import type { CompositeRequest } from "../protocol/messages.ts";
 import { inNamespace } from "../protocol/objects.ts";
 import type { Settings } from "../settings/settings.ts";

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { memoize } from "../../lib/core/memoize.ts";
+import { memoize } from "../../lib/core/cache.ts";
 
 test("a result is computed once for equal input, and anew when anything in the input differs", () => {
   const compute = vi.fn(({ spec }) => ({ image: spec.image }));

@@ -14,3 +14,8 @@ export function memoize<Input, Result extends object>(compute: (input: Input) =>
   });
   return (input) => results.memo(sha256(JSON.stringify(input)), { context: { input } });
 }
+
+/** A cache's limit on its entries. The library's `max` would allocate all of them at once. */
+export function atMost(entries: number): { maxSize: number; sizeCalculation: () => number } {
+  return { maxSize: entries, sizeCalculation: () => 1 };
+}
