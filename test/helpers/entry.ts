@@ -59,11 +59,13 @@ export class Entry {
   state = NEW_ENTRY;
   now = START;
   #lines = [];
+  #atStart = NEW_ENTRY;
 
   /** Shows the entry a request, then gives each call that is planned the next of the answers. */
   request(what, fields, ...answers) {
     this.input = inputWith(fields);
     this.#apply({ type: "seen" }, `request: ${what}`);
+    this.#atStart = this.state;
     for (const answer of answers) {
       const { call } = this.next;
       const reply = typeof answer === "function" ? answer(call) : answer;
@@ -73,7 +75,7 @@ export class Entry {
           : { type: "succeeded", ...call, reply };
       this.#apply(event, `  ${call.kind}: ${reply === false ? "token rejected" : event.type}`);
     }
-    const { call, wakeAt } = this.next;
+    const { call, wakeAt } = plan(this.input, this.state, this.now);
     if (call) this.#lines.push(`  next: ${call.kind}`);
     else if (Number.isFinite(wakeAt)) this.#lines.push(`  look again in ${(wakeAt - this.now) / 1000} s`);
     return this;
@@ -91,7 +93,7 @@ export class Entry {
   }
 
   get next() {
-    return plan(this.input, this.state, this.now);
+    return plan(this.input, this.state, this.now, this.#atStart);
   }
 
   get states() {

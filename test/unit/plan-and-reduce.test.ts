@@ -118,9 +118,13 @@ describe("a deletion", () => {
     expect(new Entry().request("", finalize, false).request("", guard).states).toBe("1 retiring");
   });
 
-  test("looks again within a minute, whatever Retry-After says", () => {
+  test("asks once at each request, whatever Retry-After says", () => {
     const limited = new GitLabFailure("unavailable", "HTTP 429", { retryAt: START + HOUR });
-    expect(new Entry().request("", finalize, limited).next).toEqual({ wakeAt: START + MINUTE });
+    const entry = new Entry().request("", finalize, limited);
+    expect({ sameRequest: entry.next.call, nextRequest: entry.request("", finalize).next.call.kind }).toEqual({
+      sameRequest: undefined,
+      nextRequest: "deleteByToken",
+    });
   });
 
   test("searches for a lost create at each request", () => {

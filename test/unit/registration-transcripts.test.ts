@@ -142,7 +142,7 @@ test("a deletion waits 15 minutes for GitLab, then reports the runner and ends",
   expect(transcript).toEqual([
     "request: finalize -> 1 stored",
     "  deleteByToken: refused",
-    "  look again in 1 s",
+    "  next: deleteByToken",
     "request: much later",
     "  deleteByToken: refused (reported as left behind)",
   ]);
