@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { watchFile } from "node:fs";
-import { createServer, type Server } from "node:http";
+import { createServer, IncomingMessage, type Server, type ServerOptions, ServerResponse } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { join } from "node:path";
 import type { Express } from "express";
@@ -23,7 +23,7 @@ export async function listen(
   { host, port }: Address,
   tls?: { directory: string; log: Logger },
 ): Promise<Listener> {
-  const server = tls === undefined ? createServer(app) : await secureServer(app, tls.directory, tls.log);
+  const server = tls === undefined ? createServer(messageClasses(app), app) : await secureServer(app, tls.directory, tls.log);
   server.keepAliveTimeout = KEEP_ALIVE;
   let underWay = 0;
   server.prependListener("request", (_request, response) => {
@@ -46,9 +46,18 @@ export async function listen(
   return { url: `${tls === undefined ? "http" : "https"}://${authority}`, close };
 }
 
+/** Express changes the prototype of each request and response, which slows a sync unless they start with that one. */
+function messageClasses(app: Express): ServerOptions {
+  class Request extends IncomingMessage {}
+  class Response<Cause extends IncomingMessage> extends ServerResponse<Cause> {}
+  app.request = Object.setPrototypeOf(Request.prototype, app.request);
+  app.response = Object.setPrototypeOf(Response.prototype, app.response);
+  return { IncomingMessage: Request, ServerResponse: Response };
+}
+
 async function secureServer(app: Express, directory: string, log: Logger): Promise<Server> {
   const certificateFile = join(directory, "tls.crt");
-  const server = createTlsServer(app);
+  const server = createTlsServer(messageClasses(app), app);
   const load = async (): Promise<void> => {
     const [cert, key] = await Promise.all([readText(certificateFile), readText(join(directory, "tls.key"))]);
     server.setSecureContext({ cert, key });
