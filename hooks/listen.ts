@@ -23,7 +23,8 @@ export async function listen(
   { host, port }: Address,
   tls?: { directory: string; log: Logger },
 ): Promise<Listener> {
-  const server = tls === undefined ? createServer(messageClasses(app), app) : await secureServer(app, tls.directory, tls.log);
+  const server =
+    tls === undefined ? createServer(messageClasses(app), app) : await secureServer(app, tls.directory, tls.log);
   server.keepAliveTimeout = KEEP_ALIVE;
   let underWay = 0;
   server.prependListener("request", (_request, response) => {
