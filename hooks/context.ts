@@ -5,7 +5,9 @@ import type { Clock } from "../lib/core/time.ts";
 import { GitLab } from "../lib/gitlab/client.ts";
 import { connect } from "../lib/gitlab/connection.ts";
 import { Listings } from "../lib/gitlab/listings.ts";
+import { Lookups } from "../lib/gitlab/lookups.ts";
 import type { Transport } from "../lib/gitlab/transport.ts";
+import { AccessTokens } from "../lib/registration/access-tokens.ts";
 import { Driver } from "../lib/registration/driver.ts";
 import { Conflicts } from "../lib/render/conflicts.ts";
 import type { Settings } from "../lib/settings/settings.ts";
@@ -21,6 +23,7 @@ export interface Environment {
 /** Everything that a hook uses besides its request. There is one per process. */
 export interface Context extends Omit<Environment, "transport"> {
   driver: Driver;
+  accessTokens: AccessTokens;
   conflicts: Conflicts;
   /** By uid: the children that have been returned and not seen applied, and since when. */
   unapplied: LRUCache<string, { children: string; since: number }>;
@@ -31,6 +34,17 @@ export function createContext({ settings, clock, log, transport }: Environment):
   const metrics = new Metrics();
   const gitlab = new GitLab(connect({ transport, clock, settings, onCall: metrics.gitLabCalled.bind(metrics) }));
   const onLeftBehind = metrics.runnerLeftBehind.bind(metrics);
-  const driver = new Driver({ gitlab, listings: new Listings(gitlab), clock, log, onLeftBehind });
-  return { settings, clock, log, metrics, driver, conflicts: new Conflicts(), unapplied: new LRUCache(atMost(5000)) };
+  const accessTokens = new AccessTokens(gitlab, clock);
+  const clients = { gitlab, listings: new Listings(gitlab), lookups: new Lookups(gitlab, clock) };
+  const driver = new Driver({ ...clients, accessTokens, clock, log, onLeftBehind });
+  return {
+    settings,
+    clock,
+    log,
+    metrics,
+    driver,
+    accessTokens,
+    conflicts: new Conflicts(),
+    unapplied: new LRUCache(atMost(5000)),
+  };
 }

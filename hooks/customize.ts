@@ -1,8 +1,11 @@
 import { z } from "zod";
 import { bindingName, childName, deploymentName, ROLES } from "../lib/api/names.ts";
 import { readParent } from "../lib/api/parent.ts";
+import { API_VERSION } from "../lib/api/spec.ts";
 import type { CompositeRequest, CustomizeReply, RelatedRule } from "../lib/protocol/messages.ts";
+import { classNameOf } from "../lib/resolve/class.ts";
 import { referencesOf } from "../lib/resolve/references.ts";
+import { classSourceRules } from "./class.ts";
 import type { Context } from "./context.ts";
 
 const replicated = z.object({ runner_replicas: z.number().gt(1) });
@@ -27,6 +30,12 @@ export function customize(request: CompositeRequest, { settings }: Pick<Context,
     byName("v1", "secrets", [name, ...references.Secret]),
     byName("v1", "configmaps", [name, ...references.ConfigMap]),
   ];
+  const className = classNameOf(request.parent.spec);
+  if (className !== undefined)
+    relatedResources.push(
+      { apiVersion: API_VERSION, resource: "runnerclasses", names: [className] },
+      ...classSourceRules(className, settings),
+    );
   if (parent.deletedAt !== undefined) return { relatedResources };
   relatedResources.push(
     byName("apps/v1", "deployments", [deploymentName(parent)]),

@@ -27,7 +27,7 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
   const { parent } = resolved;
   const statusWith = (problems: Problem[], times: Report["extra"] = {}): Status => {
     const { extra, ...report } = unchangedReport(view, problems, clock());
-    const leftBehind = driver.leftBehind(parent.uid);
+    const leftBehind = driver.leftBehind(parent);
     return deriveStatus({ ...report, extra: { ...extra, ...times }, warnings: [], leftBehind, threshold: 0 });
   };
   const finished = (message: string, children: CompositeReply["children"]): CompositeReply => {
@@ -47,7 +47,7 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
   const deletion = { of: "parent", since: Math.min(since ? Date.parse(since) : clock(), drain.endsAt) } as const;
   const isExpiring = (input: EntryInput): boolean =>
     recordedRunners(input).some(({ expiresAt }) => expiresAt && Date.parse(expiresAt) - clock() < EXPIRY_MARGIN);
-  const due = entryInputs(view, driver.entriesOf(parent.uid).keys()).filter((one) => drain.isOver || isExpiring(one));
+  const due = entryInputs(view, driver.entriesOf(parent).keys()).filter((one) => drain.isOver || isExpiring(one));
   const outcomes = await driver.run(due.map((input) => ({ ...input, deletion })));
   const problems = outcomes.flatMap((outcome) => outcome.problems);
   if (drain.isOver && problems.length === 0)

@@ -2,7 +2,13 @@ import type { z } from "zod";
 import { parsePart } from "../lib/api/runner-set.ts";
 import { describeFinding } from "../lib/core/finding.ts";
 import { isNestedDeeperThan, MAX_NESTING } from "../lib/protocol/limits.ts";
-import { compositeRequest, decoratorRequest, namespaceCustomizeRequest } from "../lib/protocol/messages.ts";
+import {
+  classRequest,
+  compositeRequest,
+  decoratorRequest,
+  namespaceCustomizeRequest,
+} from "../lib/protocol/messages.ts";
+import { classCustomize, classSync } from "./class.ts";
 import type { Context } from "./context.ts";
 import { customize } from "./customize.ts";
 import { finalize } from "./finalize.ts";
@@ -37,6 +43,8 @@ export const HOOKS = {
   "/sync": hook(compositeRequest, sync),
   "/finalize": hook(compositeRequest, finalize),
   "/customize": hook(compositeRequest, customize),
+  "/class/sync": hook(classRequest, classSync),
+  "/class/customize": hook(classRequest, classCustomize),
   "/guard/sync": hook(decoratorRequest("Secret"), guardSync),
   "/guard/finalize": hook(decoratorRequest("Secret"), guardFinalize),
   "/namespace/sync": hook(decoratorRequest("Namespace"), namespaceSync),

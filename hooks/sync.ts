@@ -21,7 +21,7 @@ export async function sync(request: CompositeRequest, context: Context): Promise
   const view = resolve(request, settings);
   const checked = check(view, clock());
   const isBlocked = checked.blockers.length > 0;
-  const inMemory = driver.entriesOf(view.resolved.parent.uid).keys();
+  const inMemory = driver.entriesOf(view.resolved.parent).keys();
   // Register: the only stage that calls GitLab.
   const outcomes = isBlocked ? [] : await driver.run(entryInputs(checked, inMemory));
   const desired = isBlocked ? keptChildren(checked.observed) : render(checked, outcomes, clock());
@@ -45,7 +45,7 @@ function report(view: Checked, outcomes: Outcome[], desired: Desired, context: C
       ? unchangedReport(view, [...blockers, ...resolved.problems], now)
       : syncReport(view, { desired, outcomes, unapplied, problems: applying.problems }, now);
   const warnings = [...summary.warnings, ...[...rewritten, ...repeated.fields].map(keepsChangingWarning)];
-  const status = deriveStatus({ ...summary, leftBehind: driver.leftBehind(uid), warnings });
+  const status = deriveStatus({ ...summary, leftBehind: driver.leftBehind(resolved.parent), warnings });
 
   const grantEnds = desired.record.grants.map(({ until }) => Date.parse(until ?? "")).filter((end) => end > now);
   const wakeAt = Math.min(

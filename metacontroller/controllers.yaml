@@ -71,3 +71,28 @@ spec:
     - host: gitlab-runner-hooks.gitlab-runner-hooks.svc:8080
       authorization:
         secretRef: { namespace: gitlab-runner-hooks, name: gitlab-runner-hooks-token, key: token }
+---
+# Gives a RunnerClass its status. It has no children and no finalizer.
+apiVersion: metacontroller.k8s.io/v1alpha1
+kind: CompositeController
+metadata:
+  name: gitlab-runner-hooks-class
+spec:
+  generateSelector: true
+  parentResource:
+    apiVersion: gitlab.k8s.alekc.dev/v1beta2
+    resource: runnerclasses
+    ignoreStatusChanges: true
+  hooks:
+    sync:
+      version: v2
+      webhook:
+        url: http://gitlab-runner-hooks.gitlab-runner-hooks.svc:8080/class/sync
+    customize:
+      version: v2
+      webhook:
+        url: http://gitlab-runner-hooks.gitlab-runner-hooks.svc:8080/class/customize
+  endpointConfigs:
+    - host: gitlab-runner-hooks.gitlab-runner-hooks.svc:8080
+      authorization:
+        secretRef: { namespace: gitlab-runner-hooks, name: gitlab-runner-hooks-token, key: token }

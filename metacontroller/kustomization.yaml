@@ -3,6 +3,7 @@ kind: Kustomization
 resources:
   - crds/runners.yaml
   - crds/multirunners.yaml
+  - crds/runnerclasses.yaml
   - roles.yaml
   - controllers.yaml
   - decorators.yaml

@@ -20,3 +20,26 @@ metadata:
   name: gitlab-runner-hooks-pdb
 rules:
   - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, get] }
+---
+# For teams, bound with a RoleBinding in their namespace. Neither is aggregated: whoever may create a Runner
+# controls its namespace. RunnerClasses are cluster-scoped, so only a ClusterRoleBinding shows them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gitlab-runner-hooks-viewer
+rules:
+  - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners, multirunners, runnerclasses], verbs: [get, list, watch] }
+  - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/status, multirunners/status], verbs: [get] }
+  - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/scale, multirunners/scale], verbs: [get] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: gitlab-runner-hooks-editor
+rules:
+  - apiGroups: [gitlab.k8s.alekc.dev]
+    resources: [runners, multirunners]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/status, multirunners/status], verbs: [get] }
+  - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/scale, multirunners/scale], verbs: [get, update, patch] }
+  - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runnerclasses], verbs: [get, list, watch] }

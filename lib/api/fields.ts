@@ -28,12 +28,51 @@ export interface Rule<Value> {
   cel: string;
   message: string;
   holds: (value: Value) => boolean;
+  /** It asks for a field that defaults may supply, so the API server checks it only for an object without any. */
+  afterMerge?: true;
 }
 
 export function withRules<Schema extends z.ZodType>(schema: Schema, rules: Rule<z.output<Schema>>[]): Schema {
+  const published = rules.map(({ cel, message, afterMerge }) => ({
+    rule: cel,
+    message,
+    ...(afterMerge && { afterMerge }),
+  }));
   return rules
-    .reduce((refined, { holds, message }) => refined.refine(holds, { message }), schema)
-    .meta({ ...schema.meta(), "x-kubernetes-validations": rules.map(({ cel, message }) => ({ rule: cel, message })) });
+    .reduce(
+      (refined, { holds, message, afterMerge }) => refined.refine(holds, { message, params: { afterMerge } }),
+      schema,
+    )
+    .meta({ ...schema.meta(), "x-kubernetes-validations": published });
+}
+
+/** How an object's value combines with a default. Without this mark it merges by key, but must be valid by itself. */
+export const MERGE = "x-merge";
+export const mergeMark = z.object({
+  whole: z.boolean().optional(),
+  alternatives: z.array(z.array(z.string())).optional(),
+});
+
+/** It replaces a default as a whole, since half of each would mean nothing. */
+export function whole<Schema extends z.ZodType>(schema: Schema): Schema {
+  return schema.meta({ ...schema.meta(), [MERGE]: { whole: true } });
+}
+
+/** Defaults may supply its required fields. Setting a field of one alternative drops the defaults of the others. */
+export function completable<Schema extends z.ZodType>(schema: Schema, ...alternatives: string[][]): Schema {
+  return schema.meta({ ...schema.meta(), [MERGE]: { alternatives } });
+}
+
+/** The schema without its `optional` or `default`. */
+export function unwrapped(schema: z.core.$ZodType | undefined): z.core.$ZodType | undefined {
+  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? unwrapped(schema.unwrap()) : schema;
+}
+
+/** The schema of a field of an object, or of a value of a map. */
+export function fieldSchema(parent: z.core.$ZodType | undefined, key: string): z.core.$ZodType | undefined {
+  const schema = unwrapped(parent);
+  if (schema instanceof z.ZodRecord) return schema.valueType;
+  return schema instanceof z.ZodObject && Object.hasOwn(schema.shape, key) ? schema.shape[key] : undefined;
 }
 
 /** For a seccomp or AppArmor profile, whose field gitlab-runner and Kubernetes spell differently. */

@@ -15,8 +15,10 @@ const runner = z.object({
   ...identity,
   token: z.string(),
   hash: z.string(),
-  /** See `scopeOf`. Unknown for a runner that was adopted with other options than its spec has. */
+  /** See `writeScope`. Unknown for a runner that was adopted with other options than its spec has. */
   scope: z.string().optional(),
+  /** The `group_path` or `project_path` that the id in `scope` was looked up for. */
+  path: z.string().optional(),
   obtainedAt: time,
   expiresAt: time.optional(),
 });

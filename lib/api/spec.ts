@@ -2,7 +2,18 @@ import { z } from "zod";
 import { cache } from "./cache.ts";
 import { authentication, caSource } from "./credentials.ts";
 import { executorConfig } from "./executor/executor.ts";
-import { count, listOf, optional, requiredText, text, textList, textMap, titled, withRules } from "./fields.ts";
+import {
+  completable,
+  count,
+  listOf,
+  optional,
+  requiredText,
+  text,
+  textList,
+  textMap,
+  titled,
+  withRules,
+} from "./fields.ts";
 import { envVar, podSecurityContext, resources, securityContext } from "./pod/container.ts";
 import { affinity, spreadConstraint, toleration } from "./pod/scheduling.ts";
 import { volume, volumeMount } from "./pod/volumes.ts";
@@ -11,6 +22,7 @@ export const GROUP = "gitlab.k8s.alekc.dev";
 export const VERSION = "v1beta2";
 export const API_VERSION = `${GROUP}/${VERSION}`;
 export const KINDS = ["Runner", "MultiRunner"] as const;
+export const CLASS_KIND = "RunnerClass";
 export const DEFAULT_GITLAB_URL = "https://gitlab.com/";
 export const MAX_ENTRIES = 100;
 
@@ -36,10 +48,14 @@ export const entrySpec = z.object({
 });
 
 const serviceAccount = withRules(
-  z.object({
-    name: text("An existing ServiceAccount to run as. You bind it yourself in other build namespaces."),
-    annotations: textMap("Annotations for the ServiceAccount that is made for you, as workload identity needs."),
-  }),
+  completable(
+    z.object({
+      name: text("An existing ServiceAccount to run as. You bind it yourself in other build namespaces."),
+      annotations: textMap("Annotations for the ServiceAccount that is made for you, as workload identity needs."),
+    }),
+    ["name"],
+    ["annotations"],
+  ),
   [
     {
       cel: "!(has(self.name) && has(self.annotations))",
@@ -49,8 +65,15 @@ const serviceAccount = withRules(
   ],
 );
 
+/** It becomes part of a label's key, and so has 63 characters at most. */
+export const className = z
+  .string()
+  .max(63)
+  .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/, "must be lower-case letters, digits, - and .");
+
 /** What all entries of an object share: the top of config.toml and the manager pod. */
 export const managerSpec = z.object({
+  class_name: optional(className, "A RunnerClass that supplies defaults, and may supply the URL and access token."),
   gitlab_instance_url: z.string().default(DEFAULT_GITLAB_URL).describe("GitLab's address, with its sub-path if any."),
   caCertificate: optional(caSource, "Further CAs to trust for GitLab, in this service and in the manager."),
   concurrent: optional(z.int().min(1), "Most jobs at once per manager pod, over all entries; 1 when left out."),
@@ -85,15 +108,19 @@ export const managerSpec = z.object({
 
 export const entryName = requiredText("Identifies the entry; a new name means a new runner.");
 
-const runnerSpec = titled("RunnerSpec", { ...entrySpec.shape, ...managerSpec.shape });
+const runnerSpec = completable(titled("RunnerSpec", { ...entrySpec.shape, ...managerSpec.shape }));
 
 const multiRunnerSpec = titled("MultiRunnerSpec", {
   entries: z
-    .array(titled("Entry", { name: entryName, ...entrySpec.shape }))
+    .array(completable(titled("Entry", { name: entryName, ...entrySpec.shape })))
     .min(1)
     .max(MAX_ENTRIES)
     .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"] })
     .describe("The runners that share this manager, each with a name of its own."),
+  entry_defaults: optional(
+    completable(titled("EntryDefaults", entrySpec.shape)),
+    "Values for every entry that does not set its own. Maps merge by key, and `environment` by name.",
+  ),
   ...managerSpec.shape,
 });
 

@@ -55,9 +55,22 @@ export const multiRunnerStatus = titled("MultiRunnerStatus", {
   ...common,
 });
 
+const { conditions, warnings, error, observed_generation, observedGeneration } = common;
+
+export const classStatus = titled("RunnerClassStatus", {
+  ready: flag("True if the defaults are valid and GitLab accepts the access token, if there is one."),
+  access_token_expires_on: text("The day on which the access token runs out, if it does."),
+  error,
+  conditions,
+  warnings,
+  observed_generation,
+  observedGeneration,
+});
+
 export const STATUSES = { Runner: runnerStatus, MultiRunner: multiRunnerStatus };
 
 export type Condition = z.output<typeof condition>;
 export type LeftBehind = z.output<typeof leftBehind>;
 export type CommonStatus = z.output<z.ZodObject<typeof common>>;
+export type ClassStatus = z.output<typeof classStatus>;
 export type Status = z.output<typeof runnerStatus> | z.output<typeof multiRunnerStatus>;

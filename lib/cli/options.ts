@@ -39,6 +39,11 @@ export function withSettingsOptions(command: Command): Command {
       "--allowed-build-namespaces <names>",
       "comma-separated namespaces, or *, where jobs may run besides a Runner's own",
       parsedBy(listOf(namespacePattern)),
+    )
+    .option(
+      "--class-namespace <name>",
+      "where the Secrets and ConfigMaps of RunnerClasses are (default: gitlab-runner-hooks)",
+      parsedBy(namespaceName),
     );
 }
 

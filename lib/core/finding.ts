@@ -7,6 +7,10 @@ export interface Finding<Reason> {
   message: string;
   /** Where in the object the cause is. */
   path?: Path;
+  /** Set if `path` is in the RunnerClass of this name, and not in the object. */
+  inClass?: string | undefined;
+  /** The fault is a field that is left out, which a default could supply. */
+  isOmission?: boolean;
 }
 
 export type Problem = Finding<FailureReason>;
@@ -25,6 +29,6 @@ export function noEffect(path: Path, message: string): Warning {
   return { reason: "NoEffect", path, message };
 }
 
-export function describeFinding({ path, message }: Finding<string>): string {
-  return path === undefined || path.length === 0 ? message : `${formatPath(path)}: ${message}`;
+export function describeFinding({ inClass, path = [], message }: Finding<string>): string {
+  return [inClass && `RunnerClass ${inClass}`, formatPath(path), message].filter(Boolean).join(": ");
 }

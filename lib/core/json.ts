@@ -11,6 +11,16 @@ export function mapValues(table: Table, change: (value: unknown, key: string) =>
   return Object.fromEntries(Object.entries(table).map(([key, value]) => [key, change(value, key)]));
 }
 
+/** The fields of a table whose key passes. Anything but a table has none. */
+export function pick(value: unknown, keeps: (key: string) => boolean): Table {
+  if (!isTable(value)) return {};
+  return Object.fromEntries(
+    Object.keys(value)
+      .filter(keeps)
+      .map((key) => [key, value[key]]),
+  );
+}
+
 export function withoutUndefined(table: Table): Table {
   return Object.fromEntries(Object.entries(table).filter(([, value]) => value !== undefined));
 }

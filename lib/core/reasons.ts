@@ -16,6 +16,12 @@ export const FAILURE_REASONS = {
   GitLabRefused: "stalled",
   GitLabUntrusted: "stalled",
   UpdateForbidden: "stalled",
+  PathNotFound: "stalled",
+  ClassMissing: "stalled",
+  ClassInvalid: "stalled",
+  NamespaceNotGranted: "stalled",
+  FieldNotAllowed: "stalled",
+  NotGranted: "stalled",
   GitLabUnavailable: "waiting",
   CreateUnconfirmed: "waiting",
   RunnerTokenRejected: "waiting",
@@ -43,6 +49,8 @@ export const WARNING_REASONS = [
   "RetirementDelayed",
   "RunnerLeftBehind",
   "ChildKeepsChanging",
+  "RunnerOutsideGrant",
+  "LookupUnavailable",
 ] as const;
 
 export type FailureReason = keyof typeof FAILURE_REASONS;

@@ -42,11 +42,17 @@ export function failureOfAnswer(answer: HttpAnswer, token: string | undefined, n
     const details = { maybeApplied: status >= 500, isRateLimit: status === 429, retryAt };
     return new GitLabFailure("unavailable", `HTTP ${status}`, details);
   }
-  if (status < 400) return new GitLabFailure("intercepted", `HTTP ${status}, a redirect, which is never followed`);
+  if (status < 400) {
+    const id = /\/api\/v4\/projects\/(\d{1,15})$/.exec(String(headers.location))?.[1];
+    const details = { movedToProject: id === undefined ? undefined : Number(id) };
+    return new GitLabFailure("intercepted", `HTTP ${status}, a redirect, which is never followed`, details);
+  }
   const body = errorBody.safeParse(parseJson(text)).data ?? {};
   // A gateway's 403 must not pass for GitLab rejecting a token.
   if (!isGitLabError(status, body)) return new GitLabFailure("intercepted", `HTTP ${status}, not from GitLab's API`);
-  return new GitLabFailure(KINDS_BY_STATUS[status] ?? "refused", `HTTP ${status}: ${reasonIn(body, token)}`);
+  return new GitLabFailure(KINDS_BY_STATUS[status] ?? "refused", `HTTP ${status}: ${reasonIn(body, token)}`, {
+    lacksScope: body.error === "insufficient_scope",
+  });
 }
 
 function isGitLabError(status: number, { message, error = "" }: ErrorBody): boolean {

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { CreateOptions } from "../api/credentials.ts";
 import { sha256, type Table } from "../core/json.ts";
 import type { ApiCall, Connection, Credentials, Instance } from "./connection.ts";
 import { GitLabFailure } from "./failure.ts";
+import { apiPathOf, type Scope } from "./scope.ts";
 
 /** Fit for a header and for config.toml, where gitlab-runner would expand a `$`. */
 export const TOKEN_FORM = /^[!-#%-~]+$/;
@@ -31,7 +31,16 @@ const runnerDetails = z.object({
   tag_list: z.array(z.string()).optional(),
   access_level: z.string().optional(),
   maximum_timeout: z.int().nullish(),
+  runner_type: z.string().optional(),
+  groups: z.array(z.object({ id: z.int() })).optional(),
+  projects: z.array(z.object({ id: z.int(), path_with_namespace: z.string().optional() })).optional(),
 });
+const group = z
+  .object({ id: z.int(), full_path: shortText })
+  .transform(({ id, full_path }) => ({ id, path: full_path }));
+const project = z
+  .object({ id: z.int(), path_with_namespace: shortText })
+  .transform(({ id, path_with_namespace }) => ({ id, path: path_with_namespace }));
 const accessTokenDetails = z.object({ scopes: z.array(z.string().max(100)).max(100), expires_at: shortText.nullish() });
 
 const DELETION = { method: "DELETE", status: 204, reply: z.unknown().transform((): true => true) } as const;
@@ -40,6 +49,7 @@ export type IssuedToken = z.output<typeof issuedToken>;
 export type CreatedRunner = z.output<typeof createdRunner>;
 export type ListedRunner = z.output<typeof listedRunners>[number];
 export type RunnerDetails = z.output<typeof runnerDetails>;
+export type FoundScope = z.output<typeof group>;
 export type AccessTokenDetails = z.output<typeof accessTokenDetails>;
 
 export interface RunnerPage {
@@ -53,17 +63,7 @@ export function digestOfDescription(description: string): number {
   return Number.parseInt(sha256(description.trim()).slice(0, 7), 16);
 }
 
-/** The path, with its filter, that lists the runners of a scope. It also serves as the scope's name. */
-export function scopeOf({ runner_type, group_id, project_id }: CreateOptions): string {
-  const paths = {
-    instance_type: "/runners/all",
-    group_type: `/groups/${group_id}/runners`,
-    project_type: `/projects/${project_id}/runners`,
-  };
-  return `${paths[runner_type]}?type=${runner_type}`;
-}
-
-/** The GitLab endpoints that the service uses. Each method is one request and throws GitLabFailure. */
+/** The GitLab endpoints that the service uses. Each method throws GitLabFailure. */
 export class GitLab {
   readonly #send: Connection;
 
@@ -84,6 +84,21 @@ export class GitLab {
     // A proxy may have stripped the headers, and then a full page means that there may be another.
     const guessed = announced.length === 0 && value.length === PAGE_SIZE ? page + 1 : page;
     return { runners: value, lastPage: Math.max(guessed, ...announced.map((header) => Number(header) || 0)) };
+  }
+
+  /** A group's or project's id, and the path that it has now. */
+  async lookUp(credentials: Credentials, scope: Scope): Promise<FoundScope> {
+    const [query, reply] = scope.type === "group" ? ["?with_projects=false", group] : ["", project];
+    const path = apiPathOf(scope) + query;
+    try {
+      return await this.#ask(credentials, { operation: "lookup", method: "GET", path, status: 200, reply });
+    } catch (error) {
+      if (!(error instanceof GitLabFailure)) throw error;
+      // GitLab redirects a project's old path. Only the id is taken from that, so the token goes nowhere else.
+      const id = error.details.movedToProject;
+      if (id !== undefined && scope.id === undefined) return this.lookUp(credentials, { ...scope, id });
+      throw new GitLabFailure(error.kind, error.message, { ...error.details, isLookup: true });
+    }
   }
 
   readRunner(credentials: Credentials, id: number): Promise<RunnerDetails> {

@@ -19,6 +19,8 @@ export interface Instance {
 /** An access token together with the one instance that it may be sent to. */
 export interface Credentials extends Instance {
   accessToken: string;
+  /** Set for a RunnerClass's token, which is used only within what the class grants. */
+  className?: string;
 }
 
 /** Equal for callers that present the same access token to the same instance. */

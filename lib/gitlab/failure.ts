@@ -12,6 +12,8 @@ export type FailureKind =
   | "refused"
   /** A redirect, or a no from something in front of GitLab. It says nothing about any token or runner. */
   | "intercepted"
+  /** A RunnerClass does not let its token be used for this, so nothing was changed. */
+  | "notGranted"
   /** A listing has more pages than the service reads. */
   | "tooManyRunners";
 
@@ -24,6 +26,12 @@ interface FailureDetails {
   heldBack?: boolean;
   /** A 429, which GitLab counts by user. */
   isRateLimit?: boolean;
+  /** A 403 that is about the token's scopes, and so says nothing of what was asked for. */
+  lacksScope?: boolean;
+  /** The project id that a redirect names. */
+  movedToProject?: number | undefined;
+  /** What failed was the lookup of a group or project. */
+  isLookup?: boolean;
 }
 
 /** A failed GitLab call. It holds neither the request nor the reply, so it is safe to log and to show. */
@@ -53,5 +61,5 @@ export async function unless<Value>(kinds: FailureKind[], call: Promise<Value>):
   }
 }
 
-/** GitLab's ways of saying that this credential may not do that. */
-export const DENIALS: FailureKind[] = ["unauthorized", "forbidden", "notFound", "refused"];
+/** The ways of saying that this credential may not do that. */
+export const DENIALS: FailureKind[] = ["unauthorized", "forbidden", "notFound", "refused", "notGranted"];

@@ -35,7 +35,7 @@ export interface SearchReply {
 }
 
 /** GitLab cannot filter by maintenance note, so this lists each place and reads the runners with its description. */
-export async function search(call: Search, listings: Listings): Promise<SearchReply> {
+export async function search(call: Search, listings: Pick<Listings, "list" | "read">): Promise<SearchReply> {
   const found: SearchReply["found"] = [];
   const hashIn = (note: string | null | undefined): string | undefined => markedHash(note, call.uid, call.entry);
   /** Resolves to true if the runner has our marker or does not exist. */

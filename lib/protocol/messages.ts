@@ -1,9 +1,12 @@
 import { z } from "zod";
+import { classObject } from "../api/class.ts";
 import { parentObject } from "../api/parent.ts";
 import type { Status } from "../api/status.ts";
 import { type Child, objectGroups, observedObject } from "./objects.ts";
 
 export const compositeRequest = z.object({ parent: parentObject, children: objectGroups, related: objectGroups });
+
+export const classRequest = z.object({ parent: classObject, related: objectGroups });
 
 export function decoratorRequest(kind: string): z.ZodType<DecoratorRequest> {
   return z.object({ object: observedObject.extend({ kind: z.literal(kind) }), related: objectGroups });
@@ -13,6 +16,8 @@ export const namespaceCustomizeRequest = z.object({ parent: observedObject.exten
 
 export type CompositeRequest = z.output<typeof compositeRequest>;
 
+export type ClassRequest = z.output<typeof classRequest>;
+
 export interface DecoratorRequest {
   object: z.output<typeof observedObject>;
   related: z.output<typeof objectGroups>;
@@ -20,8 +25,8 @@ export interface DecoratorRequest {
 
 // Hook version v2 fails a sync on any key beyond those below.
 
-export interface CompositeReply {
-  status: Status;
+export interface CompositeReply<ParentStatus = Status> {
+  status: ParentStatus;
   /** An observed child that is missing here gets deleted. */
   children: Child[];
   resyncAfterSeconds?: number;

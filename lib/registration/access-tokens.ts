@@ -2,11 +2,11 @@ import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
 import { atMost } from "../core/cache.ts";
 import type { Warning } from "../core/finding.ts";
-import { DAY, HOUR, SECOND } from "../core/time.ts";
+import { type Clock, DAY, HOUR, SECOND } from "../core/time.ts";
+import type { GitLab } from "../gitlab/client.ts";
 import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
 import { DENIALS, GitLabFailure } from "../gitlab/failure.ts";
 import { matches } from "../resolve/wanted.ts";
-import type { Clients } from "./execute.ts";
 import type { EntryInput } from "./input.ts";
 import type { EntryState } from "./state.ts";
 
@@ -15,66 +15,87 @@ const WARN_BEFORE_EXPIRY = 14 * DAY;
 const LONGEST_WAIT = SECOND;
 const OWN_WARNINGS = ["AccessTokenExpiring", "AccessTokenInvalid", "InPlaceUnavailable"];
 
-interface AccessToken {
-  details: { expiresOn?: string | undefined; scopes?: string[]; isRejected?: boolean };
+export interface TokenDetails {
+  expiresOn?: string | undefined;
+  scopes?: string[];
+  isRejected?: boolean;
+}
+
+export interface AccessToken {
+  /** GitLab's last answer. */
+  details?: TokenDetails;
+  /** Set if the last question got none. */
+  failure?: GitLabFailure | undefined;
   /** Infinite while GitLab is being asked. */
   askAgainAt: number;
   answered?: Promise<void>;
 }
 
+/** How long an answer is waited for, and how soon a question that got none is repeated. */
+interface Patience {
+  wait: number;
+  retryAfter: number;
+}
+
 /** What GitLab says of each access token, asked once a day however many entries use it. */
 export class AccessTokens {
-  readonly #clients: Clients;
-  readonly #tokens = new LRUCache<string, AccessToken>({
-    ...atMost(10_000),
-    memoMethod: () => ({ details: {}, askAgainAt: 0 }),
-  });
+  readonly #gitlab: GitLab;
+  readonly #clock: Clock;
+  readonly #tokens = new LRUCache<string, AccessToken>({ ...atMost(10_000), memoMethod: () => ({ askAgainAt: 0 }) });
 
-  constructor(clients: Clients) {
-    this.#clients = clients;
+  constructor(gitlab: GitLab, clock: Clock) {
+    this.#gitlab = gitlab;
+    this.#clock = clock;
   }
 
   /**
    * GitLab is asked when the entry calls it anyway, or when status already has such a warning to uphold, so that a
-   * restart does not send every token at once.
+   * restart does not send every token at once. A class's token is reported on the class alone.
    */
   async warningsFor(input: EntryInput, { check }: EntryState): Promise<Warning[]> {
     const { credentials, wanted, stored, intent, statusWarnings = [] } = input;
-    if (!credentials || !wanted || input.deletion || (intent === "blocked" && !stored)) return [];
-    const now = this.#clients.clock();
-    const token = this.#tokens.memo(credentialsKey(credentials));
+    if (!credentials || credentials.className || !wanted || input.deletion || (intent === "blocked" && !stored))
+      return [];
+    const now = this.#clock();
     const isCalling = !matches(stored, wanted) || (check.dueAt !== undefined && check.dueAt <= now);
-    if (isCalling || statusWarnings.some(({ reason }) => OWN_WARNINGS.includes(reason))) {
-      if (token.askAgainAt <= now)
-        token.answered = pTimeout(this.#ask(credentials, token), { milliseconds: LONGEST_WAIT, message: false });
-      await token.answered;
-    }
-    return warningsAbout(token, wanted.inPlace, now);
+    const { details = {} } =
+      isCalling || statusWarnings.some(({ reason }) => OWN_WARNINGS.includes(reason))
+        ? await this.read(credentials, { wait: LONGEST_WAIT, retryAfter: HOUR })
+        : this.#tokens.memo(credentialsKey(credentials));
+    const message = "GitLab rejects the access token; replace it before the runner next needs it";
+    const rejection: Warning[] = details.isRejected ? [{ reason: "AccessTokenInvalid", message }] : [];
+    return [...rejection, ...tokenWarnings(details, wanted.inPlace, now)];
   }
 
-  async #ask(credentials: Credentials, token: AccessToken): Promise<void> {
+  /** Asks GitLab if that is due. */
+  async read(credentials: Credentials, { wait, retryAfter }: Patience): Promise<Readonly<AccessToken>> {
+    const token = this.#tokens.memo(credentialsKey(credentials));
+    if (token.askAgainAt <= this.#clock())
+      token.answered = pTimeout(this.#ask(credentials, token, retryAfter), { milliseconds: wait, message: false });
+    await token.answered;
+    return token;
+  }
+
+  async #ask(credentials: Credentials, token: AccessToken, retryAfter: number): Promise<void> {
     let pause = DAY;
     token.askAgainAt = Number.POSITIVE_INFINITY;
     try {
-      const { expires_at, scopes } = await this.#clients.gitlab.readAccessToken(credentials);
+      const { expires_at, scopes } = await this.#gitlab.readAccessToken(credentials);
       token.details = { expiresOn: expires_at?.slice(0, 10), scopes };
+      token.failure = undefined;
     } catch (error) {
       if (!(error instanceof GitLabFailure)) throw error;
+      token.failure = DENIALS.includes(error.kind) ? undefined : error;
       // Other kinds of token, such as OAuth ones, are refused here and work all the same.
-      if (DENIALS.includes(error.kind)) token.details = { isRejected: error.kind === "unauthorized" };
-      else pause = error.details.heldBack ? 0 : HOUR;
+      if (token.failure === undefined) token.details = { isRejected: error.kind === "unauthorized" };
+      else pause = error.details.heldBack ? 0 : retryAfter;
     }
-    token.askAgainAt = this.#clients.clock() + pause;
+    token.askAgainAt = this.#clock() + pause;
   }
 }
 
-function warningsAbout({ details }: AccessToken, inPlace: boolean, now: number): Warning[] {
-  const { expiresOn, scopes = [], isRejected } = details;
+export function tokenWarnings({ expiresOn, scopes = [] }: TokenDetails, inPlace: boolean, now: number): Warning[] {
   const warnings: Warning[] = [];
-  if (isRejected) {
-    const message = "GitLab rejects the access token; replace it before the runner next needs it";
-    warnings.push({ reason: "AccessTokenInvalid", message });
-  }
   if (expiresOn !== undefined && Date.parse(expiresOn) - now <= WARN_BEFORE_EXPIRY)
     warnings.push({ reason: "AccessTokenExpiring", message: `the access token expires on ${expiresOn}; replace it` });
   if (inPlace && scopes.includes("create_runner") && !scopes.includes("api") && !scopes.includes("manage_runner")) {

@@ -1,5 +1,5 @@
 import type { GitLabRunner, RetiringRunner } from "../api/record.ts";
-import type { CreatedRunner, IssuedToken, RunnerDetails } from "../gitlab/client.ts";
+import type { CreatedRunner, FoundScope, IssuedToken, RunnerDetails } from "../gitlab/client.ts";
 import type { Credentials } from "../gitlab/connection.ts";
 import type { GitLabFailure } from "../gitlab/failure.ts";
 import type { Search, SearchReply } from "../gitlab/search.ts";
@@ -11,6 +11,8 @@ type ById = { runner: GitLabRunner; credentials: Credentials };
 
 /** Each call that `plan` can ask for, with what it is given and what GitLab replies. */
 interface Calls {
+  /** Finds the id of a `group_path` or `project_path`. */
+  lookUp: [Create, FoundScope];
   search: [Search, SearchReply];
   searchBeforeCreate: [Search, SearchReply];
   /** Resets the token of a runner that the search has found, in place of a create. */
@@ -48,6 +50,7 @@ export type Event = (Moment & { type: "seen" }) | Succeeded | Failed;
 
 /** What each call is for. The calls of one task share a back-off. */
 export const TASKS = {
+  lookUp: "lookUp",
   search: "search",
   searchBeforeCreate: "create",
   takeOver: "create",

@@ -7,7 +7,7 @@ import {
   retired,
 } from "../api/record.ts";
 import { credentialsKey } from "../gitlab/connection.ts";
-import { editEffect, matches, type WantedRunner } from "../resolve/wanted.ts";
+import { editEffect, matches, type WantedRunner, withKeptId } from "../resolve/wanted.ts";
 import type { EntryInput } from "./input.ts";
 import {
   type EntryState,
@@ -17,6 +17,12 @@ import {
   knownAs,
   tokenStateOf,
 } from "./state.ts";
+
+/** The input with the id that its path was found to have. `plan`, `reduce` and the outcome are all given this one. */
+export function withLookup(input: EntryInput, { keptPath }: EntryState): EntryInput {
+  const wanted = input.wanted && withKeptId(input.wanted, keptPath);
+  return wanted === input.wanted ? input : { ...input, wanted };
+}
 
 /** The runners whose token this caller may be given. */
 export function issuedToCaller({ credentials }: EntryInput, state: EntryState): IssuedRunner[] {

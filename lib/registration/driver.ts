@@ -1,11 +1,13 @@
 import { LRUCache } from "lru-cache";
 import pTimeout from "p-timeout";
 import type { Logger } from "pino";
+import type { Identity } from "../api/parent.ts";
 import type { LeftBehind } from "../api/status.ts";
 import { atMost } from "../core/cache.ts";
 import { kubernetesTime, SECOND } from "../core/time.ts";
-import { AccessTokens } from "./access-tokens.ts";
+import type { AccessTokens } from "./access-tokens.ts";
 import type { Event } from "./calls.ts";
+import { withLookup } from "./current.ts";
 import { type Clients, execute } from "./execute.ts";
 import type { EntryInput } from "./input.ts";
 import { logCall, logEvent } from "./log.ts";
@@ -23,6 +25,7 @@ const WAIT_FOR_SIBLINGS = SECOND;
 const MOST_CALLS_PER_REQUEST = 20;
 
 export interface Dependencies extends Clients {
+  accessTokens: AccessTokens;
   log: Logger;
   onLeftBehind: () => void;
 }
@@ -36,7 +39,6 @@ interface Entry {
 /** Runs each entry's loop of plan, execute and reduce, and keeps the states between requests. */
 export class Driver {
   readonly #dependencies: Dependencies;
-  readonly #accessTokens: AccessTokens;
   readonly #objects = new LRUCache<string, Map<string, Entry>>({
     ...atMost(MOST_OBJECTS),
     memoMethod: () => new Map(),
@@ -44,16 +46,18 @@ export class Driver {
 
   constructor(dependencies: Dependencies) {
     this.#dependencies = dependencies;
-    this.#accessTokens = new AccessTokens(dependencies);
   }
 
-  /** By entry name. It also has the entries that have left the spec. */
-  entriesOf(uid: string): Map<string, Entry> {
-    return this.#objects.memo(uid);
+  /**
+   * By entry name. It also has the entries that have left the spec. The namespace counts too, since a tenant can write
+   * any uid into a Secret that the guard is shown.
+   */
+  entriesOf({ namespace, uid }: Identity): Map<string, Entry> {
+    return this.#objects.memo(`${namespace} ${uid}`);
   }
 
-  leftBehind(uid: string): LeftBehind[] {
-    return [...this.entriesOf(uid)].flatMap(([entry, { state }]) =>
+  leftBehind(parent: Identity): LeftBehind[] {
+    return [...this.entriesOf(parent)].flatMap(([entry, { state }]) =>
       [...state.leftBehind.values()].map(({ id, since }) => ({ entry, id, since: kubernetesTime(since) })),
     );
   }
@@ -61,10 +65,10 @@ export class Driver {
   /** Makes the calls that are due, for as long as a hook may take. Late work goes on, and a later request sees it. */
   async run(inputs: EntryInput[]): Promise<Outcome[]> {
     const entries = inputs.map((input) => {
-      const known = this.entriesOf(input.parent.uid);
+      const known = this.entriesOf(input.parent);
       const entry = known.get(input.entry) ?? { state: NEW_ENTRY };
       known.set(input.entry, entry);
-      return { input, entry, warnings: this.#accessTokens.warningsFor(input, entry.state) };
+      return { input, entry, warnings: this.#dependencies.accessTokens.warningsFor(input, entry.state) };
     });
     let timer: NodeJS.Timeout | undefined;
     await new Promise<unknown>((reply, fail) => {
@@ -79,7 +83,7 @@ export class Driver {
     const outcomes = entries.map(async ({ input, entry, warnings }) => {
       const accessTokenWarnings = await warnings;
       const progress = { now: this.#dependencies.clock(), isCalling: entry.work !== undefined, accessTokenWarnings };
-      return outcomeOf(input, entry.state, progress);
+      return outcomeOf(withLookup(input, entry.state), entry.state, progress);
     });
     return Promise.all(outcomes);
   }
@@ -95,9 +99,9 @@ export class Driver {
         { milliseconds, fallback: () => false },
       );
     };
-    this.#apply({ type: "seen", input, now: arrivedAt }, entry, log);
+    this.#apply({ type: "seen", input: withLookup(input, entry.state), now: arrivedAt }, entry, log);
     while (entry.work) if (!(await endsInTime(entry.work))) return;
-    if (!("call" in plan(input, entry.state, clock()))) return;
+    if (!("call" in plan(withLookup(input, entry.state), entry.state, clock()))) return;
     const done = this.#makeCalls(input, entry, log)
       .catch((error: unknown) => log.error({ err: error }, "work on an entry failed"))
       .finally(() => {
@@ -107,11 +111,12 @@ export class Driver {
     await endsInTime(entry.work);
   }
 
-  async #makeCalls(input: EntryInput, entry: Entry, log: Logger): Promise<void> {
+  async #makeCalls(requested: EntryInput, entry: Entry, log: Logger): Promise<void> {
     // Only what is due at the start, since the input may be old by the end.
     const startedAt = this.#dependencies.clock();
     const atStart = entry.state;
     for (let calls = 0; calls < MOST_CALLS_PER_REQUEST; calls += 1) {
+      const input = withLookup(requested, entry.state);
       const next = plan(input, entry.state, startedAt, atStart);
       if (!("call" in next)) return;
       logCall(next.call, log);

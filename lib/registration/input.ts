@@ -1,14 +1,17 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Identity, identityOf } from "../api/parent.ts";
 import { skipsGeneration } from "../api/previous-status.ts";
 import { type GitLabRunner, type RegistrationRecord, type RetiringRunner, refKey } from "../api/record.ts";
 import { groupBy, parseJson } from "../core/json.ts";
 import type { Credentials } from "../gitlab/connection.ts";
+import type { ResolvedEntry } from "../resolve/entry.ts";
 import { caFor, entriesOf, type RequestView } from "../resolve/request.ts";
-import type { ResolvedEntry } from "../resolve/spec.ts";
+import { matches, withKeptId } from "../resolve/wanted.ts";
 import type { Settings } from "../settings/settings.ts";
 
 /** What one request says about one entry, which may be gone from the spec. */
-export interface EntryInput extends Pick<ResolvedEntry, "intent" | "wanted" | "credentials"> {
+export interface EntryInput
+  extends Pick<ResolvedEntry, "intent" | "wanted" | "credentials" | "grant" | "classProblem"> {
   /** As the log names it. For the guard that is the Secret, with the parent's uid. */
   parent: Identity;
   entry: string;
@@ -34,6 +37,8 @@ export interface EntryInput extends Pick<ResolvedEntry, "intent" | "wanted" | "c
   configuredTokens: Set<unknown>;
   /** An access token of this object for the URL, for what only a call by id can do. */
   credentialsAt: (url: string) => Credentials | undefined;
+  /** The class's token, if any entry of this object may use it now. */
+  classCredentials?: Credentials | undefined;
   caFor: (url: string) => string | undefined;
 }
 
@@ -42,11 +47,16 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
   const { resolved, observed, previous, settings } = view;
   const { record, secret, running } = observed;
   const ca = (url: string): string | undefined => caFor(url, view, observed.ca);
-  const withCa = (one: Credentials | undefined): Credentials | undefined => one && { ...one, ca: ca(one.url) };
+  // A tenant chooses the CAs in its spec and record, so a class's token never goes by those.
+  const withCa = (one: Credentials): Credentials => (one.className ? one : { ...one, ca: ca(one.url) });
   const configuredTokens = new Set([...tokensIn(observed.config), ...resolved.entries.map(({ ownToken }) => ownToken)]);
   const recordedFor = recordedByEntry(record);
+  const usable = resolved.entries.filter((entry) => mayUseToken(entry, recordedFor(entry.name).stored));
+  const throughClass = usable.find(({ grant }) => grant);
   return entriesOf(view, inMemory).map((entry) => {
     const recorded = recordedFor(entry.name);
+    const own = usable.find((one) => one === entry);
+    const ownFirst = own ? [own, ...usable] : usable;
     const inStatus = previous.runners.get(entry.name);
     return {
       ...recorded,
@@ -54,8 +64,10 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
       settings,
       generation: resolved.parent.generation,
       intent: entry.intent,
-      wanted: entry.wanted,
-      credentials: withCa(entry.credentials),
+      wanted: entry.wanted && withKeptId(entry.wanted, recorded.stored),
+      credentials: own?.credentials && withCa(own.credentials),
+      grant: own?.grant ?? (throughClass?.grant && { ...throughClass.grant, satisfied: [] }),
+      classProblem: entry.classProblem,
       secretVersion: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${recorded.stored?.token}`,
       statusId: inStatus?.id,
       statusHash: inStatus?.hash,
@@ -63,11 +75,28 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
       lookupPending: skipsGeneration(resolved.parent, previous) || previous.pendingLookups.includes(entry.name),
       managerAvailableSince: running.available > 0 ? (running.availableSince ?? 0) : undefined,
       configuredTokens,
-      credentialsAt: (url) =>
-        withCa([entry, ...resolved.entries].find((one) => one.credentials?.url === url)?.credentials),
+      credentialsAt: (url) => {
+        const credentials = ownFirst.find((one) => one.credentials?.url === url)?.credentials;
+        return credentials && withCa(credentials);
+      },
+      classCredentials: throughClass?.credentials,
       caFor: ca,
     };
   });
+}
+
+/**
+ * A class's token is not used for an entry that the class refuses. Where only an edit is refused, the runner that the
+ * entry has is still looked after, as far as that one is granted.
+ */
+function mayUseToken({ credentials, grant, wanted }: ResolvedEntry, stored: GitLabRunner | undefined): boolean {
+  const isRefused = grant?.satisfied.length === 0 && (stored === undefined || matches(stored, wanted));
+  return credentials !== undefined && !isRefused;
+}
+
+/** A class's token that is remembered from an earlier request counts only while the class still offers it. */
+export function isStillOffered(credentials: Credentials, { classCredentials }: EntryInput): boolean {
+  return credentials.className === undefined || isDeepStrictEqual(credentials, classCredentials);
 }
 
 /** The guard sees nothing but the Secret, so it has no spec and no access token. */

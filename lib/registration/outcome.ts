@@ -1,9 +1,17 @@
 import { type GitLabRunner, isSameRunner, type RetiringRunner, refKey, retired } from "../api/record.ts";
 import type { Findings, Problem, Warning } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
+import { describeGrant } from "../resolve/grant.ts";
 import { matches } from "../resolve/wanted.ts";
 import type { Task } from "./calls.ts";
-import { currentRunner, isStatusIdDeleted, recordedRunners, runnersInMemory, statusOnlyRunner } from "./current.ts";
+import {
+  currentRunner,
+  isStatusIdDeleted,
+  recordedRunners,
+  runnersInMemory,
+  statusOnlyRunner,
+  targetOf,
+} from "./current.ts";
 import type { EntryInput } from "./input.ts";
 import { type Step, stepsOf } from "./plan.ts";
 import { deletionTime } from "./plan-delete.ts";
@@ -34,7 +42,7 @@ interface Progress {
 
 export function outcomeOf(input: EntryInput, state: EntryState, { now, isCalling, ...progress }: Progress): Outcome {
   const { entry, intent, deletion } = input;
-  const runner = currentRunner(input, state);
+  const runner = withPath(currentRunner(input, state), input);
   const steps = stepsOf(input, state, now);
   const has = (...tasks: Task[]): boolean => steps.some(({ task }) => tasks.includes(task));
   const isWaiting = steps.some(({ task, backoff, at }) => task === "create" && !backoff && at > now);
@@ -54,11 +62,17 @@ export function outcomeOf(input: EntryInput, state: EntryState, { now, isCalling
     problems: problem ? [named(problem)] : [],
     warnings: [...progress.accessTokenWarnings, ...warningsOf(steps, input, state)].map(named),
     lookupPending:
-      has("create", "confirm", "search") ||
+      has("lookUp", "create", "confirm", "search") ||
       retiring.some((old) => !recorded.has(refKey(old))) ||
       (maySearch && needsSearch(input, state)),
     wakeAt: Math.min(...steps.map(({ at }) => at)),
   };
+}
+
+/** The record keeps the path with the runner, and its id with it, for as long as that runner lasts. */
+function withPath(runner: GitLabRunner | undefined, { wanted }: EntryInput): GitLabRunner | undefined {
+  if (!runner || !wanted || !matches(runner, wanted) || runner.path === wanted.written.path) return runner;
+  return { ...runner, path: wanted.written.path, scope: wanted.scope };
 }
 
 /** While a token from memory is unconfirmed its runner may yet be used, so none from memory is retired. */
@@ -93,23 +107,31 @@ function syncProblem(steps: Step[], input: EntryInput, state: EntryState, awaits
     return { reason: "RecordMissing", message };
   }
   const token = tokenStateOf(state, runner);
+  const target = targetOf(input, runner);
+  if (input.classProblem && target && (token || !matches(runner, target))) return input.classProblem;
   if (runner && token && (token.state !== "irreparable" || token.wasRejected)) {
     const message = `GitLab rejects the token of runner ${runner.id}; if that lasts, the token is reset or the runner replaced`;
     return { reason: "RunnerTokenRejected", message };
   }
-  const isChanging = steps.some(({ task }) => task === "create" || task === "update" || task === "confirm");
+  const isChanging = steps.some(({ task }) => ["lookUp", "create", "update", "confirm"].includes(task));
   if (!isChanging || matches(runner, input.wanted)) return undefined;
   return { reason: "Registering", message: "waiting for GitLab's answer" };
 }
 
-function warningsOf(steps: Step[], { wanted }: EntryInput, { check }: EntryState): Warning[] {
-  const delays = steps.flatMap(({ call, task, backoff }): Warning[] =>
+function warningsOf(steps: Step[], input: EntryInput, { check, outsideGrant }: EntryState): Warning[] {
+  const { wanted, grant } = input;
+  const warnings = steps.flatMap(({ call, task, backoff }): Warning[] =>
     task === "delete" && "runner" in call && backoff
       ? [{ reason: "RetirementDelayed", message: `old runner ${call.runner.id}: ${backoff.problem.message}` }]
       : [],
   );
-  if (!wanted?.inPlace || check.driftRefused === undefined) return delays;
-  const message =
-    "the runner was changed in GitLab, which refuses to let that be undone; check the access token's scope and role";
-  return [...delays, { reason: "InPlaceUnavailable", message }];
+  if (grant && outsideGrant && recordedRunners(input).some((runner) => isSameRunner(runner, outsideGrant))) {
+    const message = `runner ${outsideGrant.id} is gone, lacks this entry's marker, or lies outside the grant, so the class's token leaves it alone; ${describeGrant(grant)}`;
+    warnings.push({ reason: "RunnerOutsideGrant", message });
+  } else if (wanted?.inPlace && check.driftRefused !== undefined) {
+    const message =
+      "the runner was changed in GitLab, which refuses to let that be undone; check the access token's scope and role";
+    warnings.push({ reason: "InPlaceUnavailable", message });
+  }
+  return warnings;
 }

@@ -1,11 +1,11 @@
-import { type RetiringRunner, refKey } from "../api/record.ts";
+import { type RetiringRunner, type RunnerRef, refKey } from "../api/record.ts";
 import { uniqueBy } from "../core/json.ts";
 import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
 import type { Call } from "./calls.ts";
 import { recordedRunners, runnersInMemory } from "./current.ts";
-import type { EntryInput } from "./input.ts";
+import { type EntryInput, isStillOffered } from "./input.ts";
 import { AT_ONCE } from "./schedule.ts";
-import { type EntryState, isGone, type KnownRunner, knownAs } from "./state.ts";
+import { type EntryState, isGone, type KnownRunner, knownAs, type RunnerState } from "./state.ts";
 
 /** A sync deletes only what a stored record lists as retiring. The guard deletes all that its Secret names. */
 export function runnersToDelete(input: EntryInput, state: EntryState): RetiringRunner[] {
@@ -22,8 +22,18 @@ export function nextDeleteCall(runner: RetiringRunner, input: EntryInput, state:
   const rejected = known?.state === "retiring" ? known.rejectedTokens : [];
   const token = [known?.issued?.token, runner.token].find((one) => one !== undefined && !rejected.includes(one));
   if (token !== undefined) return { kind: "deleteByToken", runner, token };
-  const credentials = input.credentialsAt(runner.url) ?? known?.credentials;
+  const credentials = credentialsToDelete(runner, known, input);
   return credentials && { kind: "deleteById", runner, credentials };
+}
+
+/** The spec's access token for the runner's URL, or else one that is remembered with the runner. */
+export function credentialsToDelete(
+  { url }: RunnerRef,
+  known: RunnerState | undefined,
+  input: EntryInput,
+): Credentials | undefined {
+  const remembered = known?.credentials;
+  return input.credentialsAt(url) ?? (remembered && isStillOffered(remembered, input) ? remembered : undefined);
 }
 
 /** A manager may use an old token until the kubelet has mounted the new one. A runner without a token had no manager. */

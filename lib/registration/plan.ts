@@ -1,5 +1,5 @@
 import { type GitLabRunner, isSameRunner } from "../api/record.ts";
-import { editEffect, matches } from "../resolve/wanted.ts";
+import { editEffect, matches, needsLookup } from "../resolve/wanted.ts";
 import { backoffOf, hasGivenUp } from "./backoff.ts";
 import { type Call, TASKS, type Task } from "./calls.ts";
 import { currentRunner, isConfirmed, issuedToCaller, needsNewRunner, statusOnlyRunner, targetOf } from "./current.ts";
@@ -82,6 +82,7 @@ function changeCall(input: EntryInput, state: EntryState, now: number, current?:
   const { credentials, statusHash, settings } = input;
   const wanted = targetOf(input, current);
   if (wanted === undefined || credentials === undefined) return undefined;
+  if (needsLookup(wanted)) return [AT_ONCE, { kind: "lookUp", wanted, credentials }];
   if (current && !needsNewRunner(wanted, current, state))
     return matches(current, wanted) ? undefined : [AT_ONCE, { kind: "update", runner: current, wanted, credentials }];
 

@@ -1,6 +1,7 @@
 import { isSameRunner } from "../api/record.ts";
 import { credentialsKey } from "../gitlab/connection.ts";
 import { DENIALS } from "../gitlab/failure.ts";
+import { writeScope } from "../gitlab/scope.ts";
 import type { Failed, Succeeded } from "./calls.ts";
 import { afterCheck } from "./reduce-check.ts";
 import { afterSearch, LOST_CREATE, withUnconfirmedCall } from "./reduce-search.ts";
@@ -9,6 +10,10 @@ import { asRetiring, withGivenUp, withIssued, withLeftBehind, withRunner } from 
 
 export function afterSuccess(state: EntryState, event: Succeeded): EntryState {
   switch (event.kind) {
+    case "lookUp": {
+      const { url, written } = event.wanted;
+      return { ...state, keptPath: { url, path: written.path, scope: writeScope({ ...written, id: event.reply.id }) } };
+    }
     case "search":
     case "searchBeforeCreate":
       return afterSearch(state, event);
@@ -50,7 +55,7 @@ export function afterRefusal(state: EntryState, event: Failed): EntryState | und
     case "update":
       return refusal === "notFound" ? withIrreparableToken(state, event) : undefined;
     case "reset":
-      return refusal === "forbidden" || refusal === "notFound" ? withIrreparableToken(state, event) : undefined;
+      return refusal === "unauthorized" || refusal === "refused" ? undefined : withIrreparableToken(state, event);
     case "readSettings":
     case "undoDrift":
       return afterCheck(state, event);

@@ -23,8 +23,17 @@ export function afterRequest(before: EntryState, moment: Moment): EntryState {
   return {
     ...withLeftBehind(state, ...reports),
     unconfirmedCalls,
+    keptPath: keptPathAfter(state, input),
     missingSince: missing && (state.missingSince ?? now),
   };
+}
+
+/** It is remembered while the spec names the path, so that it outlives the Secret too. */
+function keptPathAfter({ keptPath }: EntryState, { wanted, stored }: EntryInput): EntryState["keptPath"] {
+  if (wanted === undefined) return keptPath;
+  const { path } = wanted.written;
+  const kept = [stored, keptPath].find((one) => path !== undefined && one?.path === path);
+  return kept && { url: kept.url, path, scope: kept.scope };
 }
 
 function runnersAfter(state: EntryState, { input, now }: Moment): EntryState["runners"] {

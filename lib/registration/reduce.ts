@@ -1,3 +1,4 @@
+import { isSameRunner } from "../api/record.ts";
 import { DAY } from "../core/time.ts";
 import { backoffKey, nextBackoff } from "./backoff.ts";
 import type { Event, Failed, Succeeded } from "./calls.ts";
@@ -12,7 +13,7 @@ const RETIREMENT_TIMEOUT = DAY;
 
 /** The only writer of an entry's state. */
 export function reduce(before: EntryState, event: Event): EntryState {
-  const after = afterEvent(before, event);
+  const after = { ...afterEvent(before, event), outsideGrant: outsideGrantAfter(before, event) };
   // What a search found serves only the call that comes straight after it.
   const state = after.searchResult === before.searchResult ? { ...after, searchResult: undefined } : after;
   const unreachable = runnersToDelete(event.input, state).filter((one) => !nextDeleteCall(one, event.input, state));
@@ -25,6 +26,12 @@ function afterEvent(state: EntryState, event: Event): EntryState {
   if (event.type === "lost") return withBackoff(afterLoss(state, event), event);
   const settled = afterRefusal(state, event);
   return settled ? withoutBackoff(settled, event) : withBackoff(state, event);
+}
+
+function outsideGrantAfter({ outsideGrant }: EntryState, event: Event): EntryState["outsideGrant"] {
+  if (event.type === "seen" || !("runner" in event && "credentials" in event)) return outsideGrant;
+  if (event.type === "succeeded") return isSameRunner(event.runner, outsideGrant) ? undefined : outsideGrant;
+  return event.failure.kind === "notGranted" ? { id: event.runner.id, url: event.runner.url } : outsideGrant;
 }
 
 function withoutBackoff(state: EntryState, event: Succeeded | Failed): EntryState {

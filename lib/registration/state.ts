@@ -2,6 +2,7 @@ import { type GitLabRunner, type RunnerRef, refKey } from "../api/record.ts";
 import type { Problem } from "../core/finding.ts";
 import type { Credentials } from "../gitlab/connection.ts";
 import type { Place } from "../gitlab/search.ts";
+import type { KeptPath } from "../resolve/wanted.ts";
 
 /** What this process knows of one entry beyond the record. Only reduce.ts changes it, and a restart loses it. */
 export interface EntryState {
@@ -17,6 +18,10 @@ export interface EntryState {
   readonly searchResult?: { takeOver: RunnerRef | undefined; couldLook: boolean } | undefined;
   /** Since when status has named a runner that nothing else does. */
   readonly missingSince?: number | undefined;
+  /** The id that the spec's path has: as looked up, or as the record last showed it. */
+  readonly keptPath?: KeptPath | undefined;
+  /** The runner on which a class's token was last refused. */
+  readonly outsideGrant?: RunnerRef | undefined;
   readonly check: CheckState;
   /** By `backoffKey`. */
   readonly backoffs: ReadonlyMap<string, Backoff>;

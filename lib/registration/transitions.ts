@@ -2,6 +2,7 @@
 import { type GitLabRunner, type RetiringRunner, type RunnerRef, refKey } from "../api/record.ts";
 import { credentialsKey } from "../gitlab/connection.ts";
 import type { Authorized, Moment } from "./calls.ts";
+import { credentialsToDelete } from "./plan-delete.ts";
 import { type EntryState, knownAs, type LeftBehindRunner, type Retiring, type RunnerState } from "./state.ts";
 
 export function withRunner(state: EntryState, { id, url }: RunnerRef, next: RunnerState): EntryState {
@@ -41,7 +42,7 @@ export function withGivenUp(state: EntryState, given: RetiringRunner[], moment: 
   const reports = given.flatMap(({ id, url, ...recorded }) => {
     const known = asRetiring(knownAs(state, { id, url }));
     const { token = known.rejectedTokens[0], expiresAt } = known.issued ?? recorded;
-    const credentials = moment.input.credentialsAt(url) ?? known.credentials;
+    const credentials = credentialsToDelete({ id, url }, known, moment.input);
     const hasExpired = expiresAt !== undefined && Date.parse(expiresAt) <= moment.now;
     const fault = token === undefined ? "is unknown" : hasExpired ? "has expired" : undefined;
     const cause = outage ?? (fault && `its token ${fault} and it cannot be deleted by id`);

@@ -19,9 +19,9 @@ import { writeToml } from "../core/toml.ts";
 import type { Child } from "../protocol/objects.ts";
 import type { Outcome } from "../registration/outcome.ts";
 import { joinCertificates } from "../resolve/credentials.ts";
+import type { ResolvedEntry } from "../resolve/entry.ts";
 import type { Observed } from "../resolve/observed.ts";
 import type { RequestView } from "../resolve/request.ts";
-import type { ResolvedEntry } from "../resolve/spec.ts";
 import { matches } from "../resolve/wanted.ts";
 import { nextRecord } from "./next-record.ts";
 

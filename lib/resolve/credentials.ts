@@ -19,10 +19,13 @@ const readBundle = memoize((text: string) => ({ pem: parseBundle(text) }));
 
 /** The Secrets and ConfigMaps that came with a request. A key is decoded once, however many entries name it. */
 export class Sources {
+  /** Where they must be, for messages. */
+  readonly place: string;
   readonly #related: ObservedObject[];
   readonly #texts = new Map<string, string>();
 
-  constructor(related: ObservedObject[]) {
+  constructor(related: ObservedObject[], place = "this namespace") {
+    this.place = place;
     this.#related = related;
   }
 
@@ -39,11 +42,12 @@ export class Sources {
 
 /** Reads credentials out of the objects that came with a request, and reports those that are not there. */
 export class CredentialReader {
-  readonly #sources: Sources;
+  readonly #sourcesFor: (path: Path) => Sources;
   readonly #findings: Findings;
 
-  constructor(sources: Sources, findings: Findings) {
-    this.#sources = sources;
+  /** `sourcesFor` gives the objects that a reference at this path may reach, which depends on who wrote it. */
+  constructor(sourcesFor: (path: Path) => Sources, findings: Findings) {
+    this.#sourcesFor = sourcesFor;
     this.#findings = findings;
   }
 
@@ -55,7 +59,7 @@ export class CredentialReader {
 
   #find({ value, secret_key_ref: reference }: TokenSource, path: Path): string | undefined {
     if (reference === undefined) return value?.trim() || this.#invalid(path, "is blank");
-    const { text, lack } = this.#read("Secret", reference.name, reference.key || "token");
+    const { text, lack } = this.#read(path, "Secret", reference.name, reference.key || "token");
     if (text !== undefined) return text;
     if (reference.optional) this.#findings.warnings.push({ reason: "CredentialAbsent", path, message: lack });
     else this.#findings.problems.push({ reason: "CredentialMissing", path, message: lack });
@@ -80,7 +84,7 @@ export class CredentialReader {
     const reference = secretKeyRef ?? configMapKeyRef;
     const kind = secretKeyRef ? "Secret" : "ConfigMap";
     const { text, lack } = reference
-      ? this.#read(kind, reference.name, reference.key || "ca.crt")
+      ? this.#read(path, kind, reference.name, reference.key || "ca.crt")
       : { text: value, lack: "" };
     if (lack !== "") this.#findings.problems.push({ reason: "CredentialMissing", path, message: lack });
     if (!text) return undefined;
@@ -92,12 +96,13 @@ export class CredentialReader {
     );
   }
 
-  #read(kind: string, name: string, key: string): { text?: string; lack: string } {
-    const text = this.#sources.text(kind, name, key);
+  #read(path: Path, kind: string, name: string, key: string): { text?: string; lack: string } {
+    const sources = this.#sourcesFor(path);
+    const text = sources.text(kind, name, key);
     if (text) return { text, lack: "" };
     const named = `${kind} ${JSON.stringify(name)}`;
     if (text === undefined)
-      return { lack: `${named} is not in this namespace; create it with the key ${JSON.stringify(key)}` };
+      return { lack: `${named} is not in ${sources.place}; create it with the key ${JSON.stringify(key)}` };
     return { lack: `${named} has nothing under the key ${JSON.stringify(key)}; fill it in or name another key` };
   }
 

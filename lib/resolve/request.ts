@@ -3,9 +3,11 @@ import { memoize } from "../core/cache.ts";
 import type { CompositeRequest } from "../protocol/messages.ts";
 import { inNamespace } from "../protocol/objects.ts";
 import type { Settings } from "../settings/settings.ts";
+import { findClass } from "./class.ts";
+import type { ResolvedEntry } from "./entry.ts";
 import { type Observed, observe } from "./observed.ts";
 import { referencesOf } from "./references.ts";
-import { type ResolvedEntry, type ResolvedSpec, resolveSpec } from "./spec.ts";
+import { type ResolvedSpec, resolveSpec } from "./spec.ts";
 
 /** What a request asks for, and what it shows to be there. */
 export interface RequestView {
@@ -23,7 +25,8 @@ export function resolve(request: CompositeRequest, settings: Settings): RequestV
   const referenced = inNamespace(request.related, object.metadata.namespace).filter(
     ({ kind, metadata }) => (kind === "Secret" || kind === "ConfigMap") && references[kind].includes(metadata.name),
   );
-  const resolved = resolveOnce({ object, referenced, settings });
+  const classInput = findClass(object.spec, request.related, settings);
+  const resolved = resolveOnce({ object, referenced, classInput, settings });
   const { parent } = resolved;
   return { resolved, observed: observe(parent, request), previous: readPreviousStatus(parent, status), settings };
 }

@@ -1,36 +1,21 @@
 import type { Parent, ParentObject } from "../api/parent.ts";
-import {
-  authenticationSpec,
-  connectionSpec,
-  type Entry,
-  parsePart,
-  type RunnerSet,
-  readRunnerSet,
-} from "../api/runner-set.ts";
-import { DEFAULT_GITLAB_URL, type ManagerSpec } from "../api/spec.ts";
+import { connectionSpec, parsePart, type RunnerSet, readRunnerSet } from "../api/runner-set.ts";
+import { DEFAULT_GITLAB_URL } from "../api/spec.ts";
 import { checkManager } from "../children/check-manager.ts";
-import { entryTable, globalTable } from "../config/tables.ts";
-import type { Findings, Problem } from "../core/finding.ts";
-import type { Table } from "../core/json.ts";
+import { globalTable } from "../config/tables.ts";
+import type { Finding, Findings, Problem } from "../core/finding.ts";
+import { isTable, type Path } from "../core/json.ts";
 import { reportInto } from "../core/report.ts";
 import { gitLabUrl } from "../core/url.ts";
-import type { Credentials, Instance } from "../gitlab/connection.ts";
+import type { Instance } from "../gitlab/connection.ts";
 import type { ObservedObject } from "../protocol/objects.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
-import { checkEntry, checkSessionServer } from "./check-entry.ts";
+import { refusedFields } from "./allowed-fields.ts";
+import { checkSessionServer } from "./check-entry.ts";
+import { type ClassInput, classFor, classNameOf } from "./class.ts";
 import { CredentialReader, Sources } from "./credentials.ts";
-import { checkWanted, type WantedRunner, wantedRunner } from "./wanted.ts";
-
-/**
- * What is to become of an entry. A `blocked` one cannot be rendered, so its stored table is kept and its runner is
- * looked after, but not changed. A `removed` one is no longer in the spec.
- */
-export type ResolvedEntry = {
-  name: string;
-  ownToken?: string | undefined;
-  wanted?: WantedRunner | undefined;
-  credentials?: Credentials | undefined;
-} & ({ intent: "managed" | "ownToken"; table: Table } | { intent: "blocked" | "removed" });
+import { isUrlUnset, withDefaults } from "./defaults.ts";
+import { type EntryContext, type ResolvedEntry, resolveEntry } from "./entry.ts";
 
 export interface SpecInstance extends Instance {
   /** The spec names a CA that cannot be had, so the stored one serves meanwhile. */
@@ -42,42 +27,58 @@ export interface ResolvedSpec extends Findings {
   parent: Parent;
   instance: SpecInstance | undefined;
   /** Undefined when what the entries share is at fault; everything stored is then kept. */
-  manager: { spec: ManagerSpec; globals: Table } | undefined;
+  manager: EntryContext["manager"];
   entries: ResolvedEntry[];
-}
-
-interface EntryContext extends Pick<ResolvedSpec, "parent" | "instance" | "manager"> {
-  sources: Sources;
-  settings: Settings;
 }
 
 interface SpecInput {
   object: ParentObject;
   /** The Secrets and ConfigMaps that the spec names. */
   referenced: ObservedObject[];
+  classInput: ClassInput | undefined;
   settings: Settings;
 }
 
-export function resolveSpec({ object, referenced, settings }: SpecInput): ResolvedSpec {
-  const set = readRunnerSet(object);
+export function resolveSpec({ object, referenced, classInput, settings }: SpecInput): ResolvedSpec {
+  const named = { name: classNameOf(object.spec), namespace: object.metadata.namespace };
+  const { runnerClass, problems: classProblems } = classFor(named, classInput, settings);
+  const { originOf, ...merged } = withDefaults(object, runnerClass);
+  const refused = refusedFields(object, runnerClass);
+  const set = readRunnerSet({ ...object, spec: merged.spec });
   const { parent } = set;
-  const sources = new Sources(referenced);
+  const ownSources = new Sources(referenced);
+  const sourcesFor = (path: Path): Sources =>
+    runnerClass && originOf(path).inClass ? runnerClass.sources : ownSources;
+
   const findings: Findings = { problems: [...set.manager.problems], warnings: [...set.warnings] };
-  const instance = instanceOf(set, sources, settings, findings);
+  // The class that cannot be had may have the URL, so gitlab.com must not be assumed.
+  const lacksUrl = classProblems.length > 0 && isTable(object.spec) && isUrlUnset(object.spec.gitlab_instance_url);
+  const instance = lacksUrl ? undefined : instanceOf(set, { sourcesFor, settings }, findings);
   const spec = set.manager.value;
   if (spec) checkManager(parent, spec, reportInto(findings, ["spec"]));
   const manager = spec && { spec, globals: globalTable(spec, findings) };
   if (manager) checkSessionServer(manager.globals, settings, findings);
-  const isSound = findings.problems.length === 0;
+  const beforeMerge = [...classProblems, ...merged.problems, ...refused.shared];
+  const isSound = findings.problems.length + beforeMerge.length === 0;
 
-  const entries = set.entries.map((entry) => {
+  const context = { parent, instance, manager, runnerClass, originOf, sourcesFor, settings };
+  const entries = set.entries.map((entry, index): ResolvedEntry => {
     const own: Findings = { problems: [...entry.problems], warnings: [] };
-    const resolvedEntry = resolveEntry(entry, { parent, instance, manager, sources, settings }, own);
+    const resolvedEntry = resolveEntry(entry, context, own);
     findings.problems.push(...own.problems);
     findings.warnings.push(...own.warnings);
-    return resolvedEntry;
+    return refused.byEntry[index]?.length ? { ...resolvedEntry, intent: "blocked" } : resolvedEntry;
   });
-  const resolved = { parent, instance, entries, manager, ...findings };
+
+  const located = <One extends Finding<string>>(one: One): One => {
+    const { path, inClass } = originOf(one.path ?? []);
+    return { ...one, ...(one.path && { path }), ...(inClass && { inClass }) };
+  };
+  // Without its class an object is only half a spec, and what else is said of it may be wrong.
+  const afterMerge = classProblems.length > 0 ? { problems: [], warnings: [] } : findings;
+  const problems = [...beforeMerge, ...refused.byEntry.flat(), ...afterMerge.problems.map(located)];
+  const warnings = [...merged.warnings, ...afterMerge.warnings.map(located)];
+  const resolved = { parent, instance, entries, manager, problems, warnings };
   return isSound ? resolved : blockedSpec(resolved, []);
 }
 
@@ -89,8 +90,7 @@ export function blockedSpec(resolved: ResolvedSpec, problems: Problem[]): Resolv
 
 function instanceOf(
   set: RunnerSet,
-  sources: Sources,
-  settings: Settings,
+  { sourcesFor, settings }: Pick<EntryContext, "sourcesFor" | "settings">,
   findings: Findings,
 ): SpecInstance | undefined {
   const spec = set.manager.value ?? connectionSpec.safeParse(set.manager.raw).data;
@@ -104,36 +104,9 @@ function instanceOf(
     findings.problems.push({ reason: "GitLabUrlNotAllowed", path, message });
   }
   const problemsBefore = findings.problems.length;
-  const ca = new CredentialReader(sources, findings).certificates(spec.caCertificate ?? {}, ["spec", "caCertificate"]);
+  const ca = new CredentialReader(sourcesFor, findings).certificates(spec.caCertificate ?? {}, [
+    "spec",
+    "caCertificate",
+  ]);
   return isAllowed ? { url, ca, lacksCa: findings.problems.length > problemsBefore } : undefined;
-}
-
-function resolveEntry({ name, path, raw, value }: Entry, context: EntryContext, findings: Findings): ResolvedEntry {
-  const { parent, instance, sources } = context;
-  const authentication = (value ?? authenticationSpec.safeParse(raw).data)?.authentication;
-  const authenticationPath = [...path, "authentication"];
-  const options = authentication?.create_options;
-  const inPlace = authentication?.update_strategy === "InPlace";
-  const wanted = options && instance && wantedRunner(parent, name, { url: instance.url, options, inPlace });
-  if (wanted) checkWanted(wanted, reportInto(findings, [...authenticationPath, "create_options"]));
-  if (inPlace && !options) {
-    reportInto(findings, authenticationPath).ignored(["update_strategy"], "counts only with create_options");
-  }
-
-  const reader = new CredentialReader(sources, findings);
-  const ownToken = authentication?.token && reader.runnerToken(authentication.token, [...authenticationPath, "token"]);
-  if (value) checkEntry(value, path, context, findings);
-  const readCredential = reader.text.bind(reader);
-  const place = { parent, name, path, url: instance?.url ?? "", hasCa: instance?.ca !== undefined, readCredential };
-  const table = value && entryTable(value, place, findings);
-  const isRenderable = findings.problems.length === 0 && (wanted ?? ownToken) !== undefined;
-
-  // Read last: a registered runner needs no access token, so the lack of one holds up no other edit.
-  const accessToken =
-    authentication?.access_token && reader.token(authentication.access_token, [...authenticationPath, "access_token"]);
-  const credentials =
-    instance && accessToken !== undefined ? { url: instance.url, ca: instance.ca, accessToken } : undefined;
-  const entry = { name, ownToken, wanted, credentials };
-  if (!table || !isRenderable) return { ...entry, intent: "blocked" };
-  return { ...entry, table, intent: wanted ? "managed" : "ownToken" };
 }

@@ -5,7 +5,8 @@ import type { Parent } from "../api/parent.ts";
 import type { GitLabRunner } from "../api/record.ts";
 import { goJson, type Table } from "../core/json.ts";
 import type { Report } from "../core/report.ts";
-import { type RunnerDetails, scopeOf } from "../gitlab/client.ts";
+import type { RunnerDetails } from "../gitlab/client.ts";
+import { readScope, type Scope, scopeIn, writeScope } from "../gitlab/scope.ts";
 
 const LONGEST_TEXT = 1024;
 const LONGEST_TAG = 255;
@@ -14,11 +15,13 @@ const HASHED_FIELDS = [
   ...["tag_list", "access_level", "maximum_timeout", "maintenance_note"],
 ];
 
-/** The runner that a managed entry asks for. */
+/** The runner that a managed entry asks for. With a path, its hash, scope and note are final only once it has the id. */
 export interface WantedRunner {
   url: string;
   hash: string;
   scope: string;
+  /** The scope as the spec names it. */
+  written: Scope;
   description: string;
   /** The user's note with our marker as its last line. */
   note: string;
@@ -47,7 +50,28 @@ export function wantedRunner(
   const hash = registrationHash(options);
   const fallback = [parent.namespace, parent.name, ...(parent.kind === "Runner" ? [] : [entry])].join("/");
   const note = [options.maintenance_note, writeMarker(parent.uid, entry, hash)].filter(Boolean).join("\n");
-  return { url, hash, scope: scopeOf(options), description: options.description || fallback, note, options, inPlace };
+  const written = scopeIn(options);
+  const description = options.description || fallback;
+  return { url, hash, scope: writeScope(written), written, description, note, options, inPlace };
+}
+
+/** The id that a path was found to have, as the record keeps it with the runner. */
+export type KeptPath = Pick<GitLabRunner, "url" | "path" | "scope">;
+
+export function needsLookup({ options }: WantedRunner): boolean {
+  return scopeIn(options).path !== undefined;
+}
+
+/** The same runner as a spec with the id in place of the path would ask for, if `kept` has that id. */
+export function withKeptId(wanted: WantedRunner, kept: KeptPath | undefined): WantedRunner {
+  const { type, path } = wanted.written;
+  if (!needsLookup(wanted) || kept?.url !== wanted.url || kept.path !== path) return wanted;
+  const found = readScope(kept.scope ?? "");
+  if (found?.type !== type || found.id === undefined) return wanted;
+  const options = { ...wanted.options, [`${type}_path`]: undefined, [`${type}_id`]: found.id };
+  const hash = registrationHash(options);
+  // The marker ends in the hash.
+  return { ...wanted, options, hash, scope: writeScope(found), note: wanted.note.slice(0, -hash.length) + hash };
 }
 
 /** Only what GitLab would word confusingly or not notice; the rest is for GitLab to judge. */
@@ -78,8 +102,9 @@ export function editEffect(runner: GitLabRunner | undefined, wanted: WantedRunne
   if (wanted === undefined) return runner === undefined ? "none" : "delete";
   if (runner === undefined) return "create";
   if (runner.url !== wanted.url) return "replace";
-  if (runner.hash === wanted.hash) return "none";
-  return wanted.inPlace && runner.scope === wanted.scope ? "update" : "replace";
+  const { hash, scope } = withKeptId(wanted, runner);
+  if (runner.hash === hash) return "none";
+  return wanted.inPlace && runner.scope === scope ? "update" : "replace";
 }
 
 export function matches(runner: GitLabRunner | undefined, wanted: WantedRunner | undefined): boolean {
@@ -115,7 +140,7 @@ export function hasDrifted(actual: RunnerDetails & Table, wanted: WantedRunner):
 }
 
 /** As GitLab reads a tag list: split on commas, trimmed, and as a set. */
-function tagsIn(list: unknown[]): string[] {
+export function tagsIn(list: unknown[]): string[] {
   const tags = list.flatMap((item) => String(item).split(",")).map((tag) => tag.trim());
   return [...new Set(tags.filter(Boolean))].sort();
 }

@@ -59,6 +59,7 @@ const configFile = z
       .partial(),
     allowedGitLabURLs: z.array(gitLabUrl),
     buildNamespaces: z.array(z.object({ name: namespacePattern, from: z.array(namespacePattern).min(1) })),
+    classNamespace: z.string().regex(DNS_LABEL, "must be a namespace name"),
     defaultRunnerImage: z.string().min(1),
   })
   .partial();

@@ -7,6 +7,7 @@ export interface Flags {
   retireAfter?: number;
   allowedGitlabUrls?: string[];
   allowedBuildNamespaces?: string[];
+  classNamespace?: string;
   host?: string;
   port?: number;
   tlsCertDir?: string;
@@ -39,6 +40,7 @@ export function resolveSettings(flags: Flags, file: ConfigFile): Settings {
     readyThreshold: runner?.conditionThresholds?.[0]?.duration ?? DEFAULT_SETTINGS.readyThreshold,
     defaultRunnerImage: file.defaultRunnerImage ?? DEFAULT_SETTINGS.defaultRunnerImage,
     buildNamespaces: fromAnywhere ?? file.buildNamespaces ?? DEFAULT_SETTINGS.buildNamespaces,
+    classNamespace: flags.classNamespace ?? file.classNamespace ?? DEFAULT_SETTINGS.classNamespace,
     allowedGitLabUrls: flags.allowedGitlabUrls ?? file.allowedGitLabURLs,
     metricsNamespaces: networkPolicy && (networkPolicy.additionalNamespaceSelectors ?? []),
     notReadyTolerationSeconds: file.nodeToleration?.defaultNotReadyTolerationSeconds,

@@ -1,7 +1,7 @@
 import type { LabelSelector } from "../api/pod/scheduling.ts";
 import { MINUTE } from "../core/time.ts";
 
-/** `*` in either place stands for any namespace. */
+/** `*` in either place stands for any namespace, except that it never opens the class namespace. */
 export interface BuildNamespace {
   name: string;
   /** The namespaces whose Runners may run jobs there. */
@@ -18,6 +18,8 @@ export interface Settings {
   readyThreshold: number;
   defaultRunnerImage: string;
   buildNamespaces: BuildNamespace[];
+  /** Where the Secrets and ConfigMaps of RunnerClasses are. */
+  classNamespace: string;
   /** Any URL when left out. */
   allowedGitLabUrls?: string[];
   /** The namespaces that may reach a manager's port. No NetworkPolicy is made when left out. */
@@ -33,13 +35,16 @@ export const DEFAULT_SETTINGS: Settings = {
   readyThreshold: 0,
   defaultRunnerImage: "gitlab/gitlab-runner:alpine-v19.3.0",
   buildNamespaces: [],
+  classNamespace: "gitlab-runner-hooks",
 };
 
 export function mayBuildIn(settings: Settings, namespace: string, home: string): boolean {
-  const covers = (pattern: string, name: string): boolean => pattern === "*" || pattern === name;
+  // A manager may read the Secrets of every namespace where it runs jobs.
+  const opens = (name: string): boolean =>
+    name === namespace || (name === "*" && namespace !== settings.classNamespace);
   return (
     namespace === home ||
-    settings.buildNamespaces.some(({ name, from }) => covers(name, namespace) && from.some((one) => covers(one, home)))
+    settings.buildNamespaces.some(({ name, from }) => opens(name) && (from.includes("*") || from.includes(home)))
   );
 }
 

@@ -14,6 +14,8 @@ export interface ConditionsInput {
   threshold: number;
   /** The time for a condition that changes. */
   now: number;
+  /** Ready's message while it is True. */
+  whenReady: string;
 }
 
 /** Joins problems into one reason and message. Those that the user must fix come first. */
@@ -27,15 +29,21 @@ export function summarize(problems: Problem[]): Problem | undefined {
 }
 
 /** Ready always exists. Reconciling and Stalled exclude each other and appear only while true. */
-export function conditionsOf({ problems, previous, generation, threshold, now }: ConditionsInput): Condition[] {
+export function conditionsOf({
+  problems,
+  previous,
+  generation,
+  threshold,
+  now,
+  whenReady,
+}: ConditionsInput): Condition[] {
   const condition = (type: string, status: Condition["status"], reason: string, message: string): Condition => {
     const unchanged = previous.find((old) => old.type === type && old.status === status);
     const lastTransitionTime = unchanged?.lastTransitionTime ?? kubernetesTime(now);
     return { type, status, reason, message, lastTransitionTime, observedGeneration: generation };
   };
   const problem = summarize(problems);
-  if (problem === undefined)
-    return [condition("Ready", "True", "Reconciled", "the manager runs with the current configuration")];
+  if (problem === undefined) return [condition("Ready", "True", "Reconciled", whenReady)];
 
   const { reason, message } = problem;
   const kind = FAILURE_REASONS[reason];

@@ -2,7 +2,7 @@ import { managerLabels } from "../api/names.ts";
 import type { Parent } from "../api/parent.ts";
 import type { PreviousStatus, RunnerInStatus } from "../api/previous-status.ts";
 import type { CommonStatus, LeftBehind, Status } from "../api/status.ts";
-import { describeFinding, type Findings, type Warning } from "../core/finding.ts";
+import { describeFinding, type Findings, type Problem, type Warning } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
 import type { FailureReason } from "../core/reasons.ts";
 import { DAY, kubernetesTime } from "../core/time.ts";
@@ -48,13 +48,8 @@ export function deriveStatus(report: Report): Status {
         (left.id ?? 0) - (right.id ?? 0),
     )
     .slice(-MOST_WARNINGS);
-  const warnings = uniqueBy([...leftBehind.map(leftBehindWarning), ...report.warnings], describeFinding)
-    .slice(0, MOST_WARNINGS)
-    .map((warning) => ({
-      reason: warning.reason,
-      message: describeFinding(warning).slice(0, LONGEST_WARNING).toWellFormed(),
-    }));
-  const error = summarize(problems.filter(({ reason }) => !NO_ERROR.includes(reason)))?.message;
+  const warnings = warningsInStatus([...leftBehind.map(leftBehindWarning), ...report.warnings]);
+  const error = errorOf(problems);
   return {
     ...runnerFields(parent, report.runners),
     ready: problems.length === 0,
@@ -66,6 +61,7 @@ export function deriveStatus(report: Report): Status {
       threshold,
       // The first requests all come without a status, and they should agree.
       now: earlier.length === 0 ? (parent.createdAt ?? now) : now,
+      whenReady: "the manager runs with the current configuration",
     }),
     ...(warnings.length > 0 && { warnings }),
     ...(leftBehind.length > 0 && { left_behind: leftBehind }),
@@ -76,6 +72,19 @@ export function deriveStatus(report: Report): Status {
       .join(),
     observed_generation: parent.generation,
   };
+}
+
+export function warningsInStatus(warnings: Warning[]): { reason: string; message: string }[] {
+  return uniqueBy(warnings, describeFinding)
+    .slice(0, MOST_WARNINGS)
+    .map((warning) => ({
+      reason: warning.reason,
+      message: describeFinding(warning).slice(0, LONGEST_WARNING).toWellFormed(),
+    }));
+}
+
+export function errorOf(problems: Problem[]): string | undefined {
+  return summarize(problems.filter(({ reason }) => !NO_ERROR.includes(reason)))?.message;
 }
 
 function leftBehindWarning({ entry, id }: LeftBehind): Warning {

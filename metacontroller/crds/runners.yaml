@@ -53,9 +53,11 @@ spec:
               type: object
             spec:
               type: object
+              description: What is wanted.
               properties:
                 authentication:
                   type: object
+                  description: "Which runner in GitLab this is: one you made, or one to create."
                   properties:
                     token:
                       description: Token (`glrt-…`) of a runner that you made in GitLab. GitLab is then never called.
@@ -84,7 +86,7 @@ spec:
                         - rule: (has(self.value) && self.value != '') != has(self.secret_key_ref)
                           message: give exactly one of value and secret_key_ref
                     access_token:
-                      description: An access token with which the service creates and deletes the runner.
+                      description: An access token with which the service creates and deletes the runner; the class's when left out.
                       type: object
                       properties:
                         value:
@@ -110,7 +112,7 @@ spec:
                         - rule: (has(self.value) && self.value != '') != has(self.secret_key_ref)
                           message: give exactly one of value and secret_key_ref
                     create_options:
-                      description: The runner to create with `access_token`.
+                      description: The runner to create with the access token.
                       type: object
                       properties:
                         runner_type:
@@ -123,9 +125,19 @@ spec:
                         group_id:
                           description: Numeric id of the group, for `group_type`.
                           type: integer
+                        group_path:
+                          description: The group's full path, in place of `group_id`. Its id is looked up once and kept.
+                          type: string
+                          maxLength: 1024
+                          pattern: ^(\d+\/\.?\w|\d+[.-]|\d*[A-Za-z_])[\w.-]*(\/\.?\w[\w.-]*)*$
                         project_id:
                           description: Numeric id of the project, for `project_type`.
                           type: integer
+                        project_path:
+                          description: The project's full path, in place of `project_id`. Its id is looked up once and kept.
+                          type: string
+                          maxLength: 1024
+                          pattern: ^(\d+\/\.?\w|\d+[.-]|\d*[A-Za-z_])[\w.-]*(\/\.?\w[\w.-]*)*$
                         description:
                           description: Shown in GitLab's runner list; `<namespace>/<name>[/<entry>]` when left out.
                           type: string
@@ -152,13 +164,13 @@ spec:
                         maintenance_note:
                           description: A note for administrators. The service adds a last line that marks the runner as its own.
                           type: string
-                      required:
-                        - runner_type
                       x-kubernetes-validations:
-                        - rule: self.runner_type != 'group_type' || has(self.group_id)
-                          message: runner_type group_type needs group_id
-                        - rule: self.runner_type != 'project_type' || has(self.project_id)
-                          message: runner_type project_type needs project_id
+                        - rule: "!has(self.group_path) || !has(self.runner_type) || self.runner_type == 'group_type'"
+                          message: group_path needs runner_type group_type
+                        - rule: "!has(self.project_path) || !has(self.runner_type) || self.runner_type == 'project_type'"
+                          message: project_path needs runner_type project_type
+                        - rule: "!((has(self.group_path) || has(self.project_path)) && (has(self.group_id) || has(self.project_id)))"
+                          message: give a path or an id, not both
                     update_strategy:
                       description: What an edit of `create_options` does. `Recreate`, the default, replaces the runner. `InPlace` keeps its id and project assignments and undoes changes made in GitLab; a new scope or URL still replaces it.
                       type: string
@@ -166,11 +178,8 @@ spec:
                         - Recreate
                         - InPlace
                   x-kubernetes-validations:
-                    - rule: has(self.token) != has(self.create_options)
-                      message: give either token, or access_token with create_options
-                    - rule: has(self.access_token) == has(self.create_options)
-                      message: access_token and create_options go together
-                  description: "Which runner in GitLab this is: one you made, or one to create."
+                    - rule: "!(has(self.token) && has(self.create_options))"
+                      message: give either token, or access_token with create_options, not both
                 executor_config:
                   description: "How job pods are made: the `[runners.kubernetes]` table."
                   type: object
@@ -1859,11 +1868,6 @@ spec:
                         path_style:
                           description: Put the bucket in the path, not the host name; detected when left out.
                           type: boolean
-                      required:
-                        - bucket_name
-                      x-kubernetes-validations:
-                        - rule: has(self.access_key) == has(self.secret_key)
-                          message: access_key and secret_key go together; leave both out to use workload identity
                     gcs:
                       description: Google Cloud Storage.
                       type: object
@@ -1930,11 +1934,6 @@ spec:
                         universe_domain:
                           description: The Google Cloud universe, where it is not `googleapis.com`.
                           type: string
-                      required:
-                        - bucket_name
-                      x-kubernetes-validations:
-                        - rule: has(self.access_id) == has(self.private_key)
-                          message: access_id and private_key go together; leave both out to use workload identity
                     azure:
                       description: Azure Blob Storage.
                       type: object
@@ -1976,18 +1975,6 @@ spec:
                         storage_domain:
                           description: The blob endpoint's domain, outside Azure's public cloud.
                           type: string
-                      required:
-                        - account_name
-                        - container_name
-                  required:
-                    - type
-                  x-kubernetes-validations:
-                    - rule: self.type != 's3' || has(self.s3)
-                      message: a cache of type s3 needs the s3 section
-                    - rule: self.type != 'gcs' || has(self.gcs)
-                      message: a cache of type gcs needs the gcs section
-                    - rule: self.type != 'azure' || has(self.azure)
-                      message: a cache of type azure needs the azure section
                 feature_flags:
                   description: gitlab-runner feature flags that jobs cannot override.
                   type: object
@@ -2029,6 +2016,11 @@ spec:
                 extra_config:
                   description: TOML merged into this runner's table, for keys that have no field. Fields win.
                   type: string
+                class_name:
+                  description: A RunnerClass that supplies defaults, and may supply the URL and access token.
+                  type: string
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 gitlab_instance_url:
                   default: https://gitlab.com/
                   description: GitLab's address, with its sub-path if any.
@@ -3524,11 +3516,40 @@ spec:
                 runner_priority_class_name:
                   description: The manager's PriorityClass. A preempted manager loses its jobs, so aim high.
                   type: string
-              required:
-                - authentication
-              description: What is wanted.
+              x-kubernetes-validations:
+                - rule: has(self.class_name) || (has(self.authentication))
+                  message: authentication is required
+                - rule: has(self.class_name) || !has(self.authentication) || (has(self.authentication.token) || has(self.authentication.create_options))
+                  message: "authentication: give either token, or access_token with create_options"
+                - rule: has(self.class_name) || !has(self.authentication) || (has(self.authentication.access_token) == has(self.authentication.create_options))
+                  message: "authentication: access_token and create_options go together, unless a class has the access token"
+                - rule: has(self.class_name) || !has(self.authentication) || !has(self.authentication.create_options) || (has(self.authentication.create_options.runner_type))
+                  message: "authentication.create_options: runner_type is required"
+                - rule: has(self.class_name) || !has(self.authentication) || !has(self.authentication.create_options) || (!has(self.authentication.create_options.runner_type) || self.authentication.create_options.runner_type != 'group_type' || has(self.authentication.create_options.group_id) || has(self.authentication.create_options.group_path))
+                  message: "authentication.create_options: runner_type group_type needs group_id or group_path"
+                - rule: has(self.class_name) || !has(self.authentication) || !has(self.authentication.create_options) || (!has(self.authentication.create_options.runner_type) || self.authentication.create_options.runner_type != 'project_type' || has(self.authentication.create_options.project_id) || has(self.authentication.create_options.project_path))
+                  message: "authentication.create_options: runner_type project_type needs project_id or project_path"
+                - rule: has(self.class_name) || !has(self.cache) || (has(self.cache.type))
+                  message: "cache: type is required"
+                - rule: has(self.class_name) || !has(self.cache) || (!has(self.cache.type) || self.cache.type != 's3' || has(self.cache.s3))
+                  message: "cache: a cache of type s3 needs the s3 section"
+                - rule: has(self.class_name) || !has(self.cache) || (!has(self.cache.type) || self.cache.type != 'gcs' || has(self.cache.gcs))
+                  message: "cache: a cache of type gcs needs the gcs section"
+                - rule: has(self.class_name) || !has(self.cache) || (!has(self.cache.type) || self.cache.type != 'azure' || has(self.cache.azure))
+                  message: "cache: a cache of type azure needs the azure section"
+                - rule: has(self.class_name) || !has(self.cache) || !has(self.cache.s3) || (has(self.cache.s3.bucket_name))
+                  message: "cache.s3: bucket_name is required"
+                - rule: has(self.class_name) || !has(self.cache) || !has(self.cache.s3) || (has(self.cache.s3.access_key) == has(self.cache.s3.secret_key))
+                  message: "cache.s3: access_key and secret_key go together; leave both out to use workload identity"
+                - rule: has(self.class_name) || !has(self.cache) || !has(self.cache.gcs) || (has(self.cache.gcs.bucket_name))
+                  message: "cache.gcs: bucket_name is required"
+                - rule: has(self.class_name) || !has(self.cache) || !has(self.cache.gcs) || (has(self.cache.gcs.access_id) == has(self.cache.gcs.private_key))
+                  message: "cache.gcs: access_id and private_key go together; leave both out to use workload identity"
+                - rule: has(self.class_name) || !has(self.cache) || !has(self.cache.azure) || (has(self.cache.azure.account_name))
+                  message: "cache.azure: account_name is required"
+                - rule: has(self.class_name) || !has(self.cache) || !has(self.cache.azure) || (has(self.cache.azure.container_name))
+                  message: "cache.azure: container_name is required"
             status:
-              description: What the service last saw.
               type: object
               properties:
                 runner_id:
@@ -3647,3 +3668,4 @@ spec:
                   description: When deletion first failed to remove a runner from GitLab.
                   type: string
                   format: date-time
+              description: What the service last saw.

@@ -12,6 +12,8 @@ rules:
   # Parents. An update adds or removes the finalizer.
   - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners, multirunners], verbs: [get, list, watch, update] }
   - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/status, multirunners/status], verbs: [update] }
+  - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runnerclasses], verbs: [get, list, watch] }
+  - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runnerclasses/status], verbs: [update] }
   # For clusters that check who may set an owner reference, as OpenShift does.
   - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/finalizers, multirunners/finalizers], verbs: [update] }
   - { apiGroups: [""], resources: [namespaces/finalizers], verbs: [update] }

@@ -8,6 +8,8 @@ clusterRole:
     - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch] }
     - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners, multirunners], verbs: [get, list, watch, update] }
     - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/status, multirunners/status], verbs: [update] }
+    - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runnerclasses], verbs: [get, list, watch] }
+    - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runnerclasses/status], verbs: [update] }
     - { apiGroups: [gitlab.k8s.alekc.dev], resources: [runners/finalizers, multirunners/finalizers], verbs: [update] }
     - { apiGroups: [""], resources: [namespaces/finalizers], verbs: [update] }
     - { apiGroups: [""], resources: [namespaces], verbs: [get, list, watch] }

@@ -36,6 +36,17 @@ export function secretWith(name, values, metadata = {}) {
   return { apiVersion: "v1", kind: "Secret", metadata: { name, namespace: NAMESPACE, ...metadata }, data };
 }
 
+export const CLASS_NAMESPACE = "gitlab-runner-hooks";
+
+export function classWith(spec, name = "team") {
+  return { apiVersion: "gitlab.k8s.alekc.dev/v1beta2", kind: "RunnerClass", metadata: { name }, spec };
+}
+
+export function classSecretWith(name, values, className = "team") {
+  const labels = { [`class.gitlab.k8s.alekc.dev/${className}`]: "" };
+  return secretWith(name, values, { namespace: CLASS_NAMESPACE, labels });
+}
+
 /** Objects as a hook request carries them. */
 export function grouped(objects) {
   const groups = {};

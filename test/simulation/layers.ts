@@ -1,3 +1,5 @@
+import { NAMESPACE } from "../helpers/manifests.ts";
+
 /** Switches off one layer of the defence against duplicate runners, from outside the service's code. */
 export const LAYERS = {
   record(world) {
@@ -18,7 +20,7 @@ export const LAYERS = {
     const call = world.call.bind(world);
     world.call = (path, request) => {
       const uid = request.parent?.metadata.uid ?? request.object?.metadata.ownerReferences?.[0].uid ?? "";
-      for (const entry of world.replica.context.driver.entriesOf(uid).values()) {
+      for (const entry of world.replica.context.driver.entriesOf({ namespace: NAMESPACE, uid }).values()) {
         const runners = new Map([...entry.state.runners].filter(([, { issued }]) => issued === undefined));
         entry.state = { ...entry.state, runners };
       }

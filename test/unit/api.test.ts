@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { buildCrd } from "../../lib/api/publish/crd.ts";
 import { generatedFiles } from "../../lib/api/publish/files.ts";
-import { KINDS } from "../../lib/api/spec.ts";
+import { PUBLISHED_KINDS } from "../../lib/api/publish/json-schema.ts";
 import { FAILURE_REASONS, WARNING_REASONS } from "../../lib/core/reasons.ts";
 import { fromSecret, managedAuth, ownAuth } from "../helpers/manifests.ts";
 import { rendered } from "../helpers/offline.ts";
@@ -11,7 +11,7 @@ test.for([...generatedFiles()])("%s is up to date; if not, run npm run generate"
   expect(readFileSync(path, "utf8") === content).toBe(true);
 });
 
-test.for(KINDS)("every field of a %s has a description", (kind) => {
+test.for(PUBLISHED_KINDS)("every field of a %s has a description", (kind) => {
   const undescribed = (schema, path) =>
     Object.entries((schema.items ?? schema).properties ?? {}).flatMap(([key, field]) => [
       ...(field.description ? [] : [`${path}.${key}`]),

@@ -5,7 +5,7 @@ import { holdsToken } from "../helpers/invariants.ts";
 import { fromSecret, managedAuth, OWN_TOKEN, secretWith } from "../helpers/manifests.ts";
 import { rendered } from "../helpers/offline.ts";
 
-const FIELDS = kindSchema("Runner").properties.spec.properties;
+const FIELDS = kindSchema("Runner").spec.properties;
 
 const [REQUIRED, PREFERRED] = ["required", "preferred"].map(
   (how) => `${how}_during_scheduling_ignored_during_execution`,

@@ -94,7 +94,7 @@ describe("reduce", () => {
 
   test("ends a back-off when the input changes", () => {
     const entry = new Entry().request("", {}, found(), FORBIDDEN);
-    expect(entry.next).toEqual({ wakeAt: START + 15_000 });
+    expect(entry.request("", {}).next).toEqual({ wakeAt: START + 15_000 });
     expect(entry.request("", { credentials: OTHER_TOKEN }).next.call.kind).toBe("searchBeforeCreate");
   });
 

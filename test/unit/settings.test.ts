@@ -27,6 +27,7 @@ test("an empty file changes nothing, and everything is on one loopback port", ()
 test("every key of the documented file takes effect", () => {
   expect(resolveSettings({}, documented)).toEqual({
     syncPeriod: 900_000,
+    classNamespace: "runner-classes",
     retireAfter: 180_000,
     concurrentSyncs: 16,
     readyThreshold: 90_000,

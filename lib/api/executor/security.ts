@@ -1,13 +1,26 @@
 import { z } from "zod";
-import { flag, integer, listOf, localhostNeeds, optional, text, textList, titled, withRules } from "../fields.ts";
+import {
+  flag,
+  integer,
+  listOf,
+  localhostNeeds,
+  optional,
+  text,
+  textList,
+  titled,
+  whole,
+  withRules,
+} from "../fields.ts";
 
 export const PROFILE_TYPES = ["RuntimeDefault", "Localhost", "Unconfined"] as const;
 
 const profile = withRules(
-  titled("JobSecurityProfile", {
-    type: z.enum(PROFILE_TYPES).describe("Where the profile comes from."),
-    localhost_profile: text("The profile on the node, for `Localhost`."),
-  }),
+  whole(
+    titled("JobSecurityProfile", {
+      type: z.enum(PROFILE_TYPES).describe("Where the profile comes from."),
+      localhost_profile: text("The profile on the node, for `Localhost`."),
+    }),
+  ),
   [localhostNeeds("localhost_profile")],
 );
 

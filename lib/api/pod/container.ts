@@ -9,6 +9,7 @@ import {
   text,
   textList,
   titled,
+  whole,
   withRules,
 } from "../fields.ts";
 import { parseQuantity, QUANTITY_FORM } from "../quantity.ts";
@@ -67,10 +68,12 @@ export const envVar = titled("EnvVar", {
 });
 
 const profile = withRules(
-  titled("SecurityProfile", {
-    type: requiredText("`RuntimeDefault`, `Localhost` or `Unconfined`."),
-    localhostProfile: text("The profile on the node, for `Localhost`."),
-  }),
+  whole(
+    titled("SecurityProfile", {
+      type: requiredText("`RuntimeDefault`, `Localhost` or `Unconfined`."),
+      localhostProfile: text("The profile on the node, for `Localhost`."),
+    }),
+  ),
   [localhostNeeds("localhostProfile")],
 );
 

@@ -1,21 +1,29 @@
 import { z } from "zod";
-import { isTable, mapValues, type Table } from "../../core/json.ts";
-import { API_VERSION, type Kind, SPECS } from "../spec.ts";
-import { STATUSES } from "../status.ts";
+import { isTable, mapValues, pick, type Table } from "../../core/json.ts";
+import { classSpec } from "../class.ts";
+import { API_VERSION, CLASS_KIND, KINDS, SPECS } from "../spec.ts";
+import { classStatus, STATUSES } from "../status.ts";
+import { completableSpec } from "./completion.ts";
 
-const KIND_SUMMARIES: Record<Kind, string> = {
+export const PUBLISHED_KINDS = [...KINDS, CLASS_KIND] as const;
+export type PublishedKind = (typeof PUBLISHED_KINDS)[number];
+
+const SUMMARIES: Record<PublishedKind, string> = {
   Runner: "One GitLab runner and the manager that starts its jobs as pods.",
   MultiRunner: "Several GitLab runners served by one manager.",
+  RunnerClass: "Defaults and an access token that Runners and MultiRunners of many namespaces share.",
 };
 
 /** JSON Schema of a kind's `spec` and `status`, which the CRD, the editor schema and the reference start from. */
-export function kindSchema(kind: Kind): Table {
-  const object = z.object({
-    spec: SPECS[kind].describe("What is wanted."),
-    status: STATUSES[kind].optional().describe("What the service last saw."),
-  });
-  const schema = z.toJSONSchema(object, { target: "openapi-3.0", io: "input" });
-  return rewrite({ description: KIND_SUMMARIES[kind], ...schema }, withoutNoise);
+export function kindSchema(kind: PublishedKind): { description: string; spec: Table; status: Table } {
+  const convert = (schema: z.ZodType): Table =>
+    rewrite(z.toJSONSchema(schema, { target: "openapi-3.0", io: "input" }), withoutNoise);
+  const [spec, status] = kind === CLASS_KIND ? [classSpec, classStatus] : [SPECS[kind], STATUSES[kind]];
+  return {
+    description: SUMMARIES[kind],
+    spec: convert(spec.describe("What is wanted.")),
+    status: convert(status.describe("What the service last saw.")),
+  };
 }
 
 /** Applies `change` to every schema in a tree, leaves first. */
@@ -37,21 +45,27 @@ function withoutNoise(schema: Table): Table {
 }
 
 /** For editors: unlike the CRD it flags unknown keys, as `kubectl apply` does. */
-export function editorSchema(kind: Kind): Table {
-  const { properties, ...root } = rewrite(kindSchema(kind), (schema) => {
-    const standard = Object.entries(schema).filter(([key]) => !key.startsWith("x-kubernetes-"));
-    return { ...Object.fromEntries(standard), ...(isTable(schema.properties) && { additionalProperties: false }) };
-  });
+export function editorSchema(kind: PublishedKind): Table {
+  const strict = (tree: Table): Table =>
+    rewrite(tree, (schema) => ({
+      ...pick(schema, (key) => !key.startsWith("x-")),
+      ...(isTable(schema.properties) && { additionalProperties: false }),
+    }));
+  const { description, spec, status } = kindSchema(kind);
+  const { schema, anyOf } = kind === CLASS_KIND ? { schema: spec, anyOf: undefined } : completableSpec(spec);
   return {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: kind,
-    ...root,
+    description,
+    type: "object",
     required: ["apiVersion", "kind", "metadata", "spec"],
+    additionalProperties: false,
     properties: {
       apiVersion: { const: API_VERSION },
       kind: { const: kind },
       metadata: { type: "object" },
-      ...(isTable(properties) && properties),
+      spec: { ...strict(schema), anyOf },
+      status: strict(status),
     },
   };
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { API_VERSION, KINDS } from "../spec.ts";
-import { kindSchema } from "./json-schema.ts";
+import { API_VERSION } from "../spec.ts";
+import { kindSchema, PUBLISHED_KINDS } from "./json-schema.ts";
 
 const schemaNode = z.object({
   title: z.string().optional(),
@@ -26,9 +26,15 @@ type SchemaNode = z.output<typeof schemaNode>;
 
 const INTRODUCTION = `# API reference
 
-Both kinds are namespaced and have the API version \`${API_VERSION}\`. A **Runner** has a
-[RunnerSpec](#runnerspec) and a [RunnerStatus](#runnerstatus); a **MultiRunner** has a
-[MultiRunnerSpec](#multirunnerspec) and a [MultiRunnerStatus](#multirunnerstatus).
+The API version is \`${API_VERSION}\`.
+
+| Kind | Scope | Has |
+|---|---|---|
+| Runner | namespace | a [RunnerSpec](#runnerspec) and a [RunnerStatus](#runnerstatus) |
+| MultiRunner | namespace | a [MultiRunnerSpec](#multirunnerspec) and a [MultiRunnerStatus](#multirunnerstatus) |
+| RunnerClass | cluster | a [RunnerClassSpec](#runnerclassspec) and a [RunnerClassStatus](#runnerclassstatus) |
+
+Within \`authentication\` and \`cache\`, a required field may also come from [defaults](teams.md#how-values-merge).
 
 \`npm run generate\` writes this page from the schemas in \`lib/api\`.
 `;
@@ -39,7 +45,8 @@ export function buildReference(): string {
     if (node.title !== undefined && !sections.has(node.title)) sections.set(node.title, node);
     for (const child of [...Object.values(node.properties ?? {}), node.items]) if (child) collect(child);
   };
-  for (const kind of KINDS) collect(schemaNode.parse(kindSchema(kind)));
+  for (const { spec, status } of PUBLISHED_KINDS.map(kindSchema))
+    for (const schema of [spec, status]) collect(schemaNode.parse(schema));
   return [INTRODUCTION, ...[...sections].map(([title, node]) => section(title, node))].join("\n");
 }
 
@@ -75,5 +82,5 @@ function typeName(node: SchemaNode): string {
   if (node.enum !== undefined) return node.enum.map((value) => `\`${value}\``).join(", ");
   if (node.items !== undefined) return `list of ${typeName(node.items)}`;
   if (node.additionalProperties !== undefined) return `map of ${typeName(node.additionalProperties)}`;
-  return node.type ?? "quantity";
+  return node.type ?? "number or text";
 }

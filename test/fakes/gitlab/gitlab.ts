@@ -1,3 +1,4 @@
+import { Paths } from "./paths.ts";
 import { DEFAULT_SETTINGS, parameterFault, SCOPES_FOR, settingsIn, validationFault } from "./rules.ts";
 
 export const API_TOKEN = "glpat-standin-api";
@@ -12,7 +13,8 @@ const ROUTES = [
   ["verify", "POST", /^\/runners\/verify$/],
   ["deleteByToken", "DELETE", /^\/runners$/],
   ["deleteManager", "DELETE", /^\/runners\/managers$/],
-  ["list", "GET", /^\/(?:runners\/all|(group|project)s\/(\d+)\/runners)$/],
+  ["list", "GET", /^\/(?:runners\/all|(group|project)s\/([^/]+)\/runners)$/],
+  ["lookUp", "GET", /^\/(group|project)s\/([^/]+)$/],
   ["read", "GET", /^\/runners\/(\d+)$/],
   ["update", "PUT", /^\/runners\/(\d+)$/],
   ["deleteById", "DELETE", /^\/runners\/(\d+)$/],
@@ -39,9 +41,10 @@ export class StandInGitLab {
     [API_TOKEN, { scopes: ["api"], expires_at: null }],
     [CREATE_TOKEN, { scopes: ["create_runner"], expires_at: null }],
   ]);
-  /** Every request that arrived, as { operation, status, accessToken, body }. */
+  /** Every request that arrived, as { operation, status, accessToken, body, parameters }. */
   calls = [];
   issuedTokens = [];
+  paths = new Paths();
   /** In milliseconds; tokens never expire when undefined. */
   tokenLifetime = undefined;
   /**
@@ -116,7 +119,7 @@ export class StandInGitLab {
     const fault = (method !== "GET" && this.maintenance) || this.fault(operation, request);
     const answer = fault && !fault.afterCommit ? undefined : this.#answer(operation, request);
     const sent = fault ? fault.status && { headers: {}, text: "Retry later", ...fault } : answer;
-    this.calls.push({ operation, status: sent?.status, accessToken, body });
+    this.calls.push({ operation, status: sent?.status, accessToken, body, parameters: request.parameters });
     return sent;
   }
 
@@ -131,11 +134,12 @@ export class StandInGitLab {
     }
     if (operation === "create") return this.#create(request.body);
     if (operation === "list") return this.#list(request);
+    if (operation === "lookUp") return this.#lookUp(request);
     const runner = this.runners.get(Number(request.parameters[0]));
     if (runner === undefined) return NOT_FOUND;
     if (operation === "reset") return json(201, this.issueToken(runner));
     if (operation === "deleteById") return this.#delete(runner);
-    return operation === "update" ? this.#update(runner, request.body) : json(200, details(runner));
+    return operation === "update" ? this.#update(runner, request.body) : json(200, this.#details(runner));
   }
 
   #byRunnerToken(operation, { token, system_id }) {
@@ -170,7 +174,9 @@ export class StandInGitLab {
     const settings = { ...runner, ...settingsIn(body) };
     if (parameterFault(settings)) return json(400, { error: parameterFault(settings) });
     const [field, why] = validationFault(settings) ?? [];
-    return field ? json(400, { message: { [field]: [why] } }) : json(200, details(Object.assign(runner, settings)));
+    return field
+      ? json(400, { message: { [field]: [why] } })
+      : json(200, this.#details(Object.assign(runner, settings)));
   }
 
   #delete(runner) {
@@ -178,11 +184,36 @@ export class StandInGitLab {
     return json(204);
   }
 
-  #list({ query, parameters: [scope, id] }) {
+  /** An old path finds a group as it is now, and redirects to a project's id. */
+  #lookUp({ parameters: [type, parameter] }) {
+    const id = this.paths.idOf(type, parameter);
+    if (id === undefined) return json(404, { message: `404 ${type === "group" ? "Group" : "Project"} Not Found` });
+    const path = this.paths.of(type, id);
+    if (type === "group") return json(200, { id, full_path: path });
+    if ([String(id), path.toLowerCase()].includes(decodeURIComponent(parameter).toLowerCase()))
+      return json(200, { id, path_with_namespace: path });
+    return json(301, "This resource has been moved", {
+      location: `http://stand-in${this.basePath}/api/v4/projects/${id}`,
+    });
+  }
+
+  /** `assignedTo` are the further projects that a project runner is enabled for. */
+  #details(runner) {
+    const { runner_type, scopeId, assignedTo = [] } = runner;
+    const projectIds = runner_type === "project_type" ? [...assignedTo, scopeId] : [];
+    return {
+      ...summary(runner),
+      ...settingsIn(runner),
+      groups: runner_type === "group_type" ? [{ id: scopeId }] : [],
+      projects: projectIds.map((id) => ({ id, path_with_namespace: this.paths.of("project", id) })),
+    };
+  }
+
+  #list({ query, parameters: [scope, parameter] }) {
+    const id = scope && this.paths.idOf(scope, parameter);
+    if (scope && id === undefined) return NOT_FOUND;
     const isVisible = ({ runner_type, scopeId }) =>
-      scope === undefined ||
-      runner_type === "instance_type" ||
-      (runner_type === `${scope}_type` && scopeId === Number(id));
+      scope === undefined || runner_type === "instance_type" || (runner_type === `${scope}_type` && scopeId === id);
     const rows = [...this.runners.values()].filter(
       (runner) =>
         isVisible(runner) &&
@@ -206,8 +237,4 @@ const statusOf = (runner) => (runner.contacted ? "online" : "never_contacted");
 function summary(runner) {
   const { id, description, paused, runner_type } = runner;
   return { id, description, paused, active: !paused, runner_type, status: statusOf(runner) };
-}
-
-function details(runner) {
-  return { ...summary(runner), ...settingsIn(runner) };
 }

@@ -6,6 +6,7 @@ const WRITE = ["api", "manage_runner"];
 export const SCOPES_FOR = {
   create: ["api", "create_runner"],
   list: READ,
+  lookUp: READ,
   read: [...READ, "manage_runner"],
   update: WRITE,
   reset: WRITE,

@@ -1,5 +1,5 @@
 import { kubernetesTime } from "../../../lib/core/time.ts";
-import { ownerUid, withMetadata } from "./store.ts";
+import { isPlatforms, ownerUid, withMetadata } from "./store.ts";
 
 const KUBELET = "kubelet";
 const isDeleted = (object) => object.metadata.deletionTimestamp !== undefined;
@@ -109,7 +109,8 @@ export class Kubernetes {
     const all = this.store.list();
     const dependents = all.filter((one) => ownerUid(one) === uid);
     const isOwnerGone = ownerUid(object) !== undefined && !all.some((one) => one.metadata.uid === ownerUid(object));
-    if (this.store.isTerminating || (isOwnerGone && this.store.latest(object) === object)) this.#delete(object);
+    const isInTerminatingNamespace = this.store.isTerminating && !isPlatforms(object);
+    if (isInTerminatingNamespace || (isOwnerGone && this.store.latest(object) === object)) this.#delete(object);
     if (finalizers.includes("orphan")) {
       for (const one of dependents) this.store.update(withMetadata(one, { ownerReferences: undefined }));
       this.store.release(object, "orphan");

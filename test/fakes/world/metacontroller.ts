@@ -12,8 +12,10 @@ const isSame = (left, right) => left.kind === right.kind && left.metadata.name =
 
 const isSameJson = (left, right) => left === right || isDeepStrictEqual(JSON.parse(left), JSON.parse(right));
 
-const isRelated = (object, { resource, names }) =>
-  `${object.kind.toLowerCase().replace(/y$/, "ie")}s` === resource && names.includes(object.metadata.name);
+const isRelated = ({ kind, metadata }, { resource, namespace, names, labelSelector }) =>
+  `${kind.toLowerCase().replace(/y$/, "ie").replace(/s$/, "se")}s` === resource &&
+  metadata.namespace === namespace &&
+  (names?.includes(metadata.name) ?? labelSelector.matchExpressions.every(({ key }) => key in (metadata.labels ?? {})));
 
 /**
  * Metacontroller's order of work for the composite controllers and the guard. It reads through caches that lag
@@ -41,6 +43,17 @@ export class Metacontroller {
   async syncParents(failing = []) {
     for (const parent of this.#cache.filter(({ kind }) => PARENT_KINDS.includes(kind)))
       await this.#sync(parent, failing);
+  }
+
+  async syncClasses() {
+    for (const parent of this.#cache.filter(({ kind }) => kind === "RunnerClass")) {
+      const rules = (await this.call("/class/customize", { parent }))?.relatedResources ?? [];
+      const related = this.#cache.filter((object) => rules.some((rule) => isRelated(object, rule)));
+      const reply = await this.call("/class/sync", { parent, related: grouped(related) });
+      const latest = this.store.latest(parent);
+      const status = { ...reply?.status, observedGeneration: parent.metadata.generation };
+      if (reply && latest && !isDeepStrictEqual(latest.status, status)) this.#write("update", { ...latest, status });
+    }
   }
 
   async syncGuard() {

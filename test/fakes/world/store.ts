@@ -1,8 +1,11 @@
 import { kubernetesTime } from "../../../lib/core/time.ts";
+import { CLASS_NAMESPACE } from "../../helpers/manifests.ts";
 
 const keyOf = ({ kind, metadata }) => `${kind}/${metadata.name}`;
 
 export const ownerUid = (object) => object.metadata.ownerReferences?.[0]?.uid;
+/** The store also holds classes and their Secrets, which are not in its namespace. */
+export const isPlatforms = ({ kind, metadata }) => kind === "RunnerClass" || metadata.namespace === CLASS_NAMESPACE;
 export const withMetadata = (object, change) => ({ ...object, metadata: { ...object.metadata, ...change } });
 
 /** One namespace of an API server: versions, finalizers and a quota. Objects are replaced, never changed. */
@@ -39,7 +42,7 @@ export class Store {
 
   create(object) {
     const isRefused = this.isTerminating || (object.kind === "Secret" && this.isSecretQuotaFull);
-    if (isRefused || this.#objects.has(keyOf(object))) return undefined;
+    if ((isRefused && !isPlatforms(object)) || this.#objects.has(keyOf(object))) return undefined;
     const creationTimestamp = kubernetesTime(this.#clock());
     return this.#put(withMetadata(object, { uid: `uid-${this.version}`, generation: 1, creationTimestamp }));
   }

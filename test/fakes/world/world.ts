@@ -88,6 +88,7 @@ export class World {
     this.metacontroller.catchUp(stale);
     await this.metacontroller.syncParents(failing);
     await this.metacontroller.syncGuard();
+    await this.metacontroller.syncClasses();
     this.kubernetes.step();
   }
 

@@ -1,0 +1,52 @@
+import { classLabel } from "../lib/api/class.ts";
+import { type ClassStatus, classStatus } from "../lib/api/status.ts";
+import { MINUTE, SECOND } from "../lib/core/time.ts";
+import {
+  type ClassRequest,
+  type CompositeReply,
+  type CustomizeReply,
+  type RelatedRule,
+  resyncAt,
+} from "../lib/protocol/messages.ts";
+import { checkClass } from "../lib/resolve/check-class.ts";
+import { classInput } from "../lib/resolve/class.ts";
+import type { Settings } from "../lib/settings/settings.ts";
+import { deriveClassStatus } from "../lib/status/class-status.ts";
+import type { Context } from "./context.ts";
+
+const PATIENCE = { wait: 5 * SECOND, retryAfter: MINUTE };
+
+/** By label, since the customize hook of a Runner cannot see which names its class refers to. */
+export function classSourceRules(name: string, { classNamespace: namespace }: Settings): RelatedRule[] {
+  const labelSelector = { matchExpressions: [{ key: classLabel(name), operator: "Exists" as const }] };
+  return ["secrets", "configmaps"].map((resource) => ({ apiVersion: "v1", resource, namespace, labelSelector }));
+}
+
+export function classCustomize({ parent }: ClassRequest, { settings }: Pick<Context, "settings">): CustomizeReply {
+  return { relatedResources: classSourceRules(parent.metadata.name, settings) };
+}
+
+/** A class has no children. Its status is for people: each Runner reads the class's spec for itself. */
+export async function classSync(
+  { parent, related }: ClassRequest,
+  context: Context,
+): Promise<CompositeReply<ClassStatus>> {
+  const { settings, clock, accessTokens, log } = context;
+  const { name } = parent.metadata;
+  const checked = checkClass(classInput(name, parent.spec, related, settings), settings);
+  const credentials = checked.runnerClass?.credentials;
+  const token = credentials && (await accessTokens.read(credentials, PATIENCE));
+  const status = deriveClassStatus(parent, checked, token, clock());
+  const [ready] = status.conditions ?? [];
+  if (ready && ready.message !== classStatus.safeParse(parent.status).data?.conditions?.[0]?.message)
+    log[status.error ? "warn" : "info"](
+      { kind: parent.kind, name, reason: ready.reason, detail: ready.message },
+      "status changed",
+    );
+  const isWaiting = token !== undefined && token.details === undefined;
+  return {
+    status,
+    children: [],
+    ...resyncAt(Math.min(settings.syncPeriod, isWaiting ? 10 * SECOND : Number.POSITIVE_INFINITY), 0),
+  };
+}

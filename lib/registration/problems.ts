@@ -1,0 +1,57 @@
+import type { Problem } from "../core/finding.ts";
+import { DENIALS, type GitLabFailure } from "../gitlab/failure.ts";
+import { describeGrant } from "../resolve/grant.ts";
+import type { Task } from "./calls.ts";
+import type { EntryInput } from "./input.ts";
+
+const TASK_TEXTS: Record<Task | "readAccessToken", string> = {
+  readAccessToken: "check the access token",
+  lookUp: "look up the path",
+  search: "search for unrecorded runners",
+  create: "create the runner",
+  confirm: "check the runner's token",
+  update: "update the runner",
+  reset: "reset the runner's token",
+  check: "check the runner's token",
+  delete: "delete the runner",
+};
+
+interface Circumstances extends Pick<EntryInput, "credentials" | "grant"> {
+  /** A create was lost, and no search can find its runner. */
+  mayLeak?: boolean;
+}
+
+/** What status says of a failed call: its reason, and the fix. */
+export function problemOf(
+  { kind, message, details }: GitLabFailure,
+  task: keyof typeof TASK_TEXTS,
+  { mayLeak, grant, credentials }: Circumstances = {},
+): Problem {
+  const whose =
+    credentials?.className && DENIALS.includes(kind)
+      ? ` with the access token of RunnerClass ${credentials.className}`
+      : "";
+  const what = `could not ${TASK_TEXTS[task]}${whose} (${message})`;
+  const say = (reason: Problem["reason"], fix: string): Problem => ({ reason, message: `${what}; ${fix}` });
+  const recovery = "an access token with the api scope recovers by itself";
+  if (mayLeak) return say("CreateUnconfirmed", `it may exist all the same, so look for it in GitLab; ${recovery}`);
+  if (kind === "unavailable") return say("GitLabUnavailable", "retrying, so check GitLab and the way to it");
+  if (kind === "untrusted") return say("GitLabUntrusted", "give GitLab's CA in caCertificate, and check the URL");
+  if (kind === "notAllowed") return say("GitLabUrlNotAllowed", "ask for it to be added to --allowed-gitlab-urls");
+  if (kind === "unauthorized") return say("AccessTokenRejected", "replace the access token");
+  if (kind === "intercepted")
+    return say("GitLabRefused", "check gitlab_instance_url, and any gateway in front of GitLab");
+  if (kind === "tooManyRunners") return say("GitLabRefused", "delete the scope's unused runners in GitLab");
+  if (kind === "notGranted") return say("NotGranted", grant ? describeGrant(grant) : "see the class");
+  if (details.isLookup && kind === "notFound")
+    return say("PathNotFound", "check the path, and that the access token's user may see it");
+  if (details.isLookup && kind === "forbidden")
+    return say(
+      "AccessTokenRejected",
+      "to look up a path the access token needs the read_api or api scope; an id needs neither",
+    );
+  if (kind !== "forbidden") return say("GitLabRefused", "correct create_options or gitlab_instance_url");
+  const toUpdate = "give the access token the api or manage_runner scope, or set update_strategy to Recreate";
+  const toCreate = "the access token needs the create_runner or api scope, and a role that may manage runners there";
+  return task === "update" ? say("UpdateForbidden", toUpdate) : say("AccessTokenRejected", toCreate);
+}

@@ -1,0 +1,120 @@
+// A spec with its class's defaults and its entry_defaults merged in.
+import { DEFAULT_FIELDS } from "../api/class.ts";
+import { Quota } from "../api/limits.ts";
+import { type Layer, type Merged, merge, type Origin, originOf } from "../api/merge.ts";
+import type { ParentObject } from "../api/parent.ts";
+import { withoutNulls } from "../api/runner-set.ts";
+import { DEFAULT_GITLAB_URL, entrySpec, MAX_ENTRIES, SPECS } from "../api/spec.ts";
+import { findUnknownFields } from "../api/unknown-fields.ts";
+import type { Findings, Warning } from "../core/finding.ts";
+import { isTable, type Path, pick, type Table } from "../core/json.ts";
+import type { RunnerClass } from "./class.ts";
+
+export interface MergedSpec extends Findings {
+  spec: unknown;
+  /** Where a value of `spec` was written. Both paths start with `spec`. */
+  originOf: (path: Path) => Origin;
+}
+
+const ENTRY = SPECS.MultiRunner.shape.entries.element;
+const isOfEntry = (key: string): boolean => Object.hasOwn(entrySpec.shape, key);
+
+/** The API server fills this value in, so it cannot be told from one that was left out. */
+export function isUrlUnset(url: unknown): boolean {
+  return !url || url === DEFAULT_GITLAB_URL;
+}
+
+export function withDefaults({ kind, spec }: ParentObject, runnerClass: RunnerClass | undefined): MergedSpec {
+  const entryDefaults = kind === "MultiRunner" && isTable(spec) ? (spec.entry_defaults ?? undefined) : undefined;
+  if (!isTable(spec) || (runnerClass === undefined && entryDefaults === undefined))
+    return { spec, originOf: (path) => ({ path }), problems: [], warnings: [] };
+
+  const isClassUrl = Boolean(runnerClass?.terms.gitlab_instance_url) && isUrlUnset(spec.gitlab_instance_url);
+  const own = { path: ["spec"], value: pick(spec, (key) => key !== "gitlab_instance_url" || !isClassUrl) };
+  const ofClass = classLayers(runnerClass);
+  if (kind === "Runner") return located(mergeEntry(SPECS.Runner, ofClass, own, runnerClass), noFindings());
+
+  const only = (keeps: (key: string) => boolean): Layer[] =>
+    ofClass.map((layer) => ({ ...layer, value: pick(layer.value, keeps) }));
+  const { layer, ...findings } = readEntryDefaults(entryDefaults);
+  const lower = [...only(isOfEntry), layer];
+  const written: unknown[] = Array.isArray(spec.entries) ? spec.entries : [];
+  const entries = written
+    .slice(0, MAX_ENTRIES)
+    .map((value, index) => mergeEntry(ENTRY, lower, { path: ["spec", "entries", index], value }, runnerClass));
+  const shared = merge(SPECS.MultiRunner, [
+    ...only((key) => !isOfEntry(key)),
+    { ...own, value: pick(own.value, (key) => key !== "entry_defaults") },
+  ]);
+  const list: Merged = {
+    value: Array.isArray(spec.entries) ? written.map((one, index) => entries[index]?.value ?? one) : spec.entries,
+    origin: { path: ["spec", "entries"] },
+    parts: new Map(entries.entries()),
+  };
+  return located(withPart(shared, "entries", list), findings);
+}
+
+const noFindings = (): Findings => ({ problems: [], warnings: [] });
+
+function located(merged: Merged, findings: Findings): MergedSpec {
+  return {
+    ...findings,
+    spec: merged.value,
+    originOf: (path) => (path.length === 0 ? { path } : originOf(merged, path.slice(1))),
+  };
+}
+
+function classLayers(runnerClass: RunnerClass | undefined): Layer[] {
+  if (runnerClass === undefined) return [];
+  const { name: inClass, defaults, terms } = runnerClass;
+  const { gitlab_instance_url, caCertificate } = terms;
+  // Through curl a class can have any field, and none but these may become a default.
+  const known = pick(defaults, (key) => Object.hasOwn(DEFAULT_FIELDS, key));
+  const authentication = isTable(known.authentication)
+    ? pick(known.authentication, (key) => key === "update_strategy")
+    : undefined;
+  return [
+    { inClass, path: ["spec", "defaults"], value: { ...known, authentication } },
+    { inClass, path: ["spec"], value: { gitlab_instance_url, caCertificate } },
+  ];
+}
+
+function readEntryDefaults(written: unknown): Findings & { layer: Layer } {
+  const path = ["spec", "entry_defaults"];
+  const fault =
+    written === undefined || isTable(written)
+      ? new Quota().take(written, path)
+      : { reason: "InvalidSpec" as const, path, message: "must be a map" };
+  if (fault) return { layer: { path, value: {} }, problems: [fault], warnings: [] };
+  const warnings = findUnknownFields(entrySpec, withoutNulls(written), path).map(
+    (field): Warning => ({ reason: "UnknownField", ...field }),
+  );
+  return { layer: { path, value: pick(written, isOfEntry) }, problems: [], warnings };
+}
+
+/** An entry that asks for a runner and has no access token gets the class's. */
+function mergeEntry(
+  schema: typeof ENTRY | typeof SPECS.Runner,
+  lower: Layer[],
+  own: Layer,
+  runnerClass: RunnerClass | undefined,
+): Merged {
+  if (!isTable(own.value)) return { value: own.value, origin: own };
+  // So that a missing authentication is reported on the entry, and not on a default strategy.
+  const entry = merge(schema, [
+    ...lower,
+    { ...own, value: { ...own.value, authentication: own.value.authentication ?? {} } },
+  ]);
+  const authentication = entry.parts?.get("authentication");
+  const token = runnerClass?.terms.access_token;
+  if (!token || !isTable(authentication?.value)) return entry;
+  const { create_options, access_token } = authentication.value;
+  if (!create_options || access_token) return entry;
+  const origin = { inClass: runnerClass.name, path: ["spec", "access_token"] };
+  return withPart(entry, "authentication", withPart(authentication, "access_token", { value: token, origin }));
+}
+
+function withPart(whole: Merged, key: string, part: Merged): Merged {
+  const value: Table = { ...(isTable(whole.value) && whole.value), [key]: part.value };
+  return { ...whole, value, parts: new Map(whole.parts).set(key, part) };
+}

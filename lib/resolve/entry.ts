@@ -1,0 +1,102 @@
+import type { TokenSource } from "../api/credentials.ts";
+import type { Origin } from "../api/merge.ts";
+import type { Parent } from "../api/parent.ts";
+import { authenticationSpec, type Entry } from "../api/runner-set.ts";
+import type { ManagerSpec } from "../api/spec.ts";
+import { entryTable } from "../config/tables.ts";
+import type { Findings, Problem } from "../core/finding.ts";
+import type { Path, Table } from "../core/json.ts";
+import { reportInto } from "../core/report.ts";
+import type { Credentials, Instance } from "../gitlab/connection.ts";
+import type { Settings } from "../settings/settings.ts";
+import { checkEntry } from "./check-entry.ts";
+import type { UsableClass } from "./class.ts";
+import { CredentialReader, type Sources } from "./credentials.ts";
+import { type ClassGrant, judgeOptions } from "./grant.ts";
+import { checkWanted, type WantedRunner, wantedRunner } from "./wanted.ts";
+
+/** How an entry reaches GitLab. */
+interface Access {
+  credentials?: Credentials | undefined;
+  /** Set if the access token is a class's. */
+  grant?: ClassGrant | undefined;
+  /** Why the class's token cannot be had. The class reports that; an entry does so only once it needs the token. */
+  classProblem?: Problem | undefined;
+}
+
+/**
+ * What is to become of an entry. A `blocked` one cannot be rendered, so its stored table is kept and its runner is
+ * looked after, but not changed. A `removed` one is no longer in the spec.
+ */
+export type ResolvedEntry = Access & {
+  name: string;
+  ownToken?: string | undefined;
+  wanted?: WantedRunner | undefined;
+} & ({ intent: "managed" | "ownToken"; table: Table } | { intent: "blocked" | "removed" });
+
+export interface EntryContext {
+  parent: Parent;
+  instance: Instance | undefined;
+  manager: { spec: ManagerSpec; globals: Table } | undefined;
+  runnerClass: UsableClass | undefined;
+  originOf: (path: Path) => Origin;
+  sourcesFor: (path: Path) => Sources;
+  settings: Settings;
+}
+
+export function resolveEntry(
+  { name, path, raw, value }: Entry,
+  context: EntryContext,
+  findings: Findings,
+): ResolvedEntry {
+  const { parent, instance, runnerClass, originOf } = context;
+  const authentication = (value ?? authenticationSpec.safeParse(raw).data)?.authentication;
+  const authenticationPath = [...path, "authentication"];
+  const optionsPath = [...authenticationPath, "create_options"];
+  const options = authentication?.create_options;
+  const inPlace = authentication?.update_strategy === "InPlace";
+  const wanted = options && instance && wantedRunner(parent, name, { url: instance.url, options, inPlace });
+  if (wanted) checkWanted(wanted, reportInto(findings, optionsPath));
+  if (inPlace && !options) {
+    reportInto(findings, authenticationPath).ignored(["update_strategy"], "counts only with create_options");
+  }
+  const tokenPath = [...authenticationPath, "access_token"];
+  const usesClassToken = runnerClass !== undefined && originOf(tokenPath).inClass !== undefined;
+  const classAccess = usesClassToken && wanted ? accessThrough(runnerClass, wanted, optionsPath, findings) : {};
+
+  const reader = new CredentialReader(context.sourcesFor, findings);
+  const ownToken = authentication?.token && reader.runnerToken(authentication.token, [...authenticationPath, "token"]);
+  if (value) checkEntry(value, path, context, findings);
+  const readCredential = (source: TokenSource, at: Path): string | undefined => {
+    const text = reader.text(source, at);
+    if (!originOf(at).inClass || !runnerClass?.accessToken || !text?.includes(runnerClass.accessToken)) return text;
+    const message = "is the class's access token, which tenants could then read in config.toml; name another key";
+    findings.problems.push({ reason: "CredentialInvalid", path: at, message });
+    return undefined;
+  };
+  const place = { parent, name, path, url: instance?.url ?? "", hasCa: instance?.ca !== undefined, readCredential };
+  const table = value && entryTable(value, place, findings);
+  const isRenderable = findings.problems.length === 0 && (wanted ?? ownToken) !== undefined;
+
+  // Read last: a registered runner needs no access token, so the lack of one holds up no other edit.
+  const accessToken = usesClassToken
+    ? undefined
+    : authentication?.access_token && reader.token(authentication.access_token, tokenPath);
+  const credentials =
+    instance && accessToken !== undefined ? { url: instance.url, ca: instance.ca, accessToken } : undefined;
+  const entry = { name, ownToken, wanted, credentials, ...classAccess };
+  if (!table || !isRenderable) return { ...entry, intent: "blocked" };
+  return { ...entry, table, intent: wanted ? "managed" : "ownToken" };
+}
+
+function accessThrough(runnerClass: UsableClass, wanted: WantedRunner, optionsPath: Path, findings: Findings): Access {
+  const { name: className, items, url, credentials, credentialProblems } = runnerClass;
+  if (wanted.url !== url) {
+    const message = `the access token of RunnerClass ${className} is only for ${url}; leave this field out, or give an access_token of your own`;
+    findings.problems.push({ reason: "NotGranted", path: ["spec", "gitlab_instance_url"], message });
+    return {};
+  }
+  const { grant, problems } = judgeOptions({ className, items }, wanted.options, optionsPath);
+  findings.problems.push(...problems);
+  return { credentials, grant, classProblem: credentialProblems[0] };
+}
