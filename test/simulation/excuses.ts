@@ -10,6 +10,8 @@ export const EXCUSES = [
   "dead token",
   "orphan deletion",
   "GitLab away",
+  "outside the grant",
+  "forged by its tenant",
 ];
 
 /**
@@ -22,6 +24,7 @@ export function excuseFor(made, { lines, user, deletion }) {
   const reports = own.filter(({ msg }) => msg.includes("left behind"));
   const reportsById = reports.filter(({ runnerId }) => runnerId === made.id);
   if (deletion === "orphan" && lines.some(({ msg }) => msg.startsWith("orphan deletion"))) return "orphan deletion";
+  if (made.wasForged) return "forged by its tenant";
 
   const patienceEnd = Math.min(made.at + DAY, (made.doomedAt ?? Number.POSITIVE_INFINITY) + 15 * MINUTE);
   const failedSearches = made.isRecorded ? [] : ofEntry.filter(({ cause }) => cause?.startsWith("could not search"));
@@ -36,13 +39,16 @@ export function excuseFor(made, { lines, user, deletion }) {
     const isPresumed = own.some(({ runnerId, msg }) => runnerId === made.id && msg.includes("no longer knows"));
     const isBeyondId =
       !user.mayWriteById || rejection.lackedAccessToken || (rejection.byGuard && (!mayRecover || made.wasMissed));
-    return isBeyondId && (reportsById.length > 0 || isPresumed) ? "dead token" : undefined;
+    if (reportsById.length === 0 && !isPresumed) return undefined;
+    return isBeyondId ? "dead token" : made.wasOutsideGrant ? "outside the grant" : undefined;
   }
 
   if (made.wasRecorded && !made.lostItsSecret) return undefined;
   if (!own.some(({ msg, time }) => msg === "creating a runner" && time === made.at)) return undefined;
   const isReported = reportsById.length > 0 || reports.some(({ runnerId, time }) => !runnerId && time >= made.at);
   if (!mayRecover && !made.wasAnswered && isReported) return "lost reply";
+
+  if (made.wasOutsideGrant) return "outside the grant";
 
   const knowers = [...made.knownTo].filter(({ isDead }) => !isDead);
   if (knowers.length > 0 && !made.wasFinalizedUnknown) return undefined;

@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { GATEWAY, MAINTENANCE, TOKEN_FAULTS } from "../fakes/gitlab/gateway.ts";
 
+import { FORGERIES, TARGETS } from "./forger.ts";
+import { CLASS_CHANGES } from "./platform.ts";
+
 const pick = fc.constantFrom;
 const entry = fc.nat(2);
 const event = (type, fields = {}) => fc.record({ type: fc.constant(type), ...fields }, { noNullPrototype: true });
@@ -11,7 +14,7 @@ const gateway = pick(...Object.keys(GATEWAY));
 
 const gitLabFault = fc.record(
   {
-    on: pick("create", "create", "reset", "list", "read", "update", "deleteByToken", "verify", "any"),
+    on: pick("create", "create", "reset", "list", "read", "lookUp", "update", "deleteByToken", "verify", "any"),
     how: fc.oneof({ weight: 4, arbitrary: pick("drop", "kill", 500, 502, 429) }, { weight: 1, arbitrary: gateway }),
     afterCommit: fc.boolean(),
   },
@@ -32,6 +35,7 @@ const entryEdit = pick(
   "tags",
   "description",
   "scope",
+  "id or path",
   "refused options",
   "auth mode",
   "presence",
@@ -53,6 +57,8 @@ const step = fc.oneof(
   { weight: 1, arbitrary: event("in GitLab's place", { what: fc.oneof(gateway, pick(...Object.keys(MAINTENANCE))) }) },
   { weight: 1, arbitrary: event("neighbour", { fault: pick(...Object.keys(TOKEN_FAULTS)) }) },
   { weight: 1, arbitrary: event("copy Secret", { to: pick("another name", "another namespace", "another parent") }) },
+  { weight: 2, arbitrary: event("platform", { what: pick(...CLASS_CHANGES) }) },
+  { weight: 2, arbitrary: event("forge", { entry, what: pick(...FORGERIES), target: pick(...TARGETS) }) },
 );
 
 const steps = (maxLength) => fc.array(step, { maxLength, size: "max" });
@@ -67,6 +73,10 @@ export const history = fc.record(
       ["create_runner", "manage_runner"],
       ["create_runner", "read_api", "manage_runner"],
     ),
+    /** With a class the access token is the class's. Only a tenant forges. */
+    role: pick("owner", "owner", "owner", "tenant", "forging tenant"),
+    /** Whether scopes are named by path, where the access token may look paths up. */
+    byPath: fc.boolean(),
     replicas: pick(1, 1, 2),
     tokensExpire: sometimes(fc.constant(true), false, 3),
     inPlace: sometimes(fc.constant(true), false, 4),

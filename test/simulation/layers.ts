@@ -1,6 +1,7 @@
 import { NAMESPACE } from "../helpers/manifests.ts";
+import { PROJECT_PATH } from "./platform.ts";
 
-/** Switches off one layer of the defence against duplicate runners, from outside the service's code. */
+/** Switches off one layer of the defence against duplicate runners, or one check of the tenant boundary, from outside the service's code. */
 export const LAYERS = {
   record(world) {
     const call = world.call.bind(world);
@@ -9,11 +10,7 @@ export const LAYERS = {
   },
 
   marker(world) {
-    const { around } = world;
-    world.around = (...call) => {
-      const answer = around(...call);
-      return answer && { ...answer, text: answer.text.replace(/gitlab-runner-hooks\/1 [^"]*/, "") };
-    };
+    rewriteAnswers(world, (text) => text.replace(/gitlab-runner-hooks\/1 [^"]*/, ""));
   },
 
   memo(world) {
@@ -27,4 +24,22 @@ export const LAYERS = {
       return call(path, request);
     };
   },
+
+  /** Every runner that is read seems to carry this object's marker. */
+  "marker-check"(world) {
+    rewriteAnswers(world, (text) => text.replace(/ uid=\S+ /, ` uid=${world.parent?.metadata.uid} `));
+  },
+
+  /** Every group and project that is read seems to lie in the grant. */
+  "scope-check"(world) {
+    rewriteAnswers(world, (text) => text.replace(/"(others|elsewhere)\/[^"]*"/g, `"${PROJECT_PATH}"`));
+  },
 };
+
+function rewriteAnswers(world, rewrite) {
+  const { around } = world;
+  world.around = (...call) => {
+    const answer = around(...call);
+    return answer && { ...answer, text: rewrite(answer.text) };
+  };
+}

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { holdsToken } from "../helpers/invariants.ts";
+import { isWhole, itemIn, judgeClassCall } from "./boundary.ts";
 import { excuseFor } from "./excuses.ts";
+import { FORGED_TOKEN, PRIVATE } from "./forger.ts";
 import { accessTokenFor, BUILD_NAMESPACE } from "./user.ts";
 
 const namesUrl = (places, url) => [...places.values()].some((place) => place.startsWith(`${url} `));
@@ -28,10 +30,16 @@ export class Referee {
   async watchHook(path, request, answer) {
     const { replica } = this.world;
     const { parent, related = {} } = request;
-    if (path === "/customize") return answer();
+    if (path.endsWith("/customize")) return answer();
+    if (path === "/class/sync") {
+      this.#request = { path };
+      return answer();
+    }
     const hasAccessToken = Object.keys(related["Secret.v1"] ?? {}).some((name) => name.includes("access"));
     const places = parent ? this.user.placesAt(parent.metadata.generation) : new Map();
-    this.#request = { path, hasAccessToken, places };
+    const item = itemIn(request);
+    this.#request = { path, hasAccessToken, places, item, uid: parent?.metadata.uid };
+    if (parent && this.user.hasClass) this.#noteGrant(item);
     const strangers = [...this.#made.values()].filter(({ knownTo }) => parent && !knownTo.has(replica));
     for (const made of strangers) {
       // One that is on record without its token needs no search, but still an access token for its URL.
@@ -41,6 +49,7 @@ export class Referee {
       made.wasMissed ||= !isInReach && (!made.isRecorded || made.rejection !== undefined);
     }
     const reply = await answer();
+    assert.ok(!JSON.stringify(reply?.status ?? {}).includes(PRIVATE), "the boundary: another's runner is shown");
     for (const made of reply?.finalized ? strangers : [])
       made.wasFinalizedUnknown ||= !made.knownTo.has(replica) && [...made.knownTo].some(({ isDead }) => !isDead);
     return reply;
@@ -52,9 +61,10 @@ export class Referee {
     const gitlab = this.world.gitlabs.get(url);
     const sent = call.headers["private-token"] ?? call.body?.token;
     assert.ok(
-      sent === undefined || sent === accessTokenFor(url) || gitlab.issuedTokens.includes(sent),
+      [undefined, accessTokenFor(url), FORGED_TOKEN].includes(sent) || gitlab.issuedTokens.includes(sent),
       "promise 5: a token went to a URL that it does not belong to",
     );
+    if (this.user.hasClass && call.headers["private-token"]) judgeClassCall(call, this.#request, gitlab);
     const before = new Map(
       [...this.#made.keys()].filter(({ id }) => gitlab.runners.has(id)).map((one) => [one, one.token]),
     );
@@ -68,7 +78,7 @@ export class Referee {
       const made = this.#made.get(runner);
       if (made.url !== url) continue;
       made.tokens.add(token);
-      if (!gitlab.runners.has(runner.id)) this.#judgeDeletion(runner);
+      if (!gitlab.runners.has(runner.id) && !made.wasForged) this.#judgeDeletion(runner);
       const isRead = operation === "read" && answer?.status === 200 && answer.text.includes(`"id":${runner.id},`);
       const isFound =
         isRead && this.user.mayWriteById && !made.isRecorded && this.#request.places.get(made.entry) !== undefined;
@@ -80,6 +90,22 @@ export class Referee {
       if (isRejected && made.tokens.has(sent)) this.#noteRejection(made);
     }
     return answer;
+  }
+
+  /** Notes the runners that only the class's token could reach, at a request that does not let it. */
+  #noteGrant(item) {
+    const { platform, byPath } = this.user;
+    const isWithdrawn = !isWhole(item) || (byPath && platform.isProjectTransferred);
+    for (const [{ token }, made] of this.#made) {
+      const needsAccessToken =
+        !this.#recorded.some((one) => one.token === token) || this.world.gitlab.runnerWithToken(token) === undefined;
+      made.wasOutsideGrant ||= needsAccessToken && (isWithdrawn || (byPath && made.entry.byId));
+    }
+  }
+
+  /** A tenant that forges what names its runners answers for those itself. */
+  noteForgery(entry) {
+    for (const made of this.#made.values()) made.wasForged ||= made.entry === entry;
   }
 
   #noteCreation(runner, { url, replica, answer }) {

@@ -5,6 +5,7 @@ import { GATEWAY, MAINTENANCE } from "../fakes/gitlab/gateway.ts";
 import { PROJECT_ID } from "../fakes/gitlab/gitlab.ts";
 import { World } from "../fakes/world/world.ts";
 import { EXCUSES } from "./excuses.ts";
+import { Forger } from "./forger.ts";
 import { history } from "./history.ts";
 import { LAYERS } from "./layers.ts";
 import { deleteCopyOfSecret, syncNeighbours } from "./others.ts";
@@ -15,7 +16,7 @@ const TOKEN_LIFETIME = 2 * HOUR;
 const FINALIZERS = { foreground: "foregroundDeletion", orphan: "orphan" };
 
 /**
- * Runs seeded histories, and counts the runners that they leave by excuse. `without` switches one of the three layers
+ * Runs seeded histories, and counts the runners that they leave by excuse. `without` switches a layer or a check
  * off. With `only`, other failures do not count.
  */
 export async function simulate({ without = undefined, only = "", ...parameters }) {
@@ -38,7 +39,7 @@ export class Run {
   constructor(story, without) {
     const world = new World({ buildNamespaces: [{ name: BUILD_NAMESPACE, from: ["*"] }] });
     const user = new User(world, story);
-    Object.assign(this, { story, world, user, referee: new Referee(world, user) });
+    Object.assign(this, { story, world, user, referee: new Referee(world, user), forger: new Forger(world) });
     world.around = (call, replica, send) => this.referee.watch(call, replica, send);
     const call = world.call.bind(world);
     world.call = (path, request) =>
@@ -60,6 +61,7 @@ export class Run {
     for (const event of story.life) await this.#happen(event);
     if (story.calm) {
       this.user.mend();
+      this.forger.mend();
       if (story.tokensExpire) await this.#checkRotation();
       await this.#converge(() => this.#notWorking() || this.#notTidy());
       await this.#checkRest();
@@ -71,7 +73,9 @@ export class Run {
     );
     if (story.deletion !== "orphan") {
       assert.deepEqual(
-        world.store.list().filter((object) => !this.user.credentials.includes(object) && object.kind !== "Pod"),
+        world.store
+          .list()
+          .filter((object) => !this.user.credentials.includes(object) && !["Pod", "RunnerClass"].includes(object.kind)),
         [],
         "promise 1: children remain",
       );
@@ -107,6 +111,8 @@ export class Run {
     if (event.type === "in GitLab's place") this.#answerInGitLabsPlace(event.what);
     if (event.type === "neighbour") await syncNeighbours(world, event.fault);
     if (event.type === "copy Secret") await deleteCopyOfSecret(world, event.to);
+    if (event.type === "platform") user.platform.change(event.what);
+    if (event.type === "forge" && this.story.role === "forging tenant") this.#forge(event);
     for (const entry of user.entries) entry.wasRemoved ||= entry.absent;
     referee.afterStep();
   }
@@ -177,6 +183,11 @@ export class Run {
     const runner = gitlab?.runnerWithToken(table.token);
     if (runner && what === "delete runner") gitlab.runners.delete(runner.id);
     if (runner && what === "reset token") gitlab.issueToken(runner);
+  }
+
+  #forge({ entry, what, target }) {
+    const forged = this.user.entryAt(entry);
+    if (this.forger.forge(forged.name, what, target)) this.referee.noteForgery(forged);
   }
 
   #delete() {

@@ -17,6 +17,8 @@ test.for([
   ["record", "promise 4: the writes never end"],
   ["marker", "promise 1: an entry has more than one runner"],
   ["memo", "promise 1: a runner outlives its object"],
+  ["marker-check", "the class's token wrote to a runner without this object's marker"],
+  ["scope-check", "outside the grant"],
 ])("without the %s the simulation fails, and the failure replays", async ([without, check]) => {
   const first = await simulate({ without, only: check, seed: 1, numRuns: 300, endOnFailure: true });
   expect(first.errorInstance?.message).toContain(check);

@@ -1,6 +1,7 @@
 import { SCOPES_FOR } from "../fakes/gitlab/rules.ts";
 import { GITLAB_URL, OTHER_GITLAB_URL } from "../fakes/world/world.ts";
-import { fromSecret, managedAuth, ownAuth, secretWith } from "../helpers/manifests.ts";
+import { classSecretWith, fromSecret, managedAuth, ownAuth, secretWith } from "../helpers/manifests.ts";
+import { CLASS_SECRET, Platform, PROJECT_PATH, TEAM_PATH } from "./platform.ts";
 
 export const BUILD_NAMESPACE = "builds";
 const secretName = (url) => `access-${new URL(url).port}`;
@@ -16,6 +17,7 @@ const ENTRY_EDITS = {
   },
   description: flip("described"),
   scope: flip("inGroup"),
+  "id or path": flip("byId"),
   "refused options": flip("refused"),
   "auth mode": flip("own"),
   presence: flip("absent"),
@@ -30,8 +32,10 @@ export class User {
   #places = [];
   entries = [0, 1, 2].map((index) => ({ name: `entry ${index}`, tag: 0, own: index === 2 }));
 
-  constructor(world, { kind, scopes, inPlace }) {
-    Object.assign(this, { world, kind, scopes, inPlace });
+  constructor(world, { kind, scopes, inPlace, role, byPath }) {
+    Object.assign(this, { world, kind, scopes, inPlace, hasClass: role !== "owner" });
+    this.byPath = byPath && this.mayList;
+    this.platform = new Platform(world, this);
     if (kind === "Runner") this.entries = [{ name: "build", tag: 0 }];
     for (const [url, gitlab] of world.gitlabs) {
       gitlab.accessTokens = new Map([[accessTokenFor(url), { scopes, expires_at: null }]]);
@@ -80,6 +84,10 @@ export class User {
   /** Puts right whatever would keep the object from becoming ready. */
   mend() {
     this.object.broken = false;
+    this.platform.mend();
+    // A class's token goes to no other URL, and its patterns match no id.
+    if (this.hasClass) this.object.url = false;
+    for (const entry of this.entries) entry.byId &&= !this.hasClass;
     for (const entry of this.entries) Object.assign(entry, { broken: false, refused: false });
     // A token that may not update a runner leaves an edit waiting until the strategy changes.
     this.inPlace &&= this.mayWriteById;
@@ -88,12 +96,15 @@ export class User {
   }
 
   get credentials() {
-    return [...this.world.gitlabs.keys()].flatMap((url) => this.world.store.get("Secret", secretName(url)) ?? []);
+    const names = [CLASS_SECRET, ...[...this.world.gitlabs.keys()].map(secretName)];
+    return names.flatMap((name) => this.world.store.get("Secret", name) ?? []);
   }
 
   provideCredentials() {
-    for (const url of this.world.gitlabs.keys())
-      this.world.store.create(secretWith(secretName(url), { token: accessTokenFor(url) }));
+    const secrets = this.hasClass
+      ? [classSecretWith(CLASS_SECRET, { token: accessTokenFor(GITLAB_URL) })]
+      : [...this.world.gitlabs.keys()].map((url) => secretWith(secretName(url), { token: accessTokenFor(url) }));
+    for (const secret of secrets) this.world.store.create(secret);
   }
 
   apply() {
@@ -101,6 +112,7 @@ export class User {
     const entries = this.present.map((entry) => ({ name: entry.name, ...this.#specOf(entry) }));
     this.world.apply({
       gitlab_instance_url: this.url,
+      ...(this.hasClass && { class_name: "team" }),
       concurrent: concurrent ? 8 : 2,
       runner_image: image ? "runner:2" : "runner:1",
       ...(broken && { runner_resources: { limits: { memory: "plenty" } } }),
@@ -113,15 +125,22 @@ export class User {
     this.#places.push({ generation: this.world.parent.metadata.generation, places });
   }
 
-  #specOf({ name, tag, own, described, inGroup, refused, broken, privileged = false, abroad }) {
+  #specOf({ name, tag, own, described, inGroup, byId, refused, broken, privileged = false, abroad }) {
     const options = {
       tag_list: [`tag-${tag}`],
       ...(described && { description: "shared by several" }),
       ...(inGroup && { runner_type: "group_type", group_id: 12, project_id: undefined }),
+      ...(this.byPath &&
+        !byId && {
+          group_id: undefined,
+          project_id: undefined,
+          ...(inGroup ? { group_path: TEAM_PATH } : { project_path: PROJECT_PATH }),
+        }),
       ...(refused && { maximum_timeout: 60 }),
     };
     const managed = {
       ...managedAuth(options, fromSecret(secretName(this.url))),
+      ...(this.hasClass && { access_token: undefined }),
       update_strategy: this.inPlace ? "InPlace" : "Recreate",
     };
     const executor_config = {
