@@ -56,6 +56,7 @@ function planOf(state) {
   return planAdoption(target, survey, {
     settings: state.settings ?? settings,
     elsewhere: parsed(state.elsewhere),
+    classObjects: [],
     now: NOW,
   });
 }

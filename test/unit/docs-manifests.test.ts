@@ -5,7 +5,9 @@ import { afterAll, expect, test } from "vitest";
 import { renderFiles } from "../../lib/cli/render/render.ts";
 import { ROOT } from "../helpers/processes.ts";
 
-const OUR_KIND = /^kind: (Multi)?Runner\b/gm;
+const OUR_KIND = /^kind: (Runner|MultiRunner|RunnerClass)\b/gm;
+const PARENT_KIND = /^kind: (Multi)?Runner\b/gm;
+const CLASS_KIND = /^kind: RunnerClass\b/m;
 
 const filesIn = (directory, ending) =>
   readdirSync(join(ROOT, directory))
@@ -26,22 +28,34 @@ function blocksIn(page) {
   ]);
 }
 
+/** Each block with the classes that the page has in other blocks, the nearest one above it first. */
+function manifestsIn(page) {
+  const blocks = blocksIn(page).filter(([, text]) => text.match(OUR_KIND));
+  return blocks.map(([place, text], index) => {
+    const others = [...blocks.slice(0, index).reverse(), ...blocks.slice(index + 1)].map(([, other]) => other);
+    const classes = others.flatMap((other) => other.split(/^---.*\n/m)).filter((one) => CLASS_KIND.test(one));
+    return [place, [text, ...classes]];
+  });
+}
+
 const manifests = [
-  ...[...filesIn(".", "README.md"), ...filesIn("docs", ".md")]
-    .flatMap(blocksIn)
-    .filter(([, text]) => text.match(OUR_KIND)),
-  ...filesIn("metacontroller/examples", ".yaml").map((file) => [file, read(file)]),
+  ...[...filesIn(".", "README.md"), ...filesIn("docs", ".md")].flatMap(manifestsIn),
+  ...filesIn("metacontroller/examples", ".yaml").map((file) => [file, [read(file)]]),
+  ["metacontroller/examples/teams", filesIn("metacontroller/examples/teams", ".yaml").map(read)],
 ];
 
 const directory = mkdtempSync(join(tmpdir(), "manifests-"));
 afterAll(() => rmSync(directory, { recursive: true }));
 
-test.each(manifests)("%s renders without an error or a warning", async (_place, text) => {
-  const file = join(directory, "manifest.yaml");
-  writeFileSync(file, text);
-  const { findings, output } = await renderFiles([file], { namespace: "default", allowedBuildNamespaces: ["*"] });
+test.each(manifests)("%s renders without an error or a warning", async (_place, texts) => {
+  const files = texts.map((text, index) => {
+    const file = join(directory, `${index}.yaml`);
+    writeFileSync(file, text);
+    return file;
+  });
+  const { findings, output } = await renderFiles(files, { namespace: "default", allowedBuildNamespaces: ["*"] });
   expect(findings).toEqual([]);
-  expect(output.match(/^kind: Deployment$/gm)).toHaveLength(text.match(OUR_KIND).length);
+  expect(output.match(/^kind: Deployment$/gm)?.length).toBe(texts.join("\n").match(PARENT_KIND)?.length);
 });
 
 test("no manifest in the manual is in a kind of block that goes unchecked", () => {

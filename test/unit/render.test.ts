@@ -107,7 +107,7 @@ describe("findings", () => {
     [{ ...runner(), specs: {} }, /^0.yaml:10: error: Runner\/build: specs: .* did you mean spec\?$/],
     [runner({}, { labels: { tier: 1 } }), /^0.yaml:7: error: .* metadata.labels.tier: must be text/],
     [runner({}, { name: "two\nlines" }), /^0.yaml:4: error: Runner\/two\\nlines: metadata.name: must be/],
-    [{ ...runner(), kind: "Runer" }, /^0.yaml:2: error: .* kind: must be Runner or MultiRunner$/],
+    [{ ...runner(), kind: "Runer" }, /^0.yaml:2: error: .* kind: must be Runner, MultiRunner or RunnerClass$/],
     [{ ...runner(), apiVersion: undefined }, /^0.yaml:1: error: .* apiVersion: must be gitlab.k8s.alekc.dev\/v1beta2$/],
     [{ ...runner(), apiVersion: "gitlab.k8s.alek.dev/v1beta2" }, /apiVersion: must be gitlab.k8s.alekc.dev\/v1beta2$/],
     [{ ...runner(), apiVersion: "gitlab.k8s.alekc.dev/v1beta1" }, /registration_config .* became authentication/],

@@ -1,10 +1,12 @@
 import { InputError } from "../../core/documents.ts";
 import { MINUTE } from "../../core/time.ts";
+import { classNameOf } from "../../resolve/class.ts";
 import { resolveSettings } from "../../settings/resolve.ts";
 import { loadConfigFile, type SettingsFlags } from "../options.ts";
 import { applyPlans, hasSteps, type PlanResult } from "./apply.ts";
-import { createKubectl, type Kubectl } from "./kubectl.ts";
+import { type ClusterObject, createKubectl, type Kubectl } from "./kubectl.ts";
 import { type PlanOptions, planAdoption } from "./plan.ts";
+import { readClassObjects } from "./read-class.ts";
 import { selector } from "./select.ts";
 import { Refusal, titleOf } from "./steps.ts";
 import { listClusterWide, listTargets, readSnapshot, type Target } from "./survey.ts";
@@ -61,15 +63,27 @@ export async function adopt(objects: string[], flags: AdoptFlags): Promise<void>
   if (isRefused) process.exitCode = EXIT_REFUSED;
 }
 
-async function planAll(targets: Target[], kubectl: Kubectl, options: PlanOptions): Promise<Map<string, PlanResult>> {
+async function planAll(
+  targets: Target[],
+  kubectl: Kubectl,
+  options: Omit<PlanOptions, "classObjects">,
+): Promise<Map<string, PlanResult>> {
+  const classes = new Map<string, Promise<ClusterObject[]>>();
+  const classObjectsOf = async ({ parent }: Target): Promise<ClusterObject[]> => {
+    const name = classNameOf(parent.spec);
+    if (name === undefined) return [];
+    const reading = classes.get(name) ?? readClassObjects(kubectl, name, options.settings);
+    classes.set(name, reading);
+    return reading;
+  };
   const results = new Map<string, PlanResult>();
   for (const namespace of new Set(targets.map(({ parent }) => parent.metadata.namespace))) {
     const snapshot = readSnapshot(kubectl, namespace);
     for (const { object } of targets.filter(({ parent }) => parent.metadata.namespace === namespace)) {
-      const planned = snapshot.then((state) => {
+      const planned = snapshot.then(async (state) => {
         const current = state.targets.find(({ parent }) => parent.metadata.uid === object.metadata.uid);
         if (current === undefined) throw new Refusal("it was deleted meanwhile");
-        return planAdoption(current, state, options);
+        return planAdoption(current, state, { ...options, classObjects: await classObjectsOf(current) });
       });
       results.set(titleOf(object), await planned.catch(asRefusal));
     }

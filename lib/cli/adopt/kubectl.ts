@@ -43,6 +43,10 @@ export function createKubectl({ context, kubeconfig }: { context?: string; kubec
   };
 }
 
+export function isForbidden(error: unknown): boolean {
+  return error instanceof InputError && error.message.includes("(Forbidden)");
+}
+
 export async function list<Item>(kubectl: Kubectl, item: z.ZodType<Item>, args: string[]): Promise<Item[]> {
   const output = await kubectl(["get", ...args, "--output=json"]);
   const parsed = z.object({ items: z.array(item) }).safeParse(parseJson(output));

@@ -16,6 +16,8 @@ export interface PlanOptions {
   settings: Settings;
   /** See `listClusterWide`. */
   elsewhere: ClusterObject[];
+  /** The RunnerClass that the object names, with its Secrets and ConfigMaps. */
+  classObjects: ClusterObject[];
   now: number;
 }
 
@@ -25,8 +27,8 @@ export function stillRunning(sign: string): Refusal {
 
 /** What is left to do for one object, from the cluster's state alone. Throws a `Refusal`. */
 export function planAdoption(target: Target, { objects, bindings }: Snapshot, options: PlanOptions): Plan {
-  const { settings, elsewhere, now } = options;
-  const view = resolve({ parent: target.parent, children: [], related: objects }, settings);
+  const { settings, elsewhere, classObjects, now } = options;
+  const view = resolve({ parent: target.parent, children: [], related: [...objects, ...classObjects] }, settings);
   const { parent } = view.resolved;
   const named = (kind: string): ClusterObject | undefined =>
     objects.find((object) => object.kind === kind && object.metadata.name === childName(parent));
@@ -42,7 +44,7 @@ export function planAdoption(target: Target, { objects, bindings }: Snapshot, op
     throw new Refusal("it is being deleted; delete its runners in GitLab yourself, then remove its finalizers");
   }
 
-  const problems = problemsAfter(taking.steps, target, input);
+  const problems = problemsAfter(taking.steps, target, input, classObjects);
   // The service may well allow a namespace that we were not told of, and the old pod stays until it does.
   const isUncertain = ({ reason }: Problem): boolean => reason === "NamespaceNotAllowed";
   const certain = problems.filter((problem) => !isUncertain(problem));
@@ -64,10 +66,13 @@ function problemsAfter(
   steps: Step[],
   { parent }: Target,
   { resolved, objects, settings, now }: AdoptionInput,
+  classObjects: ClusterObject[],
 ): Problem[] {
   const written = steps.flatMap(({ action }) => (action.kind === "replace" ? [action.object] : []));
   const gone = oldManager(objects, "Deployment", resolved.parent).map(titleOf);
-  const related = uniqueBy([...written, ...objects], titleOf).filter((object) => !gone.includes(titleOf(object)));
+  const related = uniqueBy([...written, ...objects, ...classObjects], titleOf).filter(
+    (object) => !gone.includes(titleOf(object)),
+  );
   const checked = check(resolve({ parent, children: [], related }, settings), now);
   return [...checked.resolved.problems, ...checked.blockers].map((problem) => ({
     ...problem,

@@ -92,3 +92,14 @@ export function describeEffects(
       .map(([entry, { id }]) => about(entry, `runner ${id} is not taken over; delete it in GitLab if it is unused`)),
   ];
 }
+
+/** A class's access token is used only on a runner whose marker has the object's uid, and a restore changes that. */
+export function describeStaleMarkers(secret: ClusterObject, { parent, entries }: ResolvedSpec): string[] {
+  const read = readRecord(readKey(secret, RECORD_KEY) ?? "");
+  if ("fault" in read || read.record.uid === parent.uid) return [];
+  return read.record.runners.flatMap((runner) => {
+    const { grant, wanted } = entries.find(({ name }) => name === runner.entry) ?? {};
+    if (grant === undefined || editEffect(runner, wanted) === "replace") return [];
+    return `entry ${JSON.stringify(runner.entry)}: the marker of runner ${runner.id} has the old uid, so the access token of RunnerClass ${grant.className} will not reset or update it: it is replaced when its token expires, and an InPlace edit is refused; to avoid that, write uid=${parent.uid} in the last line of its maintenance note in GitLab`;
+  });
+}

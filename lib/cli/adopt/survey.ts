@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { type ParentObject, parentObject } from "../../api/parent.ts";
 import { GROUP } from "../../api/spec.ts";
-import { InputError } from "../../core/documents.ts";
 import { GO_FINALIZERS, GO_LEASE, GO_MANAGER, isGoBinding, MANAGED_BY, tokenKeysOf } from "./go-operator.ts";
-import { type ClusterObject, clusterObject, type Kubectl, list } from "./kubectl.ts";
+import { type ClusterObject, clusterObject, isForbidden, type Kubectl, list } from "./kubectl.ts";
 
 const PARENTS = `runners.${GROUP},multirunners.${GROUP}`;
 const CHILD_RESOURCES = [
@@ -59,7 +58,7 @@ export async function listClusterWide(kubectl: Kubectl, skip: (why: string) => v
   ];
   const lists = queries.map((query) =>
     list(kubectl, clusterObject, [...query, "--all-namespaces"]).catch((error: unknown) => {
-      if (!(error instanceof InputError && error.message.includes("(Forbidden)"))) throw error;
+      if (!isForbidden(error)) throw error;
       skip(`you may not list ${query[0]} in all namespaces, so the checks that need them are left out`);
       return [];
     }),

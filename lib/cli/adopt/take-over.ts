@@ -7,7 +7,7 @@ import type { RequestView } from "../../resolve/request.ts";
 import { claimed, isChild, otherController, ownedBy, reclaimedChildren } from "./claim.ts";
 import { oldManager, TOKEN_KEY_PREFIX, tokenKeysOf } from "./go-operator.ts";
 import type { ClusterObject } from "./kubectl.ts";
-import { describeEffects, goRecord, restoredRecord } from "./records.ts";
+import { describeEffects, describeStaleMarkers, goRecord, restoredRecord } from "./records.ts";
 import { type Plan, Refusal, type Step, titleOf } from "./steps.ts";
 
 /** One object and all that its plan may depend on. */
@@ -91,7 +91,8 @@ function takeSecret(input: AdoptionInput): Plan {
     sentence: `check that the Go operator no longer reacts to a change of the ${titleOf(secret)}`,
     action: { kind: "probe", secret: ownedBy(secret, parent) },
   };
-  return { steps: hasRecord ? [write] : [probe, write], notes: describeEffects(record, resolved, previous) };
+  const notes = [...describeEffects(record, resolved, previous), ...describeStaleMarkers(secret, resolved)];
+  return { steps: hasRecord ? [write] : [probe, write], notes };
 }
 
 function checkSecret(secret: ClusterObject, { resolved }: AdoptionInput): void {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type ParentObject, parentObject } from "../../api/parent.ts";
 import { parsePart, withoutNulls } from "../../api/runner-set.ts";
-import { API_VERSION, GROUP, KINDS } from "../../api/spec.ts";
+import { API_VERSION, CLASS_KIND, className, GROUP, KINDS } from "../../api/spec.ts";
 import { findUnknownFields } from "../../api/unknown-fields.ts";
 import { invalid, type Problem } from "../../core/finding.ts";
 import { nearest } from "../../core/nearest.ts";
@@ -29,11 +29,14 @@ const envelope = parentObject.extend({
   sops: unread,
 });
 
+// The API server drops the namespace of a cluster-scoped object, and kustomize adds one to kinds that it does not know.
+const classMetadata = envelope.shape.metadata.extend({ name: className, namespace: unread });
+
 /** Other projects have a Runner kind too, so go by the API group. Near misses count, so that typos are reported. */
 export function isMeantForUs({ value: { apiVersion, kind } }: Manifest): boolean {
   const [group = ""] = String(apiVersion).split("/");
   if (group === GROUP) return true;
-  if (nearest(String(kind), KINDS) === undefined) return false;
+  if (nearest(String(kind), [...KINDS, CLASS_KIND]) === undefined) return false;
   return !group.includes(".") || nearest(group, [GROUP]) !== undefined;
 }
 
@@ -44,10 +47,10 @@ export function readEnvelope(manifest: Manifest, namespace: string): { parent?: 
     const message = `${value.apiVersion} is not served; in ${API_VERSION}, ${WHAT_CHANGED}`;
     return { problems: [invalid(["apiVersion"], message)] };
   }
-  const problems = findUnknownFields(envelope, value, []).map(({ path, message }) => invalid(path, message));
-  if (value.apiVersion !== API_VERSION) problems.push(invalid(["apiVersion"], `must be ${API_VERSION}`));
+  const problems = outerProblems(manifest);
   const kind = KINDS.find((known) => known === value.kind);
-  if (kind === undefined) return { problems: [...problems, invalid(["kind"], `must be ${KINDS.join(" or ")}`)] };
+  if (kind === undefined)
+    return { problems: [...problems, invalid(["kind"], `must be ${KINDS.join(", ")} or ${CLASS_KIND}`)] };
 
   const written = metadataOf(manifest);
   const metadata = withoutNulls({ ...written, namespace: namespaceOf(manifest, namespace) });
@@ -57,6 +60,20 @@ export function readEnvelope(manifest: Manifest, namespace: string): { parent?: 
     parent: { kind, metadata: { name, namespace: home, uid, generation: 1 }, spec: value.spec },
     problems: [...problems, ...parsed.problems],
   };
+}
+
+/** Checks all of a RunnerClass but its spec. `name` is there unless it is at fault. */
+export function readClassEnvelope(manifest: Manifest): { name: string | undefined; problems: Problem[] } {
+  const metadata = metadataOf(manifest);
+  return {
+    name: className.safeParse(metadata.name).data,
+    problems: [...outerProblems(manifest), ...parsePart(classMetadata, withoutNulls(metadata), ["metadata"]).problems],
+  };
+}
+
+function outerProblems({ value }: Manifest): Problem[] {
+  const problems = findUnknownFields(envelope, value, []).map(({ path, message }) => invalid(path, message));
+  return value.apiVersion === API_VERSION ? problems : [...problems, invalid(["apiVersion"], `must be ${API_VERSION}`)];
 }
 
 export function namespaceOf(manifest: Manifest, fallback: string): unknown {

@@ -1,24 +1,22 @@
 import { childName, PARENT_LABEL } from "../../api/names.ts";
 import { type ParentObject, readParent } from "../../api/parent.ts";
 import { GROUP } from "../../api/spec.ts";
-import type { Finding } from "../../core/finding.ts";
-import { groupBy, isTable } from "../../core/json.ts";
+import type { Finding, Problem } from "../../core/finding.ts";
+import { isTable } from "../../core/json.ts";
 import type { CompositeRequest } from "../../protocol/messages.ts";
 import type { Child, ObservedObject } from "../../protocol/objects.ts";
 import { check } from "../../render/check.ts";
+import { classNameOf } from "../../resolve/class.ts";
 import { resolve } from "../../resolve/request.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { namespaceOf, readEnvelope } from "./envelope.ts";
-import { type Manifest, metadataOf } from "./manifests.ts";
-import { type FindByName, resolveReferences } from "./related.ts";
-
-export interface RenderInput {
-  named: ReturnType<typeof indexManifests>;
-  /** For objects that name none. */
-  namespace: string;
-  settings: Settings;
-  knowsBuildNamespaces: boolean;
-}
+import type { GivenClass } from "./classes.ts";
+import { readEnvelope } from "./envelope.ts";
+import { assumedSettings, type RenderInput } from "./input.ts";
+import { type Manifest, metadataOf, nearestFirst } from "./manifests.ts";
+import { type FindByName, joinRelated, resolveReferences } from "./related.ts";
+import { standInClass } from "./stand-in-class.ts";
+import { type Verdict, verdictOn } from "./verdict.ts";
+import { judgeWithoutClass } from "./without-class.ts";
 
 export interface Rendering {
   request: CompositeRequest;
@@ -26,52 +24,53 @@ export interface Rendering {
   config: string | undefined;
 }
 
-export interface Evaluation {
-  errors: Finding<string>[];
-  warnings: Finding<string>[];
+export interface Evaluation extends Verdict {
   /** Only without errors. */
   rendering?: Rendering;
 }
 
-/** Finds the manifests of any kind that have a namespace and a name. */
-export function indexManifests(
-  manifests: Manifest[],
-  fallback: string,
-): (namespace: string, name: string) => Manifest[] {
-  const groups = groupBy(manifests, (one) => JSON.stringify([namespaceOf(one, fallback), metadataOf(one).name]));
-  return (namespace, name) => groups.get(JSON.stringify([namespace, name])) ?? [];
+/** Takes one Runner or MultiRunner as far as the sync hook goes before it calls GitLab. */
+export function evaluate(
+  manifest: Manifest,
+  input: RenderInput,
+  classesNamed: (name: string) => GivenClass[],
+): Evaluation {
+  const { parent, problems } = readEnvelope(manifest, input.namespace);
+  if (parent === undefined) return { manifest, errors: problems, warnings: [] };
+
+  const { namespace } = parent.metadata;
+  const findByName = (name: string): Manifest[] => nearestFirst(input.named(namespace, name), manifest);
+  const references = resolveReferences(parent.spec, namespace, findByName);
+  const className = classNameOf(parent.spec);
+  const [given] = className === undefined ? [] : nearestFirst(classesNamed(className), manifest);
+  const request = { parent, children: [], related: joinRelated(references.related, given?.related ?? []) };
+
+  const settings = assumedSettings(input);
+  const absentClass = given ? undefined : className;
+  const standIn = absentClass === undefined ? [] : standInClass(absentClass, parent.spec, settings);
+  const inCluster = { ...request, related: [...request.related, ...standIn, ...nameConflicts(parent, findByName)] };
+  const { resolved, blockers, dryRun } = check(resolve(inCluster, settings), 0);
+  const found =
+    absentClass === undefined
+      ? { problems: resolved.problems.map(forReaderOfClass), warnings: resolved.warnings, open: [], isWhole: true }
+      : judgeWithoutClass({ name: absentClass, request, settings }, resolved.problems);
+
+  const all = [...references.problems, ...found.problems, ...blockers];
+  const { errors, warnings } = verdictOn(manifest, { problems: all, warnings: found.warnings }, problems);
+  const unchecked = input.knowsBuildNamespaces ? [] : otherBuildNamespaces(inCluster, input.settings);
+  const { children, config } = found.isWhole ? dryRun : { children: [], config: undefined };
+  return {
+    manifest,
+    errors,
+    warnings: [...found.open, ...warnings, ...unchecked],
+    classVerdict: given,
+    ...(errors.length === 0 && { rendering: { request, children, config } }),
+  };
 }
 
-/** Takes one Runner or MultiRunner as far as the sync hook goes before it calls GitLab. */
-export function evaluate(manifest: Manifest, input: RenderInput): Evaluation {
-  const { parent, problems } = readEnvelope(manifest, input.namespace);
-  if (parent === undefined) return { errors: problems, warnings: [] };
-
-  // A repository may define one Secret once per cluster; the one in the same file is the likeliest.
-  const findByName = (name: string): Manifest[] =>
-    input
-      .named(parent.metadata.namespace, name)
-      .toSorted((a, b) => Number(b.file === manifest.file) - Number(a.file === manifest.file));
-  const references = resolveReferences(parent, findByName);
-  const request = { parent, children: [], related: references.related };
-  const inCluster = { ...request, related: [...request.related, ...nameConflicts(parent, findByName)] };
-
-  const { settings, knowsBuildNamespaces } = input;
-  const assumed = knowsBuildNamespaces ? settings : { ...settings, buildNamespaces: [{ name: "*", from: ["*"] }] };
-  const { resolved, blockers, dryRun } = check(resolve(inCluster, assumed), 0);
-  const errors = [
-    ...problems,
-    ...resolved.warnings.filter(({ reason }) => reason === "UnknownField"),
-    ...references.problems,
-    ...resolved.problems,
-    ...blockers,
-  ];
-  const warnings = [
-    ...resolved.warnings.filter(({ reason }) => reason !== "UnknownField"),
-    ...(knowsBuildNamespaces ? [] : otherBuildNamespaces(request, settings)),
-  ];
-  const { children, config } = dryRun;
-  return { errors, warnings, ...(errors.length === 0 && { rendering: { request, children, config } }) };
+/** The hook points to the class's status, which a manifest does not have. */
+function forReaderOfClass(problem: Problem): Problem {
+  return problem.reason === "ClassInvalid" ? { ...problem, message: "names a RunnerClass that has errors" } : problem;
 }
 
 function otherBuildNamespaces(request: CompositeRequest, settings: Settings): Finding<string>[] {

@@ -45,3 +45,8 @@ function manifestsIn({ value, locate }: SourceDocument, file: string): Manifest[
 export function metadataOf({ value }: Manifest): Table {
   return isTable(value.metadata) ? value.metadata : {};
 }
+
+/** A repository may define one object once per cluster; the one in the same file is the likeliest. */
+export function nearestFirst<Item extends { file: string }>(items: Item[], { file }: Manifest): Item[] {
+  return items.toSorted((a, b) => Number(b.file === file) - Number(a.file === file));
+}

@@ -1,6 +1,12 @@
 /** Stands for a credential that the input does not hold. */
 export const PLACEHOLDER_CREDENTIAL = "PLACEHOLDER";
 
+/** Unlike the above, or the hook would take a class's cache key for its access token and refuse it. */
+export const PLACEHOLDER_CLASS_TOKEN = "CLASS-TOKEN-PLACEHOLDER";
+
+/** Stands for the URL of a class that the input does not hold. */
+export const PLACEHOLDER_URL = "https://placeholder.invalid";
+
 /** Stands for a CA that the input does not hold. It has to parse; its key was never saved. */
 export const PLACEHOLDER_CERTIFICATE = `-----BEGIN CERTIFICATE-----
 MIIBLTCB4KADAgECAgEBMAUGAytlcDAWMRQwEgYDVQQDDAtQTEFDRUhPTERFUjAe

@@ -1,10 +1,15 @@
 import { z } from "zod";
-import type { ParentObject } from "../../api/parent.ts";
+import { classLabel } from "../../api/class.ts";
 import { invalid, type Problem } from "../../core/finding.ts";
 import { groupBy, isTable, type Path, uniqueBy } from "../../core/json.ts";
 import { type ObservedObject, readKey } from "../../protocol/objects.ts";
-import type { Manifest } from "./manifests.ts";
-import { isFilledInLater, PLACEHOLDER_CERTIFICATE, PLACEHOLDER_CREDENTIAL } from "./placeholders.ts";
+import { type Manifest, metadataOf } from "./manifests.ts";
+import {
+  isFilledInLater,
+  PLACEHOLDER_CERTIFICATE,
+  PLACEHOLDER_CLASS_TOKEN,
+  PLACEHOLDER_CREDENTIAL,
+} from "./placeholders.ts";
 
 const REFERENCE_FIELDS = new Map([
   ["secret_key_ref", { kind: "Secret", key: "token", placeholder: PLACEHOLDER_CREDENTIAL }],
@@ -25,14 +30,55 @@ interface Reference {
   path: Path;
 }
 
+interface Resolution {
+  related: ObservedObject[];
+  problems: Problem[];
+}
+
 /** What Metacontroller would send along: the keys that the spec names, out of the manifests of its namespace. */
-export function resolveReferences(
-  { spec, metadata: { namespace } }: ParentObject,
+export function resolveReferences(spec: unknown, namespace: string, findByName: FindByName): Resolution {
+  return resolveAll(referencesIn(spec, ["spec"]), namespace, findByName);
+}
+
+/** The same for a RunnerClass. An object that the input holds without the class's label is not sent. */
+export function resolveClassReferences(
+  { name: className, spec }: { name: string; spec: unknown },
+  namespace: string,
   findByName: FindByName,
-): { related: ObservedObject[]; problems: Problem[] } {
+): Resolution {
+  const label = classLabel(className);
+  const hasLabel = (manifest: Manifest): boolean => {
+    const { labels } = metadataOf(manifest);
+    return isTable(labels) && Object.hasOwn(labels, label);
+  };
+  const references = referencesIn(spec, ["spec"])
+    .filter(({ kind, name }) => {
+      const written = ofKind(kind, findByName(name));
+      return written.length === 0 || written.some(hasLabel);
+    })
+    .map((one) => (one.path[1] === "access_token" ? { ...one, placeholder: PLACEHOLDER_CLASS_TOKEN } : one));
+  const { related, problems } = resolveAll(references, namespace, (name) => findByName(name).filter(hasLabel));
+  return {
+    related: related.map((one) => ({ ...one, metadata: { ...one.metadata, labels: { [label]: "" } } })),
+    problems,
+  };
+}
+
+/** A Runner in the class namespace may name the same object as its class does, and a request has each only once. */
+export function joinRelated(own: ObservedObject[], ofClass: ObservedObject[]): ObservedObject[] {
+  const groups = groupBy(
+    [...ofClass, ...own],
+    ({ kind, metadata }) => `${kind} ${metadata.namespace}/${metadata.name}`,
+  );
+  return [...groups.values()].map(([first, same]) =>
+    same ? { ...first, data: { ...same.data, ...first.data } } : first,
+  );
+}
+
+function resolveAll(all: Reference[], namespace: string, findByName: FindByName): Resolution {
   const related: ObservedObject[] = [];
   const problems: Problem[] = [];
-  for (const references of groupBy(referencesIn(spec, ["spec"]), ({ kind, name }) => `${kind} ${name}`).values()) {
+  for (const references of groupBy(all, ({ kind, name }) => `${kind} ${name}`).values()) {
     const [{ kind, name }] = references;
     const values = valuesOf(kind, findByName(name));
     const found = new Map(uniqueBy(references, ({ key }) => key).map((one) => [one.key, lookUp(one, values)]));
@@ -72,14 +118,16 @@ function fieldsOf(kind: string): string[] {
   return kind === "Secret" ? ["stringData", "data"] : ["data", "binaryData"];
 }
 
+function ofKind(kind: string, manifests: Manifest[]): Manifest[] {
+  return manifests.filter(({ value }) => value.apiVersion === "v1" && value.kind === kind);
+}
+
 function valuesOf(kind: string, sameName: Manifest[]): Map<string, WrittenValue[]> {
-  const values = sameName
-    .filter(({ value }) => value.apiVersion === "v1" && value.kind === kind)
-    .flatMap(({ value, locate }) =>
-      fieldsOf(kind).flatMap((field) =>
-        Object.entries(isTable(value[field]) ? value[field] : {}).map(([key, item]) => ({ field, key, item, locate })),
-      ),
-    );
+  const values = ofKind(kind, sameName).flatMap(({ value, locate }) =>
+    fieldsOf(kind).flatMap((field) =>
+      Object.entries(isTable(value[field]) ? value[field] : {}).map(([key, item]) => ({ field, key, item, locate })),
+    ),
+  );
   return groupBy(values, ({ key }) => key);
 }
 

@@ -1,12 +1,16 @@
-import { describeFinding, type Finding } from "../../core/finding.ts";
+import { CLASS_KIND } from "../../api/spec.ts";
+import { groupBy } from "../../core/json.ts";
 import { resolveSettings } from "../../settings/resolve.ts";
 import { loadConfigFile, type SettingsFlags } from "../options.ts";
 import { print } from "../output.ts";
+import { evaluateClass, type GivenClass } from "./classes.ts";
 import { isMeantForUs } from "./envelope.ts";
-import { evaluate, indexManifests } from "./evaluate.ts";
-import { type Manifest, metadataOf, readInput } from "./manifests.ts";
+import { evaluate } from "./evaluate.ts";
+import { indexManifests } from "./input.ts";
+import { type Manifest, readInput } from "./manifests.ts";
 import { maskRendering } from "./masking.ts";
 import { childrenText, payloadText, tomlText } from "./output.ts";
+import { findingLines } from "./report.ts";
 
 export interface RenderFlags extends SettingsFlags {
   toml?: boolean;
@@ -38,19 +42,20 @@ export async function renderFiles(files: string[], flags: RenderFlags): Promise<
     settings,
     knowsBuildNamespaces,
   };
-  const results = manifests.filter(isMeantForUs).map((manifest) => ({ manifest, ...evaluate(manifest, input) }));
+  const ours = manifests.filter(isMeantForUs);
+  const isClass = ({ value }: Manifest): boolean => value.kind === CLASS_KIND;
+  const classes = ours.filter(isClass).map((manifest) => evaluateClass(manifest, input));
+  const classesByName = groupBy(classes, ({ name }) => name);
+  const classesNamed = (name: string): GivenClass[] => classesByName.get(name) ?? [];
+  const results = ours.filter((one) => !isClass(one)).map((manifest) => evaluate(manifest, input, classesNamed));
+  const verdicts = [...classes, ...results];
 
-  const findings = [
-    ...faults.map(({ message }) => message.replace(": ", ": error: ")),
-    ...results.flatMap(({ manifest, errors, warnings }) => [
-      ...errors.map((error) => findingLine(manifest, "error", error)),
-      ...warnings.map((warning) => findingLine(manifest, "warning", warning)),
-    ]),
-  ];
+  const findings = [...faults.map(({ message }) => message.replace(": ", ": error: ")), ...findingLines(verdicts)];
   const isEmpty = results.length === 0 && faults.length === 0;
   // A linter meets files that hold only other kinds; whoever asks for a config or a request expects one.
   const lacksSubject = isEmpty && Boolean(flags.toml || flags.payload);
-  if (isEmpty) findings.push(`${lacksSubject ? "error" : "warning"}: the input holds no Runner or MultiRunner`);
+  if (lacksSubject || (isEmpty && classes.length === 0))
+    findings.push(`${lacksSubject ? "error" : "warning"}: the input holds no Runner or MultiRunner`);
 
   const renderings = results.flatMap(({ rendering }) => rendering ?? []);
   if (flags.payload && renderings.length > 1) {
@@ -60,12 +65,6 @@ export async function renderFiles(files: string[], flags: RenderFlags): Promise<
   return {
     output: format(flags.showTokens ? renderings : renderings.map(maskRendering)),
     findings,
-    failed: lacksSubject || faults.length > 0 || results.some(({ errors }) => errors.length > 0),
+    failed: lacksSubject || faults.length > 0 || verdicts.some(({ errors }) => errors.length > 0),
   };
-}
-
-function findingLine(manifest: Manifest, severity: "error" | "warning", finding: Finding<string>): string {
-  // Escaped, so that a bad name cannot break the line.
-  const subject = JSON.stringify(`${manifest.value.kind ?? "?"}/${metadataOf(manifest).name ?? "?"}`).slice(1, -1);
-  return `${manifest.locate(finding.path ?? [])}: ${severity}: ${subject}: ${describeFinding(finding)}`;
 }

@@ -1,0 +1,106 @@
+import { describe, expect, test } from "vitest";
+import { parentObject } from "../../lib/api/parent.ts";
+import { clusterObject } from "../../lib/cli/adopt/kubectl.ts";
+import { planAdoption } from "../../lib/cli/adopt/plan.ts";
+import { readClassObjects } from "../../lib/cli/adopt/read-class.ts";
+import { Refusal } from "../../lib/cli/adopt/steps.ts";
+import { InputError } from "../../lib/core/documents.ts";
+import { check } from "../../lib/render/check.ts";
+import { resolve } from "../../lib/resolve/request.ts";
+import { DEFAULT_SETTINGS as settings } from "../../lib/settings/settings.ts";
+import { ourFinalizer } from "../helpers/go-objects.ts";
+import {
+  base64,
+  classSecretWith,
+  classWith,
+  fromSecret,
+  managedAuth,
+  parentWith,
+  recordIn,
+} from "../helpers/manifests.ts";
+
+const terms = {
+  gitlab_instance_url: "http://127.0.0.1:1",
+  access_token: fromSecret("access"),
+  tenants: [{ namespaces: ["ci"], projects: [7], untagged: true }],
+};
+const team = classWith(terms);
+const azure = { account_name: "a", container_name: "c", account_key: fromSecret("key") };
+const caching = classWith({ ...terms, defaults: { cache: { type: "azure", azure } } });
+const key = classSecretWith("key", { token: "cache-key" });
+const parsed = (objects) => objects.map((object) => clusterObject.parse(object));
+
+describe("a restored object of a class", () => {
+  const { create_options } = managedAuth();
+
+  /** The Secret is that of an object with the uid uid-1 and runner 41. */
+  function planWith(classObjects, authentication = { create_options }) {
+    const withUid = (uid) =>
+      parentWith({ class_name: "team", authentication }, { uid, finalizers: [ourFinalizer("Runner")] });
+    const view = resolve({ parent: parentObject.parse(withUid("uid-1")), children: [], related: [team] }, settings);
+    const [secret] = check(view, 0).dryRun.children;
+    const record = recordIn(secret);
+    record.runners[0].id = 41;
+    secret.data["registrations.json"] = base64(JSON.stringify(record));
+    const target = { object: clusterObject.parse(withUid("uid-2")), parent: parentObject.parse(withUid("uid-2")) };
+    const options = { settings, elsewhere: [], classObjects: parsed(classObjects), now: 0 };
+    return planAdoption(target, { objects: parsed([secret]), bindings: [] }, options);
+  }
+
+  test("keeps its runner, and the plan tells of the marker", () => {
+    const { steps, notes } = planWith([caching, key]);
+    expect(steps.map(({ sentence }) => sentence)).toEqual([
+      "record the runners in the Secret ci/gitlab-runner-build and make it a child",
+    ]);
+    expect(recordIn(steps[0].action.object)).toMatchObject({ uid: "uid-2", runners: [{ id: 41 }] });
+    expect(notes).toEqual([
+      'entry "build": runner 41 keeps its id and token',
+      'entry "build": the marker of runner 41 has the old uid, so the access token of RunnerClass team will not reset or update it: it is replaced when its token expires, and an InPlace edit is refused; to avoid that, write uid=uid-2 in the last line of its maintenance note in GitLab',
+    ]);
+  });
+
+  test("the marker does not matter to an access token of its own", () => {
+    expect(planWith([team], managedAuth()).notes).toEqual(['entry "build": runner 41 keeps its id and token']);
+  });
+
+  test.each([
+    ["the class", [], "spec.class_name: there is no RunnerClass team"],
+    ["the class's cache key", [caching], 'Secret "key" is not in the namespace gitlab-runner-hooks with the label'],
+  ])("is refused until %s is restored", (_what, classObjects, cause) => {
+    expect(() => planWith(classObjects)).toThrow(Refusal);
+    expect(() => planWith(classObjects)).toThrow(cause);
+  });
+});
+
+describe("reading a class", () => {
+  const GET_CLASS = "get runnerclasses.gitlab.k8s.alekc.dev --field-selector=metadata.name=team --output=json";
+  const GET_SECRETS =
+    "get secrets --namespace=gitlab-runner-hooks --selector=class.gitlab.k8s.alekc.dev/team --output=json";
+
+  /** Each answer is a list of objects, or undefined for a call that is forbidden. */
+  async function read(answers) {
+    const calls = [];
+    const kubectl = async (args) => {
+      const items = answers[calls.push(args.join(" ")) - 1];
+      if (items === undefined) throw new InputError("kubectl get failed: Error from server (Forbidden): no");
+      return JSON.stringify({ items });
+    };
+    return { calls, objects: await readClassObjects(kubectl, "team", settings) };
+  }
+
+  test.each([
+    ["no class", [[]], [GET_CLASS]],
+    ["a class whose only Secret is its access token", [[team]], [GET_CLASS]],
+    ["a class with a cache key", [[caching], [key]], [GET_CLASS, GET_SECRETS]],
+  ])("asks for no more than the plan needs: %s", async (_title, answers, calls) => {
+    expect(await read(answers)).toEqual({ calls, objects: answers.flat() });
+  });
+
+  test.each([
+    [[], "runnerclasses.gitlab.k8s.alekc.dev"],
+    [[[caching]], "its secrets in the namespace gitlab-runner-hooks"],
+  ])("names the right that is missing: %#", async (answers, what) => {
+    const message = `it names the RunnerClass team, and you may not list ${what}; ask the class's owner to run adopt`;
+    await expect(read(answers)).rejects.toEqual(new Refusal(message));
+  });
+});
