@@ -39,10 +39,7 @@ export function withRules<Schema extends z.ZodType>(schema: Schema, rules: Rule<
     ...(afterMerge && { afterMerge }),
   }));
   return rules
-    .reduce(
-      (refined, { holds, message, afterMerge }) => refined.refine(holds, { message, params: { afterMerge } }),
-      schema,
-    )
+    .reduce((refined, { holds, message }) => refined.refine(holds, { message }), schema)
     .meta({ ...schema.meta(), "x-kubernetes-validations": published });
 }
 

@@ -6,8 +6,6 @@ import { type Parent, type ParentObject, readParent } from "./parent.ts";
 import { type EntrySpec, entryName, entrySpec, MAX_ENTRIES, type ManagerSpec, managerSpec, SPECS } from "./spec.ts";
 import { findUnknownFields } from "./unknown-fields.ts";
 
-const REQUIRED = "is required";
-
 /** One part of a spec, parsed alone so that a fault in it spoils no other part. */
 export interface Part<Value> {
   path: Path;
@@ -97,19 +95,14 @@ interface PartOptions {
 
 export function parsePart<Value>(schema: z.ZodType<Value>, raw: unknown, path: Path): Part<Value> {
   const result = schema.safeParse(raw, { error: explain });
-  const problems = (result.error?.issues ?? []).map((issue): Problem => {
-    const problem = invalid([...path, ...issue.path.filter((step) => typeof step !== "symbol")], issue.message);
-    // A default never fills in an item of a list.
-    const isOmission =
-      (issue.message === REQUIRED && issue.path.every((step) => typeof step === "string")) ||
-      (issue.code === "custom" && issue.params?.afterMerge === true);
-    return isOmission ? { ...problem, isOmission } : problem;
-  });
+  const problems = (result.error?.issues ?? []).map((issue) =>
+    invalid([...path, ...issue.path.filter((step) => typeof step !== "symbol")], issue.message),
+  );
   return { path, raw, value: result.data, problems };
 }
 
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.input === undefined) return REQUIRED;
+  if (issue.input === undefined) return "is required";
   const isScalar = typeof issue.input === "number" || typeof issue.input === "boolean";
   if (issue.code === "invalid_type" && issue.expected === "string" && isScalar) return "must be text; put it in quotes";
   return undefined;

@@ -54,7 +54,8 @@ export async function readText(file: string, mostMebibytes = MOST_FILE_MEBIBYTES
   const bytes = await buffer(chunks()).catch((error: Error) => {
     throw error instanceof InputError ? error : new InputError(`${file}: cannot be read (${error.message})`);
   });
-  const text = legacyHookDecode(bytes, "utf-8");
+  // kubectl and Helm end a line at a lone CR too, and the YAML library does not.
+  const text = legacyHookDecode(bytes, "utf-8").replace(/\r(?!\n)/g, "\n");
   const damage = text.search(/[\0\uFFFD]/);
   if (damage < 0) return text;
   throw new InputError(`${file}:${text.slice(0, damage).split("\n").length}: not UTF-8; save the file as UTF-8`);

@@ -9,8 +9,6 @@ export interface Finding<Reason> {
   path?: Path;
   /** Set if `path` is in the RunnerClass of this name, and not in the object. */
   inClass?: string | undefined;
-  /** The fault is a field that is left out, which a default could supply. */
-  isOmission?: boolean;
 }
 
 export type Problem = Finding<FailureReason>;

@@ -37,7 +37,7 @@ export interface EntryInput
   configuredTokens: Set<unknown>;
   /** An access token of this object for the URL, for what only a call by id can do. */
   credentialsAt: (url: string) => Credentials | undefined;
-  /** The class's token, if any entry of this object may use it now. */
+  /** The class's token, if it may be used for this entry now. */
   classCredentials?: Credentials | undefined;
   caFor: (url: string) => string | undefined;
 }
@@ -47,16 +47,17 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
   const { resolved, observed, previous, settings } = view;
   const { record, secret, running } = observed;
   const ca = (url: string): string | undefined => caFor(url, view, observed.ca);
-  // A tenant chooses the CAs in its spec and record, so a class's token never goes by those.
-  const withCa = (one: Credentials): Credentials => (one.className ? one : { ...one, ca: ca(one.url) });
   const configuredTokens = new Set([...tokensIn(observed.config), ...resolved.entries.map(({ ownToken }) => ownToken)]);
   const recordedFor = recordedByEntry(record);
-  const usable = resolved.entries.filter((entry) => mayUseToken(entry, recordedFor(entry.name).stored));
-  const throughClass = usable.find(({ grant }) => grant);
+  const withToken = resolved.entries.filter(
+    (entry) => entry.credentials && !isRefused(entry, recordedFor(entry.name).stored),
+  );
   return entriesOf(view, inMemory).map((entry) => {
     const recorded = recordedFor(entry.name);
-    const own = usable.find((one) => one === entry);
-    const ownFirst = own ? [own, ...usable] : usable;
+    const classAccess = isRefused(entry, recorded.stored) ? {} : resolved.classAccess;
+    // A tenant chooses the CAs in its spec and record, so a class's token never goes by those.
+    const usable = ({ credentials }: ResolvedEntry): Credentials | undefined =>
+      credentials && (credentials.className ? classAccess.credentials : { ...credentials, ca: ca(credentials.url) });
     const inStatus = previous.runners.get(entry.name);
     return {
       ...recorded,
@@ -65,8 +66,8 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
       generation: resolved.parent.generation,
       intent: entry.intent,
       wanted: entry.wanted && withKeptId(entry.wanted, recorded.stored),
-      credentials: own?.credentials && withCa(own.credentials),
-      grant: own?.grant ?? (throughClass?.grant && { ...throughClass.grant, satisfied: [] }),
+      credentials: usable(entry),
+      grant: entry.grant ?? classAccess.grant,
       classProblem: entry.classProblem,
       secretVersion: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${recorded.stored?.token}`,
       statusId: inStatus?.id,
@@ -75,11 +76,8 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
       lookupPending: skipsGeneration(resolved.parent, previous) || previous.pendingLookups.includes(entry.name),
       managerAvailableSince: running.available > 0 ? (running.availableSince ?? 0) : undefined,
       configuredTokens,
-      credentialsAt: (url) => {
-        const credentials = ownFirst.find((one) => one.credentials?.url === url)?.credentials;
-        return credentials && withCa(credentials);
-      },
-      classCredentials: throughClass?.credentials,
+      credentialsAt: (url) => [entry, ...withToken].map(usable).find((one) => one?.url === url),
+      classCredentials: classAccess.credentials,
       caFor: ca,
     };
   });
@@ -89,9 +87,8 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
  * A class's token is not used for an entry that the class refuses. Where only an edit is refused, the runner that the
  * entry has is still looked after, as far as that one is granted.
  */
-function mayUseToken({ credentials, grant, wanted }: ResolvedEntry, stored: GitLabRunner | undefined): boolean {
-  const isRefused = grant?.satisfied.length === 0 && (stored === undefined || matches(stored, wanted));
-  return credentials !== undefined && !isRefused;
+function isRefused({ grant, wanted }: ResolvedEntry, stored: GitLabRunner | undefined): boolean {
+  return grant?.satisfied.length === 0 && (stored === undefined || matches(stored, wanted));
 }
 
 /** A class's token that is remembered from an earlier request counts only while the class still offers it. */

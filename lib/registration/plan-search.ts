@@ -17,8 +17,8 @@ export function searchReasons(input: EntryInput): SearchReasons {
 /** Whether the request hints at a runner that no record names, and no search has answered that yet. */
 export function needsSearch(input: EntryInput, state: EntryState): boolean {
   const { deletion, wanted, stored, lookupPending } = input;
-  // At a deletion there is no later chance, so an edit that was never stored is a hint too.
-  const isLastChance = deletion && wanted && !matches(stored, wanted);
+  // At a deletion there is no later chance, so whatever would have led to a new runner is a hint too.
+  const isLastChance = deletion && wanted && (!matches(stored, wanted) || state.hasMetDeadToken);
   const hasHint = isLastChance || lookupPending || statusOnlyRunner(input, state) !== undefined;
   return hasHint && !isDeepStrictEqual(state.lastSearch, searchReasons(input));
 }

@@ -36,7 +36,7 @@ export function afterSuccess(state: EntryState, event: Succeeded): EntryState {
       const known = asRetiring(knownAs(state, event.runner));
       const credentials = event.input.credentialsAt(event.runner.url) ?? known.credentials;
       const rejectedTokens = [...known.rejectedTokens, event.token];
-      return withRunner(state, event.runner, { ...known, credentials, rejectedTokens });
+      return withRunner({ ...state, hasMetDeadToken: true }, event.runner, { ...known, credentials, rejectedTokens });
     }
   }
 }

@@ -16,6 +16,8 @@ export interface EntryState {
   readonly lastSearch?: SearchReasons;
   /** Set from the end of a search to the next event, so that each create has a search of its own. */
   readonly searchResult?: { takeOver: RunnerRef | undefined; couldLook: boolean } | undefined;
+  /** A delete has met a dead token. That runner may have been replaced by one that was never stored. */
+  readonly hasMetDeadToken?: boolean;
   /** Since when status has named a runner that nothing else does. */
   readonly missingSince?: number | undefined;
   /** The id that the spec's path has: as looked up, or as the record last showed it. */

@@ -16,7 +16,7 @@ import { type ClassGrant, judgeOptions } from "./grant.ts";
 import { checkWanted, type WantedRunner, wantedRunner } from "./wanted.ts";
 
 /** How an entry reaches GitLab. */
-interface Access {
+export interface Access {
   credentials?: Credentials | undefined;
   /** Set if the access token is a class's. */
   grant?: ClassGrant | undefined;

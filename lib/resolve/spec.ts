@@ -15,7 +15,7 @@ import { checkSessionServer } from "./check-entry.ts";
 import { type ClassInput, classFor, classNameOf } from "./class.ts";
 import { CredentialReader, Sources } from "./credentials.ts";
 import { isUrlUnset, withDefaults } from "./defaults.ts";
-import { type EntryContext, type ResolvedEntry, resolveEntry } from "./entry.ts";
+import { type Access, type EntryContext, type ResolvedEntry, resolveEntry } from "./entry.ts";
 
 export interface SpecInstance extends Instance {
   /** The spec names a CA that cannot be had, so the stored one serves meanwhile. */
@@ -29,6 +29,8 @@ export interface ResolvedSpec extends Findings {
   /** Undefined when what the entries share is at fault; everything stored is then kept. */
   manager: EntryContext["manager"];
   entries: ResolvedEntry[];
+  /** The class's token and grant, for what is left of entries that no longer ask for a runner. */
+  classAccess: Access;
 }
 
 interface SpecInput {
@@ -78,7 +80,9 @@ export function resolveSpec({ object, referenced, classInput, settings }: SpecIn
   const afterMerge = classProblems.length > 0 ? { problems: [], warnings: [] } : findings;
   const problems = [...beforeMerge, ...refused.byEntry.flat(), ...afterMerge.problems.map(located)];
   const warnings = [...merged.warnings, ...afterMerge.warnings.map(located)];
-  const resolved = { parent, instance, entries, manager, problems, warnings };
+  const grant = runnerClass && { className: runnerClass.name, items: runnerClass.items, satisfied: [] };
+  const classAccess = { credentials: runnerClass?.credentials, grant };
+  const resolved = { parent, instance, entries, classAccess, manager, problems, warnings };
   return isSound ? resolved : blockedSpec(resolved, []);
 }
 

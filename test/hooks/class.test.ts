@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../lib/core/time.ts";
-import { API_TOKEN, CREATE_TOKEN, GROUP_ID } from "../fakes/gitlab/gitlab.ts";
+import { API_TOKEN, CREATE_TOKEN, GROUP_ID, LOST } from "../fakes/gitlab/gitlab.ts";
 import { GITLAB_URL } from "../fakes/world/world.ts";
 import { ClassWorld, TEAM_CLASS, TENANT, teamSpec, tenantWith } from "../helpers/classes.ts";
 import {
@@ -87,6 +87,17 @@ describe("a team's Runner", () => {
       reason: "Reconciled",
       warnings: [],
     });
+  });
+
+  test("that switches to its own runner after a lost create leaves nothing behind", async () => {
+    const world = new ClassWorld();
+    world.gitlab.failOnce("create", LOST);
+    world.apply(teamSpec());
+    await world.step();
+    expect(world.runnerIds).toEqual([1]);
+    world.apply({ class_name: "team", authentication: ownAuth() });
+    await world.pass(10 * MINUTE);
+    expect({ ids: world.runnerIds, warnings: world.warnings }).toEqual({ ids: [], warnings: [] });
   });
 
   test("is not bound by the grant with a token of its own", async () => {

@@ -130,3 +130,18 @@ test("a runner that was given up for want of its token is deleted once the recor
   await world.pass(MINUTE);
   expect(world.runnerIds).toEqual([]);
 });
+
+test("a runner that replaced a deleted one and was never stored is found at deletion, after a restart", async () => {
+  const world = new World();
+  world.apply(managed("old"));
+  await world.settle();
+  world.gitlab.runners.delete(1);
+  while (world.runnerIds.length === 0) {
+    world.now += 10 * MINUTE;
+    await world.step(NOTHING_STORED);
+  }
+  world.restart();
+  world.store.delete(world.parent);
+  await world.pass(MINUTE);
+  expect({ parent: world.parent, ids: world.runnerIds }).toEqual({ parent: undefined, ids: [] });
+});

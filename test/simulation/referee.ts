@@ -38,7 +38,7 @@ export class Referee {
     const hasAccessToken = Object.keys(related["Secret.v1"] ?? {}).some((name) => name.includes("access"));
     const places = parent ? this.user.placesAt(parent.metadata.generation) : new Map();
     const item = itemIn(request);
-    this.#request = { path, hasAccessToken, places, item, uid: parent?.metadata.uid };
+    this.#request = { path, hasAccessToken, places, item, uid: parent?.metadata.uid, status: parent?.status };
     if (parent && this.user.hasClass) this.#noteGrant(item);
     const strangers = [...this.#made.values()].filter(({ knownTo }) => parent && !knownTo.has(replica));
     for (const made of strangers) {
@@ -80,8 +80,15 @@ export class Referee {
       made.tokens.add(token);
       if (!gitlab.runners.has(runner.id) && !made.wasForged) this.#judgeDeletion(runner);
       const isRead = operation === "read" && answer?.status === 200 && answer.text.includes(`"id":${runner.id},`);
+      // A token that cannot list reads only the ids in status, and each only for its own entry's marker.
+      const { runner_id, runner_ids } = this.#request.status ?? {};
+      const isSought = this.user.mayList || (runner_id ?? runner_ids?.[made.entry.name]) === runner.id;
       const isFound =
-        isRead && this.user.mayWriteById && !made.isRecorded && this.#request.places.get(made.entry) !== undefined;
+        isRead &&
+        isSought &&
+        this.user.mayWriteById &&
+        !made.isRecorded &&
+        this.#request.places.get(made.entry) !== undefined;
       if (isFound || runner.token !== token) {
         made.knownTo.add(replica);
         made.wasMissed &&= !isFound;

@@ -65,6 +65,7 @@ describe("input", () => {
 
   test.each([
     ["JSON", JSON.stringify(plain, null, "\t")],
+    ["lone CRs after a comment", `# a comment\n${text}`.replaceAll("\n", "\r")],
     ["CRLF and a BOM", `\uFEFF${text.replaceAll("\n", "\r\n")}`],
     ["UTF-16 from PowerShell", Buffer.from(`\uFEFF${text}`, "utf16le")],
     ["empty documents", `---\n# nothing\n---\n${text}---\n`],
