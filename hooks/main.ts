@@ -2,13 +2,20 @@
 import { Command, CommanderError, Option } from "commander";
 import { z } from "zod";
 import type { AdoptFlags } from "../lib/cli/adopt/adopt.ts";
+import type { DiffFlags } from "../lib/cli/diff/diff.ts";
+import { EFFECTS } from "../lib/cli/diff/effects.ts";
+import type { DoctorFlags } from "../lib/cli/doctor/doctor.ts";
 import type { ImportFlags } from "../lib/cli/import/import.ts";
 import {
+  allNamespaces,
+  listOf,
   loadConfigFile,
   namespaceName,
   objectName,
+  outputFormat,
   parsedBy,
   type SettingsFlags,
+  withClusterOptions,
   withSettingsOptions,
 } from "../lib/cli/options.ts";
 import { exitOnFailedWrites } from "../lib/cli/output.ts";
@@ -66,15 +73,12 @@ program
     (await import("../lib/cli/import/import.ts")).importFile(file, flags),
   );
 
-withSettingsOptions(
+withClusterOptions(
   program.command("adopt").description("take over the Go operator's objects, or restored ones, through kubectl"),
 )
   .argument("[object...]", "NAME, runner/NAME or multirunner/NAME (default: all in the namespace)")
   .option("--apply", "carry the plan out; without it nothing is changed")
-  .option("-n, --namespace <name>", "the namespace (default: kubectl's)", parsedBy(namespaceName))
-  .addOption(new Option("-A, --all-namespaces", "every namespace").conflicts("namespace"))
-  .option("--context <name>", "the kubeconfig context")
-  .option("--kubeconfig <file>", "the kubeconfig file")
+  .addOption(allNamespaces())
   .option(
     "--wait <duration>",
     "how long to wait for new managers to run and old ones to drain (default: 2m)",
@@ -82,6 +86,34 @@ withSettingsOptions(
   )
   .action(async (objects: string[], flags: AdoptFlags) =>
     (await import("../lib/cli/adopt/adopt.ts")).adopt(objects, flags),
+  );
+
+withClusterOptions(program.command("diff").description("say what applying manifests would do to managers and runners"))
+  .argument("<file...>", "manifests, or - for standard input")
+  .option("--from <file>", "compare with these manifests, offline, and not with the cluster")
+  .option(
+    "--fail-on <effects>",
+    `exit with 1 on any of these, comma-separated: ${EFFECTS.join(", ")}`,
+    parsedBy(listOf(z.enum(EFFECTS))),
+  )
+  .addOption(outputFormat())
+  .exitOverride((error) => {
+    // 1 means that an effect was found.
+    throw error.exitCode === 0 ? error : new CommanderError(2, error.code, error.message);
+  })
+  .action(async (files: string[], flags: DiffFlags) => (await import("../lib/cli/diff/diff.ts")).diff(files, flags));
+
+withClusterOptions(program.command("doctor").description("find out why no job starts, without changing anything"))
+  .argument("[object]", "NAME, runner/NAME or multirunner/NAME (default: all in the namespace)")
+  .addOption(allNamespaces())
+  .option(
+    "--tags <tags>",
+    "say which runners would take a job with these comma-separated tags",
+    parsedBy(listOf(z.string())),
+  )
+  .addOption(outputFormat())
+  .action(async (object: string | undefined, flags: DoctorFlags) =>
+    (await import("../lib/cli/doctor/doctor.ts")).doctor(object, flags),
   );
 
 try {

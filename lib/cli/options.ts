@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
 import { DNS_LABEL, DNS_SUBDOMAIN } from "../api/parent.ts";
 import { readText } from "../core/documents.ts";
@@ -21,7 +21,7 @@ export function parsedBy<Value>(schema: z.ZodType<Value>): (text: string) => Val
   };
 }
 
-function listOf<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[]> {
+export function listOf<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[]> {
   const split = (text: string): string[] => text.split(",").flatMap((part) => part.trim() || []);
   return z.string().transform(split).pipe(z.array(item));
 }
@@ -45,6 +45,28 @@ export function withSettingsOptions(command: Command): Command {
       "where the Secrets and ConfigMaps of RunnerClasses are (default: gitlab-runner-hooks)",
       parsedBy(namespaceName),
     );
+}
+
+export interface ClusterFlags extends SettingsFlags {
+  namespace?: string;
+  context?: string;
+  kubeconfig?: string;
+}
+
+/** For the commands that read the cluster through kubectl. */
+export function withClusterOptions(command: Command): Command {
+  return withSettingsOptions(command)
+    .option("-n, --namespace <name>", "the namespace (default: kubectl's)", parsedBy(namespaceName))
+    .option("--context <name>", "the kubeconfig context")
+    .option("--kubeconfig <file>", "the kubeconfig file");
+}
+
+export function allNamespaces(): Option {
+  return new Option("-A, --all-namespaces", "every namespace").conflicts("namespace");
+}
+
+export function outputFormat(): Option {
+  return new Option("-o, --output <format>", "the format").choices(["text", "json"]).default("text");
 }
 
 export async function loadConfigFile({ config }: SettingsFlags): Promise<ConfigFile> {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { parentObject } from "../../lib/api/parent.ts";
-import { clusterObject } from "../../lib/cli/adopt/kubectl.ts";
 import { planAdoption } from "../../lib/cli/adopt/plan.ts";
 import { readClassObjects } from "../../lib/cli/adopt/read-class.ts";
 import { Refusal } from "../../lib/cli/adopt/steps.ts";
+import { clusterObject } from "../../lib/cli/kubectl.ts";
 import { InputError } from "../../lib/core/documents.ts";
 import { check } from "../../lib/render/check.ts";
 import { resolve } from "../../lib/resolve/request.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../../core/documents.ts";
 import { SECOND } from "../../core/time.ts";
+import type { Kubectl } from "../kubectl.ts";
 import { carryOut, isReconciled } from "./carry-out.ts";
-import type { Kubectl } from "./kubectl.ts";
 import { stillRunning } from "./plan.ts";
 import { type Plan, Refusal, type Step } from "./steps.ts";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../../core/documents.ts";
 import { SECOND } from "../../core/time.ts";
-import { addressOf, type ClusterObject, type Kubectl } from "./kubectl.ts";
+import { addressOf, type ClusterObject, type Kubectl } from "../kubectl.ts";
 import type { Action } from "./steps.ts";
 
 const PROBE_KEY = "adopt-probe";

@@ -4,7 +4,7 @@ import { API_VERSION } from "../../api/spec.ts";
 import { keepChild } from "../../children/kept.ts";
 import { LAST_APPLIED } from "../../protocol/limits.ts";
 import { type Child, controllerUid, isBeingDeleted } from "../../protocol/objects.ts";
-import type { ClusterObject } from "./kubectl.ts";
+import type { ClusterObject } from "../kubectl.ts";
 
 /** `kubectl apply` leaves a copy of a restored object here, tokens included, that nothing would ever update. */
 const KUBECTL_COPY = "kubectl.kubernetes.io/last-applied-configuration";

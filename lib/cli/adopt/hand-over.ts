@@ -3,9 +3,9 @@ import { DEFAULT_DRAIN_SECONDS, drainSeconds } from "../../children/manager-pod.
 import { PROGRESSING } from "../../children/manager-state.ts";
 import { buildCrossNamespaceBinding } from "../../children/role-binding.ts";
 import { isBeingDeleted } from "../../protocol/objects.ts";
+import type { ClusterObject } from "../kubectl.ts";
 import { isChild } from "./claim.ts";
 import { GO_FINALIZERS, oldBindings, oldManager, tokenKeysOf } from "./go-operator.ts";
-import type { ClusterObject } from "./kubectl.ts";
 import { type Step, titleOf, waitUnless } from "./steps.ts";
 import type { AdoptionInput } from "./take-over.ts";
 

@@ -3,7 +3,7 @@ import { GROUP } from "../../api/spec.ts";
 import { pick } from "../../core/json.ts";
 import { referencesOf } from "../../resolve/references.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { type ClusterObject, clusterObject, isForbidden, type Kubectl, list } from "./kubectl.ts";
+import { type ClusterObject, clusterObject, isForbidden, type Kubectl, list } from "../kubectl.ts";
 import { Refusal } from "./steps.ts";
 
 /** A RunnerClass and what its plans need of its Secrets and ConfigMaps; nothing if there is no such class. */

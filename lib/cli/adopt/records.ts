@@ -9,8 +9,8 @@ import { TOKEN_FORM } from "../../gitlab/client.ts";
 import { readKey } from "../../protocol/objects.ts";
 import type { ResolvedSpec } from "../../resolve/spec.ts";
 import { editEffect, matches } from "../../resolve/wanted.ts";
+import type { ClusterObject } from "../kubectl.ts";
 import { TOKEN_KEY_PREFIX } from "./go-operator.ts";
-import type { ClusterObject } from "./kubectl.ts";
 import { Refusal, titleOf } from "./steps.ts";
 
 interface GoSources {

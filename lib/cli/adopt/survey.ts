@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { type ParentObject, parentObject } from "../../api/parent.ts";
 import { GROUP } from "../../api/spec.ts";
+import { type ClusterObject, clusterObject, isForbidden, type Kubectl, list } from "../kubectl.ts";
 import { GO_FINALIZERS, GO_LEASE, GO_MANAGER, isGoBinding, MANAGED_BY, tokenKeysOf } from "./go-operator.ts";
-import { type ClusterObject, clusterObject, isForbidden, type Kubectl, list } from "./kubectl.ts";
 
 const PARENTS = `runners.${GROUP},multirunners.${GROUP}`;
 const CHILD_RESOURCES = [

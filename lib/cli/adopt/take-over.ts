@@ -4,9 +4,9 @@ import { isTable } from "../../core/json.ts";
 import { controllerUid, isBeingDeleted, observedObject, readKey } from "../../protocol/objects.ts";
 import { joinCertificates } from "../../resolve/credentials.ts";
 import type { RequestView } from "../../resolve/request.ts";
+import type { ClusterObject } from "../kubectl.ts";
 import { claimed, isChild, otherController, ownedBy, reclaimedChildren } from "./claim.ts";
 import { oldManager, TOKEN_KEY_PREFIX, tokenKeysOf } from "./go-operator.ts";
-import type { ClusterObject } from "./kubectl.ts";
 import { describeEffects, describeStaleMarkers, goRecord, restoredRecord } from "./records.ts";
 import { type Plan, Refusal, type Step, titleOf } from "./steps.ts";
 

@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
-import { InputError } from "../../core/documents.ts";
-import { parseJson } from "../../core/json.ts";
-import { observedObject } from "../../protocol/objects.ts";
+import { InputError } from "../core/documents.ts";
+import { parseJson } from "../core/json.ts";
+import { observedObject } from "../protocol/objects.ts";
 
 const ownerReference = z.looseObject({
   uid: z.string(),
@@ -35,7 +35,7 @@ export function createKubectl({ context, kubeconfig }: { context?: string; kubec
     child.stdin.on("error", () => {}).end(input);
     const [output, complaint] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]).catch(
       (error: Error) => {
-        throw new InputError(`cannot run kubectl, which adopt needs on PATH (${error.message})`);
+        throw new InputError(`cannot run kubectl, which this command needs on PATH (${error.message})`);
       },
     );
     if (child.exitCode !== 0) throw new InputError(`kubectl ${args[0]} failed: ${complaint.trim()}`);
