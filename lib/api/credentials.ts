@@ -80,7 +80,9 @@ const createFields = titled("CreateOptions", {
     "The project's full path, in place of `project_id`. Its id is looked up once and kept.",
   ),
   description: text("Shown in GitLab's runner list; `<namespace>/<name>[/<entry>]` when left out."),
-  paused: flag("GitLab hands a paused runner no jobs."),
+  paused: flag(
+    "GitLab hands a paused runner no jobs. An edit of this alone keeps the runner. Left out, a pause made in GitLab stays.",
+  ),
   locked: flag("Keeps a project runner from being enabled for further projects."),
   run_untagged: flag("Whether jobs without tags may land here. GitLab assumes true; false needs a tag."),
   tag_list: textList("Tags that jobs select this runner by."),
@@ -132,16 +134,25 @@ export const authentication = withRules(
         "An access token with which the service creates and deletes the runner; the class's when left out.",
       ),
       create_options: optional(createOptions, "The runner to create with the access token."),
+      take_over: optional(
+        tokenSource,
+        "Token of a runner that you made in GitLab, which becomes the managed runner in place of a new one. It has no effect once the entry has a runner.",
+      ),
       update_strategy: updateStrategy,
     }),
     ["token"],
-    ["access_token", "create_options", "update_strategy"],
+    ["access_token", "create_options", "take_over", "update_strategy"],
   ),
   [
     {
       cel: "!(has(self.token) && has(self.create_options))",
       message: `${EITHER}, not both`,
       holds: (auth) => auth.token === undefined || auth.create_options === undefined,
+    },
+    {
+      cel: "!(has(self.token) && has(self.take_over))",
+      message: "take_over goes with create_options, in place of token",
+      holds: (auth) => auth.token === undefined || auth.take_over === undefined,
     },
     {
       cel: "has(self.token) || has(self.create_options)",

@@ -15,3 +15,9 @@ export function markedHash(note: string | null | undefined, uid: string, entry: 
   const start = writeMarker(uid, entry, "");
   return lastLine.startsWith(start) ? lastLine.slice(start.length) : undefined;
 }
+
+/** Whether any line of a note marks the runner as another object's or entry's. */
+export function hasForeignMarker(note: string | null | undefined, uid: string, entry: string): boolean {
+  const markers = (note ?? "").split("\n").filter((line) => /^gitlab-runner-hooks\/\d+ /.test(line));
+  return markers.some((line) => markedHash(line, uid, entry) === undefined);
+}

@@ -19,6 +19,8 @@ const runner = z.object({
   scope: z.string().optional(),
   /** The `group_path` or `project_path` that the id in `scope` was looked up for. */
   path: z.string().optional(),
+  /** Set if the spec paused it, so that removing `paused` undoes that pause and no other. */
+  paused: z.boolean().optional(),
   obtainedAt: time,
   expiresAt: time.optional(),
 });

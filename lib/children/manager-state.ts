@@ -5,10 +5,11 @@ import type { ObservedObject } from "../protocol/objects.ts";
 
 const replicas = z.int().default(0);
 const deployment = z.object({
-  metadata: z.object({ generation: z.int().default(0) }),
+  metadata: z.object({ generation: z.int().default(0), namespace: z.string().default("default") }),
   spec: z
     .object({
       replicas: z.int().default(1),
+      paused: z.boolean().default(false),
       template: z
         .object({
           spec: z
@@ -82,10 +83,13 @@ function problemOf({ metadata, spec, status }: z.output<typeof deployment>): Pro
   if (!hasOldPods && status.updatedReplicas >= spec.replicas && status.availableReplicas >= spec.replicas)
     return undefined;
   const find = (type: string, is: string) => status.conditions.find((one) => one.type === type && one.status === is);
-  const bad = find("ReplicaFailure", "True") ?? find("Progressing", "False") ?? find("Available", "False");
-  if (bad === undefined) return PROGRESSING;
-  return {
+  const unavailable = (cause: string): Problem => ({
     reason: "ManagerUnavailable",
-    message: `the Deployment reports ${bad.reason}: ${bad.message} (describe its pods for the cause)`,
-  };
+    message: `${cause}; gitlab-runner-hooks doctor -n ${metadata.namespace} finds the cause and the fix`,
+  });
+  if (spec.paused) return unavailable("the Deployment is paused, so its rollout waits for kubectl rollout resume");
+  const stuck = find("ReplicaFailure", "True") ?? find("Progressing", "False");
+  if (stuck) return unavailable(`the rollout is stuck, and the Deployment reports ${stuck.reason}: ${stuck.message}`);
+  const bad = find("Available", "False");
+  return bad ? unavailable(`the Deployment reports ${bad.reason}: ${bad.message}`) : PROGRESSING;
 }

@@ -22,6 +22,7 @@ export const FAILURE_REASONS = {
   NamespaceNotGranted: "stalled",
   FieldNotAllowed: "stalled",
   NotGranted: "stalled",
+  TakeOverRefused: "stalled",
   GitLabUnavailable: "waiting",
   CreateUnconfirmed: "waiting",
   RunnerTokenRejected: "waiting",
@@ -51,6 +52,9 @@ export const WARNING_REASONS = [
   "ChildKeepsChanging",
   "RunnerOutsideGrant",
   "LookupUnavailable",
+  "PausedInGitLab",
+  "PausedByReplacement",
+  "ReplacedOnEdit",
 ] as const;
 
 export type FailureReason = keyof typeof FAILURE_REASONS;

@@ -8,6 +8,7 @@ import { apiPathOf, type Scope } from "./scope.ts";
 export const TOKEN_FORM = /^[!-#%-~]+$/;
 
 export const PAGE_SIZE = 100;
+const MADE_UP_MANAGER = "r_hooks-check";
 
 // Twice GitLab's own limit, since it counts characters and `max` counts UTF-16 units. These texts are kept in memory.
 const shortText = z.string().max(2048);
@@ -17,6 +18,7 @@ const issuedToken = z.object({
   token_expires_at: z.iso.datetime({ offset: true }).nullish(),
 });
 const createdRunner = issuedToken.extend({ id: z.int() });
+const verifiedRunner = createdRunner.omit({ token: true });
 const listedRunner = z
   .object({ id: z.int(), description: shortText.nullish() })
   .transform(({ id, description }) => ({ id, descriptionDigest: digestOfDescription(description ?? "") }));
@@ -47,6 +49,7 @@ const DELETION = { method: "DELETE", status: 204, reply: z.unknown().transform((
 
 export type IssuedToken = z.output<typeof issuedToken>;
 export type CreatedRunner = z.output<typeof createdRunner>;
+export type VerifiedRunner = z.output<typeof verifiedRunner>;
 export type ListedRunner = z.output<typeof listedRunners>[number];
 export type RunnerDetails = z.output<typeof runnerDetails>;
 export type FoundScope = z.output<typeof group>;
@@ -125,16 +128,25 @@ export class GitLab {
   }
 
   /** False if GitLab does not know the token. Otherwise GitLab notes a contact by the manager with this system id. */
-  verify({ url, ca }: Instance, token: string, systemId: string): Promise<boolean> {
-    const body = { token, system_id: systemId };
-    const reply = z.object({ id: z.int() }).transform(() => true);
-    const call = { operation: "verify", method: "POST", path: "/runners/verify", body, status: 200, reply } as const;
-    return this.#ask({ url, ca }, call).catch(falseIfTokenUnknown);
+  async verify(instance: Instance, token: string, systemId: string): Promise<boolean> {
+    return (await this.identify(instance, token, systemId)) !== false;
+  }
+
+  /** A verify, for the id of the token's runner. */
+  identify({ url, ca }: Instance, token: string, systemId = MADE_UP_MANAGER): Promise<VerifiedRunner | false> {
+    const call = {
+      operation: "verify",
+      method: "POST",
+      path: "/runners/verify",
+      status: 200,
+      reply: verifiedRunner,
+    } as const;
+    return this.#ask({ url, ca }, { ...call, body: { token, system_id: systemId } }).catch(falseIfTokenUnknown);
   }
 
   /** For a token that the manager may not have used yet, whose first contact this must not take the place of. */
   async verifyWithoutManager({ url, ca }: Instance, token: string): Promise<boolean> {
-    const body = { token, system_id: "r_hooks-check" };
+    const body = { token, system_id: MADE_UP_MANAGER };
     if (!(await this.verify({ url, ca }, token, body.system_id))) return false;
     // If this fails, GitLab drops the made-up manager by itself after a week.
     const call = { operation: "delete_manager", path: "/runners/managers", body, ...DELETION };

@@ -14,6 +14,8 @@ export type FailureKind =
   | "intercepted"
   /** A RunnerClass does not let its token be used for this, so nothing was changed. */
   | "notGranted"
+  /** The runner of a `take_over` token is not one that the entry may have, so nothing was changed. */
+  | "notEligible"
   /** A listing has more pages than the service reads. */
   | "tooManyRunners";
 

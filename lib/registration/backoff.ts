@@ -18,9 +18,16 @@ export function backoffKey(call: Call, { deletion }: EntryInput): string {
   return `${deletion?.of ?? "sync"} ${TASKS[call.kind]} ${runner}`;
 }
 
-function inputDigest(call: Call, { wanted, credentials, grant }: EntryInput): string {
+function inputDigest(call: Call, { wanted, credentials, grant, takeOverToken }: EntryInput): string {
   return sha256(
-    JSON.stringify([wanted?.hash, wanted?.scope, credentials, grant, "runner" in call && call.runner.token]),
+    JSON.stringify([
+      wanted?.hash,
+      wanted?.scope,
+      credentials,
+      grant,
+      takeOverToken,
+      "runner" in call && call.runner.token,
+    ]),
   );
 }
 

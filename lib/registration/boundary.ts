@@ -1,5 +1,5 @@
 import type { TenantItem } from "../api/class.ts";
-import { markedHash } from "../api/marker.ts";
+import { hasForeignMarker, markedHash } from "../api/marker.ts";
 import type { Table } from "../core/json.ts";
 import type { CreatedRunner, FoundScope, GitLab, IssuedToken, ListedRunner, RunnerDetails } from "../gitlab/client.ts";
 import type { Credentials } from "../gitlab/connection.ts";
@@ -8,7 +8,8 @@ import type { Listings } from "../gitlab/listings.ts";
 import type { Lookups } from "../gitlab/lookups.ts";
 import { readScope, type Scope, scopeIn } from "../gitlab/scope.ts";
 import { type ClassGrant, grantsPaths, grantsScope } from "../resolve/grant.ts";
-import { createBody, type WantedRunner } from "../resolve/wanted.ts";
+import { createBody, settingsBody, type WantedRunner } from "../resolve/wanted.ts";
+import type { Call } from "./calls.ts";
 import { type EntryInput, isStillOffered } from "./input.ts";
 
 export interface GitLabClients {
@@ -87,6 +88,25 @@ export class Boundary {
     return this.#clients.gitlab.updateRunner(credentials, id, body);
   }
 
+  /** The one write to a runner without the entry's marker. The proof is the runner's token, which must still work. */
+  async takeOver({ credentials, id, token, wanted }: Call<"takeOver">): Promise<RunnerDetails> {
+    const { gitlab } = this.#clients;
+    const { parent, entry } = this.#input;
+    const grant = this.#grantFor(credentials);
+    const refuse = (why: string): GitLabFailure => new GitLabFailure("notEligible", why);
+    const details = await ifVisible(gitlab.readRunner(credentials, id));
+    const scopes = details ? scopesOf(details) : [];
+    const scope = scopeIn(wanted.options);
+    if (!scopes.some((one) => one.type === scope.type && one.id === scope.id))
+      throw refuse(`the access token sees no runner ${id} in the scope that create_options names`);
+    if (hasForeignMarker(details?.maintenance_note, parent.uid, entry))
+      throw refuse(`runner ${id} has the marker of another object or entry in its maintenance note`);
+    const outside = new GitLabFailure("notGranted", `runner ${id} lies outside the grant`);
+    if (grant) await this.#checkScopes(grant.satisfied, credentials, scopes, outside);
+    if (!(await gitlab.verifyWithoutManager(credentials, token))) throw refuse("GitLab no longer accepts its token");
+    return gitlab.updateRunner(credentials, id, settingsBody(wanted));
+  }
+
   async reset(credentials: Credentials, id: number): Promise<IssuedToken> {
     await this.#checkRunner(this.#grantFor(credentials)?.items, credentials, id);
     return this.#clients.gitlab.resetToken(credentials, id);
@@ -111,11 +131,21 @@ export class Boundary {
   async #checkRunner(items: TenantItem[] | undefined, credentials: Credentials, id: number): Promise<void> {
     if (items === undefined) return;
     const scopes = scopesOf(await this.readRunner(credentials, id));
-    if (scopes.length === 0) throw this.#runnerRefusal(id);
+    await this.#checkScopes(items, credentials, scopes, this.#runnerRefusal(id));
+  }
+
+  /** `scopes` are a runner's, as GitLab has just reported them. */
+  async #checkScopes(
+    items: TenantItem[],
+    credentials: Credentials,
+    scopes: Scope[],
+    refusal: GitLabFailure,
+  ): Promise<void> {
+    if (scopes.length === 0) throw refusal;
     for (const scope of scopes.filter((one) => !grantsScope(items, one))) {
       // GitLab gives a project's path with the runner, but not a group's.
-      if (scope.path !== undefined) throw this.#runnerRefusal(id);
-      await this.#findWithin(items, credentials, scope, this.#runnerRefusal(id));
+      if (scope.path !== undefined) throw refusal;
+      await this.#findWithin(items, credentials, scope, refusal);
     }
   }
 

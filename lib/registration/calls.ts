@@ -1,5 +1,5 @@
 import type { GitLabRunner, RetiringRunner } from "../api/record.ts";
-import type { CreatedRunner, FoundScope, IssuedToken, RunnerDetails } from "../gitlab/client.ts";
+import type { CreatedRunner, FoundScope, IssuedToken, RunnerDetails, VerifiedRunner } from "../gitlab/client.ts";
 import type { Credentials } from "../gitlab/connection.ts";
 import type { GitLabFailure } from "../gitlab/failure.ts";
 import type { Search, SearchReply } from "../gitlab/search.ts";
@@ -16,11 +16,15 @@ interface Calls {
   search: [Search, SearchReply];
   searchBeforeCreate: [Search, SearchReply];
   /** Resets the token of a runner that the search has found, in place of a create. */
-  takeOver: [Create & { id: number }, IssuedToken];
+  recover: [Create & { id: number }, IssuedToken];
   create: [Create & { couldLook: boolean }, CreatedRunner];
+  /** Asks which runner a `take_over` token belongs to. */
+  identify: [Create & { token: string }, VerifiedRunner | false];
+  /** Gives that runner the entry's options and marker, in place of a create. */
+  takeOver: [Create & VerifiedRunner & { token: string }, RunnerDetails];
   confirmByReset: [ById, IssuedToken];
   confirmByVerify: [{ runner: GitLabRunner }, boolean];
-  update: [ById & Create, RunnerDetails];
+  update: [ById & Create & { wasPausedBySpec: boolean }, RunnerDetails];
   reset: [ById, IssuedToken];
   readSettings: [ById & Create, RunnerDetails];
   undoDrift: [ById & Create, RunnerDetails];
@@ -53,8 +57,10 @@ export const TASKS = {
   lookUp: "lookUp",
   search: "search",
   searchBeforeCreate: "create",
-  takeOver: "create",
+  recover: "create",
   create: "create",
+  identify: "takeOver",
+  takeOver: "takeOver",
   confirmByReset: "confirm",
   confirmByVerify: "confirm",
   update: "update",

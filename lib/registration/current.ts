@@ -7,7 +7,7 @@ import {
   retired,
 } from "../api/record.ts";
 import { credentialsKey } from "../gitlab/connection.ts";
-import { editEffect, matches, type WantedRunner, withKeptId } from "../resolve/wanted.ts";
+import { editEffect, isPauseEdit, matches, type WantedRunner, withKeptId } from "../resolve/wanted.ts";
 import type { EntryInput } from "./input.ts";
 import {
   type EntryState,
@@ -50,8 +50,12 @@ export function targetOf({ wanted, intent }: EntryInput, current: GitLabRunner |
 }
 
 export function needsNewRunner(target: WantedRunner, current: GitLabRunner | undefined, state: EntryState): boolean {
+  if (current === undefined || tokenStateOf(state, current)?.state === "irreparable") return true;
   const effect = editEffect(current, target);
-  return effect === "create" || effect === "replace" || tokenStateOf(state, current)?.state === "irreparable";
+  return (
+    effect === "replace" ||
+    (effect === "update" && isSameRunner(current, state.pauseRefused) && isPauseEdit(current, target))
+  );
 }
 
 export function recordedRunners({ stored, retiring }: EntryInput): RetiringRunner[] {

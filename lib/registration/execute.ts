@@ -4,7 +4,7 @@ import type { Clock } from "../core/time.ts";
 import type { Instance } from "../gitlab/connection.ts";
 import { GitLabFailure } from "../gitlab/failure.ts";
 import { search } from "../gitlab/search.ts";
-import { updateBody } from "../resolve/wanted.ts";
+import { settingsBody, updateBody } from "../resolve/wanted.ts";
 import { Boundary, type GitLabClients } from "./boundary.ts";
 import type { Answered, Call, Event } from "./calls.ts";
 import type { EntryInput } from "./input.ts";
@@ -35,8 +35,12 @@ async function answer(call: Call, input: EntryInput, clients: Clients): Promise<
       return { ...call, reply: await search(call, boundary) };
     case "create":
       return { ...call, reply: await boundary.create(call.credentials, call.wanted) };
-    case "takeOver":
+    case "recover":
       return { ...call, reply: await boundary.reset(call.credentials, call.id) };
+    case "identify":
+      return { ...call, reply: await gitlab.identify(call.credentials, call.token) };
+    case "takeOver":
+      return { ...call, reply: await boundary.takeOver(call) };
     case "confirmByReset":
     case "reset":
       return { ...call, reply: await boundary.reset(call.credentials, call.runner.id) };
@@ -46,9 +50,12 @@ async function answer(call: Call, input: EntryInput, clients: Clients): Promise<
       return { ...call, reply: await gitlab.verify(at(call.runner), call.runner.token, systemId(input.parent)) };
     case "readSettings":
       return { ...call, reply: await boundary.readRunner(call.credentials, call.runner.id) };
-    case "update":
+    case "update": {
+      const body = updateBody(call.wanted, call.wasPausedBySpec);
+      return { ...call, reply: await boundary.update(call.credentials, call.runner.id, body) };
+    }
     case "undoDrift":
-      return { ...call, reply: await boundary.update(call.credentials, call.runner.id, updateBody(call.wanted)) };
+      return { ...call, reply: await boundary.update(call.credentials, call.runner.id, settingsBody(call.wanted)) };
     case "deleteByToken":
       return { ...call, reply: await gitlab.deleteByToken(at(call.runner), call.token) };
     case "deleteById":

@@ -19,6 +19,8 @@ export interface EntryInput
   /** Set when the runners are to go with the parent or the Secret. `since` is when that began to wait for GitLab. */
   deletion?: { of: "parent" | "Secret"; since: number } | undefined;
   stored?: GitLabRunner | undefined;
+  /** Set while the entry is to take a runner over and the record has none for it. Until then the runner is the user's. */
+  takeOverToken?: string | undefined;
   retiring: RetiringRunner[];
   /** The runners whose token the user has taken as their own, by `refKey`. */
   released: Set<string>;
@@ -28,7 +30,8 @@ export interface EntryInput
   /** What status says of the entry, which can be ahead of the record or behind it. */
   statusId?: number | undefined;
   statusHash?: string | undefined;
-  statusWarnings?: { reason: string }[] | undefined;
+  statusWarnings?: { reason: string; message: string }[] | undefined;
+  statusGeneration?: number;
   /** Status tells of an attempt that failed, or of a generation that was never answered. */
   lookupPending?: boolean;
   /** Undefined unless a manager pod is available; 0 if the Deployment does not say since when. */
@@ -69,10 +72,12 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
       credentials: usable(entry),
       grant: entry.grant ?? classAccess.grant,
       classProblem: entry.classProblem,
+      takeOverToken: recorded.stored ? undefined : entry.takeOver?.token,
       secretVersion: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${recorded.stored?.token}`,
       statusId: inStatus?.id,
       statusHash: inStatus?.hash,
       statusWarnings: previous.common.warnings,
+      statusGeneration: previous.generation,
       lookupPending: skipsGeneration(resolved.parent, previous) || previous.pendingLookups.includes(entry.name),
       managerAvailableSince: running.available > 0 ? (running.availableSince ?? 0) : undefined,
       configuredTokens,

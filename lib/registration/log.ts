@@ -28,8 +28,8 @@ export function logEvent(event: Event, before: EntryState, after: EntryState, lo
 
 function logSuccess(call: Answered, log: Logger): void {
   if (call.kind === "create") log.info({ runnerId: call.reply.id, url: call.wanted.url }, "runner created");
-  if (call.kind === "takeOver")
-    log.info({ runnerId: call.id, url: call.wanted.url }, "runner taken over by its marker");
+  if (call.kind === "recover") log.info({ runnerId: call.id, url: call.wanted.url }, "runner taken over by its marker");
+  if (call.kind === "takeOver") log.info({ runnerId: call.id, url: call.wanted.url }, "runner taken over by its token");
   if (!("runner" in call)) return;
   const fields = { runnerId: call.runner.id, url: call.runner.url };
   if (call.kind === "reset" || call.kind === "confirmByReset") log.info(fields, "runner token reset");

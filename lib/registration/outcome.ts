@@ -1,8 +1,7 @@
 import { type GitLabRunner, isSameRunner, type RetiringRunner, refKey, retired } from "../api/record.ts";
 import type { Findings, Problem, Warning } from "../core/finding.ts";
 import { uniqueBy } from "../core/json.ts";
-import { describeGrant } from "../resolve/grant.ts";
-import { matches } from "../resolve/wanted.ts";
+import { appliedOptions, matches } from "../resolve/wanted.ts";
 import type { Task } from "./calls.ts";
 import {
   currentRunner,
@@ -17,6 +16,7 @@ import { type Step, stepsOf } from "./plan.ts";
 import { deletionTime } from "./plan-delete.ts";
 import { needsSearch } from "./plan-search.ts";
 import { type EntryState, isGone, knownAs, tokenStateOf } from "./state.ts";
+import { prefixOf, warningsOf } from "./warnings.ts";
 
 /** Where an entry stands after the calls that there was time for. During a deletion, no problem means that it is done. */
 export interface Outcome extends Findings {
@@ -42,17 +42,18 @@ interface Progress {
 
 export function outcomeOf(input: EntryInput, state: EntryState, { now, isCalling, ...progress }: Progress): Outcome {
   const { entry, intent, deletion } = input;
-  const runner = withPath(currentRunner(input, state), input);
+  const runner = withSpec(currentRunner(input, state), input);
   const steps = stepsOf(input, state, now);
   const has = (...tasks: Task[]): boolean => steps.some(({ task }) => tasks.includes(task));
-  const isWaiting = steps.some(({ task, backoff, at }) => task === "create" && !backoff && at > now);
+  const isWaiting = steps.some(
+    ({ task, backoff, at }) => (task === "create" || task === "takeOver") && !backoff && at > now,
+  );
   const awaitsRecord = isWaiting && statusOnlyRunner(input, state) !== undefined;
   const retiring = retiringRunners(input, state, has("confirm")).filter((old) => !isSameRunner(old, runner));
   const recorded = new Set(recordedRunners(input).map(refKey));
   const maySearch = intent === "managed" || intent === "blocked";
   const problem = deletion ? deletionProblem(steps, isCalling) : syncProblem(steps, input, state, awaitsRecord);
-  const prefix = input.parent.kind === "MultiRunner" ? `entry ${JSON.stringify(entry)}: ` : "";
-  const named = <One extends Problem | Warning>(one: One): One => ({ ...one, message: prefix + one.message });
+  const named = <One extends Problem | Warning>(one: One): One => ({ ...one, message: prefixOf(input) + one.message });
   return {
     entry,
     runner,
@@ -62,17 +63,18 @@ export function outcomeOf(input: EntryInput, state: EntryState, { now, isCalling
     problems: problem ? [named(problem)] : [],
     warnings: [...progress.accessTokenWarnings, ...warningsOf(steps, input, state)].map(named),
     lookupPending:
-      has("lookUp", "create", "confirm", "search") ||
+      has("lookUp", "create", "takeOver", "confirm", "search") ||
       retiring.some((old) => !recorded.has(refKey(old))) ||
       (maySearch && needsSearch(input, state)),
     wakeAt: Math.min(...steps.map(({ at }) => at)),
   };
 }
 
-/** The record keeps the path with the runner, and its id with it, for as long as that runner lasts. */
-function withPath(runner: GitLabRunner | undefined, { wanted }: EntryInput): GitLabRunner | undefined {
-  if (!runner || !wanted || !matches(runner, wanted) || runner.path === wanted.written.path) return runner;
-  return { ...runner, path: wanted.written.path, scope: wanted.scope };
+/** What the record keeps of the spec with its runner. A path, and so its id, is kept for as long as that runner lasts. */
+function withSpec(runner: GitLabRunner | undefined, { wanted }: EntryInput): GitLabRunner | undefined {
+  if (!runner || !wanted || !matches(runner, wanted)) return runner;
+  const { path } = wanted.written;
+  return { ...runner, ...appliedOptions(wanted), path, scope: path === undefined ? runner.scope : wanted.scope };
 }
 
 /** While a token from memory is unconfirmed its runner may yet be used, so none from memory is retired. */
@@ -88,7 +90,10 @@ function retiringRunners(input: EntryInput, state: EntryState, isConfirming: boo
     const time = deletionTime(old, input, state);
     return old.deleteAfter || !Number.isFinite(time) ? old : { ...old, deleteAfter: new Date(time).toISOString() };
   };
-  const others = [...(stored ? [retired(stored)] : []), ...(isConfirming ? [] : runnersInMemory(input, state))];
+  const inMemory = isConfirming ? [] : runnersInMemory(input, state);
+  const isUsers = (runner: RetiringRunner): boolean =>
+    input.takeOverToken !== undefined && knownAs(state, runner)?.issued?.token === input.takeOverToken;
+  const others = [...(stored ? [retired(stored)] : []), ...inMemory.filter((runner) => !isUsers(runner))];
   return uniqueBy([...input.retiring.map(withDeadline), ...others], refKey).filter((runner) => !isDoneWith(runner));
 }
 
@@ -106,6 +111,11 @@ function syncProblem(steps: Step[], input: EntryInput, state: EntryState, awaits
     const message = `status names runner ${input.statusId}, but the Secret does not; if that lasts, the runner is recovered or replaced`;
     return { reason: "RecordMissing", message };
   }
+  if (!runner && state.takeOver?.state === "lost" && state.takeOver.token === input.takeOverToken) {
+    const message =
+      "GitLab rejects the token in take_over, and no runner with this entry's marker can be recovered; correct the token, or remove take_over to get a new runner";
+    return { reason: "TakeOverRefused", message };
+  }
   const token = tokenStateOf(state, runner);
   const target = targetOf(input, runner);
   if (input.classProblem && target && (token || !matches(runner, target))) return input.classProblem;
@@ -113,25 +123,7 @@ function syncProblem(steps: Step[], input: EntryInput, state: EntryState, awaits
     const message = `GitLab rejects the token of runner ${runner.id}; if that lasts, the token is reset or the runner replaced`;
     return { reason: "RunnerTokenRejected", message };
   }
-  const isChanging = steps.some(({ task }) => ["lookUp", "create", "update", "confirm"].includes(task));
+  const isChanging = steps.some(({ task }) => ["lookUp", "create", "takeOver", "update", "confirm"].includes(task));
   if (!isChanging || matches(runner, input.wanted)) return undefined;
   return { reason: "Registering", message: "waiting for GitLab's answer" };
-}
-
-function warningsOf(steps: Step[], input: EntryInput, { check, outsideGrant }: EntryState): Warning[] {
-  const { wanted, grant } = input;
-  const warnings = steps.flatMap(({ call, task, backoff }): Warning[] =>
-    task === "delete" && "runner" in call && backoff
-      ? [{ reason: "RetirementDelayed", message: `old runner ${call.runner.id}: ${backoff.problem.message}` }]
-      : [],
-  );
-  if (grant && outsideGrant && recordedRunners(input).some((runner) => isSameRunner(runner, outsideGrant))) {
-    const message = `runner ${outsideGrant.id} is gone, lacks this entry's marker, or lies outside the grant, so the class's token leaves it alone; ${describeGrant(grant)}`;
-    warnings.push({ reason: "RunnerOutsideGrant", message });
-  } else if (wanted?.inPlace && check.driftRefused !== undefined) {
-    const message =
-      "the runner was changed in GitLab, which refuses to let that be undone; check the access token's scope and role";
-    warnings.push({ reason: "InPlaceUnavailable", message });
-  }
-  return warnings;
 }

@@ -51,7 +51,8 @@ export function searchCall(kind: SearchKind, input: EntryInput, state: EntryStat
     entry: input.entry,
     places: uniqueBy([...home, ...unconfirmedCalls], placeKey),
     // A runner that neither the record nor status ever named has never been in contact, and such runners are few.
-    neverContactedOnly: kind === "searchBeforeCreate" && fromStatus === undefined && !lookupPending,
+    neverContactedOnly:
+      kind === "searchBeforeCreate" && fromStatus === undefined && !lookupPending && !input.takeOverToken,
     skip: new Set([...released, ...[...recordedRunners(input), ...retiring].map(refKey)]),
     statusRunner: fromStatus && credentials && { ...fromStatus, credentials },
     startedAt: now,

@@ -1,5 +1,5 @@
 import { type GitLabRunner, isSameRunner } from "../api/record.ts";
-import { editEffect, matches, needsLookup } from "../resolve/wanted.ts";
+import { editEffect, hashWithPause, matches, needsLookup } from "../resolve/wanted.ts";
 import { backoffOf, hasGivenUp } from "./backoff.ts";
 import { type Call, TASKS, type Task } from "./calls.ts";
 import { currentRunner, isConfirmed, issuedToCaller, needsNewRunner, statusOnlyRunner, targetOf } from "./current.ts";
@@ -57,8 +57,10 @@ function timedCalls(input: EntryInput, state: EntryState, now: number): Timed[] 
   if (confirmation) return [[AT_ONCE, confirmation]];
   const change = changeCall(input, state, now, current);
   const upkeep = current ? upkeepCalls(input, state, current) : [];
-  const searchesAnyway = change !== undefined && change[1].kind !== "update";
-  return [...(change ? [change] : []), ...upkeep, ...(searchesAnyway ? [] : search), ...deletes];
+  // A search would find the marker on a runner that is being taken over, and have that runner deleted.
+  const isTakingOver = input.wanted?.takesOver && input.stored === undefined;
+  const skipsSearch = isTakingOver || (change !== undefined && change[1].kind !== "update");
+  return [...(change ? [change] : []), ...upkeep, ...(skipsSearch ? [] : search), ...deletes];
 }
 
 /** For a token from memory that the entry could use, but that was issued under another version of the Secret. */
@@ -77,22 +79,35 @@ function confirmCall(input: EntryInput, state: EntryState, current: GitLabRunner
   return mustReset ? { kind: "confirmByReset", runner, credentials } : { kind: "confirmByVerify", runner };
 }
 
-/** Brings the runner in line with the spec. A new one takes a search first, and a take-over if that finds one. */
+/** Brings the runner in line with the spec. A new one takes a search first, and is recovered if that finds one. */
 function changeCall(input: EntryInput, state: EntryState, now: number, current?: GitLabRunner): Timed | undefined {
   const { credentials, statusHash, settings } = input;
   const wanted = targetOf(input, current);
   if (wanted === undefined || credentials === undefined) return undefined;
   if (needsLookup(wanted)) return [AT_ONCE, { kind: "lookUp", wanted, credentials }];
-  if (current && !needsNewRunner(wanted, current, state))
-    return matches(current, wanted) ? undefined : [AT_ONCE, { kind: "update", runner: current, wanted, credentials }];
+  if (current && !needsNewRunner(wanted, current, state)) {
+    const sent = isSameRunner(current, state.sentUpdate) ? state.sentUpdate : undefined;
+    if (matches(current, wanted) && (sent === undefined || sent.hash === wanted.hash)) return undefined;
+    const wasPausedBySpec = Boolean(current.paused || sent?.paused) || current.hash === hashWithPause(wanted, true);
+    return [AT_ONCE, { kind: "update", runner: current, wanted, credentials, wasPausedBySpec }];
+  }
 
-  const { searchResult: result, missingSince = AT_ONCE } = state;
-  if (result?.takeOver) return [AT_ONCE, { kind: "takeOver", id: result.takeOver.id, wanted, credentials }];
-  if (result) return [AT_ONCE, { kind: "create", couldLook: result.couldLook, wanted, credentials }];
+  const { searchResult: result, missingSince = AT_ONCE, takeOver } = state;
+  if (result?.recover) return [AT_ONCE, { kind: "recover", id: result.recover.id, wanted, credentials }];
   // Metacontroller's cache can show the status of a reply before its Secret.
   const mayBeStale = statusOnlyRunner(input, state) && (current === undefined || statusHash === wanted.hash);
   const at = mayBeStale ? missingSince + staleCacheWait(settings) : AT_ONCE;
-  return [at, searchCall("searchBeforeCreate", input, state, now)];
+  const search: Timed = [at, searchCall("searchBeforeCreate", input, state, now)];
+  const token = current ? undefined : input.takeOverToken;
+  if (token === undefined)
+    return result ? [AT_ONCE, { kind: "create", couldLook: result.couldLook, wanted, credentials }] : search;
+
+  if (takeOver?.token !== token || takeOver.url !== wanted.url)
+    return [at, { kind: "identify", token, wanted, credentials }];
+  if (takeOver.state === "identified")
+    return [AT_ONCE, { kind: "takeOver", ...takeOver.runner, token, wanted, credentials }];
+  // The runner may have been taken over long ago and had its token renewed since. Then it has our marker.
+  return takeOver.state === "rejected" ? search : undefined;
 }
 
 /** Renews the runner's token, and checks the runner once per sync period. */

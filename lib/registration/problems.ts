@@ -9,6 +9,7 @@ const TASK_TEXTS: Record<Task | "readAccessToken", string> = {
   lookUp: "look up the path",
   search: "search for unrecorded runners",
   create: "create the runner",
+  takeOver: "take the runner over",
   confirm: "check the runner's token",
   update: "update the runner",
   reset: "reset the runner's token",
@@ -38,7 +39,10 @@ export function problemOf(
   if (kind === "unavailable") return say("GitLabUnavailable", "retrying, so check GitLab and the way to it");
   if (kind === "untrusted") return say("GitLabUntrusted", "give GitLab's CA in caCertificate, and check the URL");
   if (kind === "notAllowed") return say("GitLabUrlNotAllowed", "ask for it to be added to --allowed-gitlab-urls");
-  if (kind === "unauthorized") return say("AccessTokenRejected", "replace the access token");
+  const host = credentials ? new URL(credentials.url).host : "GitLab";
+  if (kind === "unauthorized")
+    return say("AccessTokenRejected", `${host} rejects the access token; replace it, or correct gitlab_instance_url`);
+  if (kind === "notEligible") return say("TakeOverRefused", "correct that, or remove take_over to get a new runner");
   if (kind === "intercepted")
     return say("GitLabRefused", "check gitlab_instance_url, and any gateway in front of GitLab");
   if (kind === "tooManyRunners") return say("GitLabRefused", "delete the scope's unused runners in GitLab");
@@ -51,6 +55,11 @@ export function problemOf(
       "to look up a path the access token needs the read_api or api scope; an id needs neither",
     );
   if (kind !== "forbidden") return say("GitLabRefused", "correct create_options or gitlab_instance_url");
+  if (task === "takeOver")
+    return say(
+      "TakeOverRefused",
+      "the access token needs the api or manage_runner scope, and a role that may edit the runner",
+    );
   const toUpdate = "give the access token the api or manage_runner scope, or set update_strategy to Recreate";
   const toCreate = "the access token needs the create_runner or api scope, and a role that may manage runners there";
   return task === "update" ? say("UpdateForbidden", toUpdate) : say("AccessTokenRejected", toCreate);

@@ -2,9 +2,11 @@ import { isSameRunner } from "../api/record.ts";
 import { credentialsKey } from "../gitlab/connection.ts";
 import { DENIALS } from "../gitlab/failure.ts";
 import { writeScope } from "../gitlab/scope.ts";
+import { appliedOptions } from "../resolve/wanted.ts";
 import type { Failed, Succeeded } from "./calls.ts";
 import { afterCheck } from "./reduce-check.ts";
 import { afterSearch, LOST_CREATE, withUnconfirmedCall } from "./reduce-search.ts";
+import { afterLostUpdate, afterRefusedUpdate, afterTakeOver, afterUpdate } from "./reduce-update.ts";
 import { type EntryState, knownAs, tokenStateOf } from "./state.ts";
 import { asRetiring, withGivenUp, withIssued, withLeftBehind, withRunner } from "./transitions.ts";
 
@@ -17,15 +19,26 @@ export function afterSuccess(state: EntryState, event: Succeeded): EntryState {
     case "search":
     case "searchBeforeCreate":
       return afterSearch(state, event);
-    case "takeOver":
+    case "recover":
     case "create":
     case "confirmByReset":
     case "reset":
       return afterNewToken(state, event);
     case "confirmByVerify":
       return afterConfirmation(state, event);
+    case "identify": {
+      const asked = { token: event.token, url: event.wanted.url };
+      return {
+        ...state,
+        takeOver: event.reply
+          ? { ...asked, state: "identified", runner: event.reply }
+          : { ...asked, state: "rejected" },
+      };
+    }
+    case "takeOver":
+      return afterTakeOver(state, event);
     case "update":
-      return withIssued(state, { ...event.runner, hash: event.wanted.hash }, event);
+      return afterUpdate(state, event);
     case "readSettings":
     case "undoDrift":
     case "verify":
@@ -46,14 +59,17 @@ export function afterRefusal(state: EntryState, event: Failed): EntryState | und
   const refusal = event.failure.kind;
   if (!DENIALS.includes(refusal)) return undefined;
   switch (event.kind) {
-    case "takeOver":
-      return { ...state, searchResult: state.searchResult && { ...state.searchResult, takeOver: undefined } };
+    case "recover": {
+      const takeOver =
+        state.takeOver?.state === "rejected" ? { ...state.takeOver, state: "lost" as const } : state.takeOver;
+      return { ...state, takeOver, searchResult: state.searchResult && { ...state.searchResult, recover: undefined } };
+    }
     case "confirmByReset": {
       const known = knownAs(state, event.runner);
       return known?.state === "issued" ? withRunner(state, known, { ...known, confirmBy: "verify" as const }) : state;
     }
     case "update":
-      return refusal === "notFound" ? withIrreparableToken(state, event) : undefined;
+      return refusal === "notFound" ? withIrreparableToken(state, event) : afterRefusedUpdate(state, event);
     case "reset":
       return refusal === "unauthorized" || refusal === "refused" ? undefined : withIrreparableToken(state, event);
     case "readSettings":
@@ -73,6 +89,7 @@ export function afterLoss(state: EntryState, event: Failed): EntryState {
     if (event.couldLook) return withUnconfirmedCall(state, event);
     return withLeftBehind(state, { url: event.wanted.url, cause: LOST_CREATE, since: event.now });
   }
+  if (event.kind === "update") return afterLostUpdate(state, event);
   if (event.kind !== "reset" && event.kind !== "confirmByReset") return state;
   const { runner, credentials } = event;
   const known = knownAs(state, runner);
@@ -85,7 +102,7 @@ export function afterLoss(state: EntryState, event: Failed): EntryState {
 
 function afterNewToken(
   state: EntryState,
-  event: Succeeded<"takeOver" | "create" | "confirmByReset" | "reset">,
+  event: Succeeded<"recover" | "create" | "confirmByReset" | "reset">,
 ): EntryState {
   const { reply, input, now } = event;
   const token = {
@@ -97,9 +114,14 @@ function afterNewToken(
     const repairs = state.repairs + (tokenStateOf(state, event.runner) ? 1 : 0);
     return withIssued({ ...state, repairs }, { ...event.runner, ...token }, event);
   }
-  const { url, hash, scope } = event.wanted;
+  const { url, scope } = event.wanted;
   const id = event.kind === "create" ? event.reply.id : event.id;
-  const next = withIssued(state, { entry: input.entry, id, url, hash, scope, ...token }, event);
+  const fresh = { ...state, check: { ...state.check, isPaused: false } };
+  const next = withIssued(
+    fresh,
+    { entry: input.entry, id, url, scope, ...appliedOptions(event.wanted), ...token },
+    event,
+  );
   // Status shows an earlier attempt. That may be another replica's create, which GitLab has yet to commit.
   return event.kind === "create" && event.couldLook && input.lookupPending ? withUnconfirmedCall(next, event) : next;
 }

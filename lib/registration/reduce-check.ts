@@ -1,6 +1,7 @@
+import { markedHash } from "../api/marker.ts";
 import { DAY } from "../core/time.ts";
 import { credentialsKey } from "../gitlab/connection.ts";
-import { hasDrifted } from "../resolve/wanted.ts";
+import { hasDrifted, hashWithPause } from "../resolve/wanted.ts";
 import type { Failed, Succeeded } from "./calls.ts";
 import { nextCheck } from "./schedule.ts";
 import { type CheckState, type EntryState, tokenStateOf } from "./state.ts";
@@ -14,9 +15,15 @@ export function afterCheck(state: EntryState, event: CheckEvent): EntryState {
   const { driftRefused } = state.check;
   if (event.kind === "readSettings") {
     if (event.type !== "succeeded") return check({ next: "verify" });
-    if (!hasDrifted(event.reply, event.wanted)) return check({ next: "verify", driftRefused: undefined });
+    const { runner, reply, wanted } = event;
+    // The marker tells of a pause that an edit made, and that was undone in the spec before it was ever stored.
+    const hash = markedHash(reply.maintenance_note, input.parent.uid, input.entry);
+    if (hash !== wanted.hash && hash === hashWithPause(wanted, true))
+      return { ...check({ next: "verify" }), sentUpdate: { id: runner.id, url: runner.url, hash, paused: true } };
+    const isPaused = reply.paused;
+    if (!hasDrifted(reply, wanted)) return check({ next: "verify", driftRefused: undefined, isPaused });
     const mayTry = driftRefused?.triedWith !== credentialsKey(event.credentials) || driftRefused.retryAt <= now;
-    return check({ next: mayTry ? "undoDrift" : "verify" });
+    return check({ next: mayTry ? "undoDrift" : "verify", isPaused });
   }
   const dueAt = nextCheck(input.parent.uid, input.settings, now + input.settings.syncPeriod / 2);
   const refusal = "failure" in event ? { triedWith: credentialsKey(event.credentials), retryAt: now + DAY } : undefined;

@@ -24,6 +24,12 @@ export function afterRequest(before: EntryState, moment: Moment): EntryState {
     ...withLeftBehind(state, ...reports),
     unconfirmedCalls,
     keptPath: keptPathAfter(state, input),
+    ...updatesAfter(state, input),
+    // An edit may let the search find what it did not.
+    takeOver:
+      state.takeOver?.state === "lost" && state.lastSearch?.generation !== input.generation
+        ? { ...state.takeOver, state: "rejected" }
+        : state.takeOver,
     missingSince: missing && (state.missingSince ?? now),
   };
 }
@@ -36,12 +42,25 @@ function keptPathAfter({ keptPath }: EntryState, { wanted, stored }: EntryInput)
   return kept && { url: kept.url, path, scope: kept.scope };
 }
 
+function updatesAfter(
+  { sentUpdate, pauseRefused }: EntryState,
+  { stored, credentials }: EntryInput,
+): Pick<EntryState, "sentUpdate" | "pauseRefused"> {
+  const isStored = stored && isSameRunner(stored, sentUpdate) && stored.hash === sentUpdate?.hash;
+  const hasOtherToken = credentials && credentialsKey(credentials) !== pauseRefused?.triedWith;
+  return { sentUpdate: isStored ? undefined : sentUpdate, pauseRefused: hasOtherToken ? undefined : pauseRefused };
+}
+
 function runnersAfter(state: EntryState, { input, now }: Moment): EntryState["runners"] {
   const { stored, retiring, released, configuredTokens } = input;
   // A token that the user has copied into a bring-your-own entry is theirs from then on.
   const isUsers = ({ issued }: RunnerState): boolean =>
     issued !== undefined && !isSameRunner(issued, stored) && configuredTokens.has(issued.token);
-  const runners = new Map([...state.runners].filter(([key, known]) => !released.has(key) && !isUsers(known)));
+  const isTakenOver = ({ issued }: RunnerState): boolean =>
+    issued !== undefined && issued.token === input.takeOverToken;
+  const runners = new Map(
+    [...state.runners].filter(([key, known]) => isTakenOver(known) || (!released.has(key) && !isUsers(known))),
+  );
   const move = ({ id, url, token }: RetiringRunner, to: (known: RunnerState | undefined) => RunnerState): void => {
     const known = runners.get(refKey({ id, url }));
     if (!isGone(known) || mayRetryDelete(known, input.credentialsAt(url), token))

@@ -32,11 +32,13 @@ export function afterSearch(before: EntryState, event: Succeeded<SearchKind>): E
     .filter((lost) => !wasRefused(lost) && lost.settlesAt > event.startedAt)
     .map((lost) => ({ ...lost, isSearched: true }));
   const replaced = currentRunner(input, before);
-  const takeOver = found.find(
+  const recover = found.find(
     (one) => one.url === input.wanted?.url && one.hash === input.wanted.hash && !isSameRunner(one, replaced),
   );
-  const searchResult = event.kind === "searchBeforeCreate" ? { takeOver, couldLook: refused.length === 0 } : undefined;
+  const searchResult = event.kind === "searchBeforeCreate" ? { recover, couldLook: refused.length === 0 } : undefined;
   let state: EntryState = { ...before, unconfirmedCalls, lastSearch: searchReasons(input), searchResult };
+  if (searchResult && !recover && state.takeOver?.state === "rejected")
+    state = { ...state, takeOver: { ...state.takeOver, state: "lost" } };
 
   for (const { credentials, ...runner } of found) {
     const known = knownAs(state, runner);

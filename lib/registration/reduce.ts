@@ -36,8 +36,8 @@ function outsideGrantAfter({ outsideGrant }: EntryState, event: Event): EntrySta
 
 function withoutBackoff(state: EntryState, event: Succeeded | Failed): EntryState {
   // These calls are followed by another of the same task. If that one keeps failing, its pauses must keep growing.
-  const isRefusedTakeOver = event.kind === "takeOver" && event.type === "refused";
-  if (event.kind === "searchBeforeCreate" || event.kind === "readSettings" || isRefusedTakeOver) return state;
+  const isRefusedRecovery = event.kind === "recover" && event.type === "refused";
+  if (event.kind === "searchBeforeCreate" || event.kind === "readSettings" || isRefusedRecovery) return state;
   return { ...state, backoffs: new Map([...state.backoffs].filter(([key]) => key !== backoffKey(event, event.input))) };
 }
 

@@ -1,5 +1,6 @@
 import { type GitLabRunner, type RunnerRef, refKey } from "../api/record.ts";
 import type { Problem } from "../core/finding.ts";
+import type { VerifiedRunner } from "../gitlab/client.ts";
 import type { Credentials } from "../gitlab/connection.ts";
 import type { Place } from "../gitlab/search.ts";
 import type { KeptPath } from "../resolve/wanted.ts";
@@ -15,7 +16,7 @@ export interface EntryState {
   /** The reasons for the last search. It is not repeated until they change. */
   readonly lastSearch?: SearchReasons;
   /** Set from the end of a search to the next event, so that each create has a search of its own. */
-  readonly searchResult?: { takeOver: RunnerRef | undefined; couldLook: boolean } | undefined;
+  readonly searchResult?: { recover: RunnerRef | undefined; couldLook: boolean } | undefined;
   /** A delete has met a dead token. That runner may have been replaced by one that was never stored. */
   readonly hasMetDeadToken?: boolean;
   /** Since when status has named a runner that nothing else does. */
@@ -24,6 +25,11 @@ export interface EntryState {
   readonly keptPath?: KeptPath | undefined;
   /** The runner on which a class's token was last refused. */
   readonly outsideGrant?: RunnerRef | undefined;
+  readonly takeOver?: TakeOverState | undefined;
+  /** An update that GitLab may have applied and no request has shown stored. If the edit is undone, it must be too. */
+  readonly sentUpdate?: SentUpdate | undefined;
+  /** The access token may not update this runner, so an edit of `paused` replaces it. */
+  readonly pauseRefused?: (RunnerRef & { triedWith: string; generation: number | undefined }) | undefined;
   readonly check: CheckState;
   /** By `backoffKey`. */
   readonly backoffs: ReadonlyMap<string, Backoff>;
@@ -98,6 +104,18 @@ export type TokenState = Readonly<
   | { state: "irreparable"; token: string; wasRejected: boolean; triedWith: string }
 >;
 
+/** What is known of the `take_over` token. A rejected one is `lost` once a search has found no runner with our marker. */
+export type TakeOverState = Readonly<
+  { token: string; url: string } & ({ state: "identified"; runner: VerifiedRunner } | { state: "rejected" | "lost" })
+>;
+
+export interface SentUpdate extends RunnerRef {
+  /** Undefined if the answer was lost. */
+  readonly hash: string | undefined;
+  /** The runner may be paused by this or an earlier such update. */
+  readonly paused: boolean;
+}
+
 /** A create or a reset whose answer was lost. */
 export interface UnconfirmedCall extends Place {
   /** Set for a reset. */
@@ -120,6 +138,8 @@ export interface CheckState {
   readonly dueAt?: number;
   /** How far a check under `InPlace` has come. */
   readonly next: "readSettings" | "undoDrift" | "verify";
+  /** As the last read or update showed it; undefined before the first. */
+  readonly isPaused?: boolean | undefined;
   readonly driftRefused?: { triedWith: string; retryAt: number } | undefined;
   /** The stored token, while a manager runs. `since` is when a request first showed that; 0 after a restart. */
   readonly inUse?: { token: string | undefined; since: number };

@@ -1,11 +1,12 @@
 import { childName } from "../api/names.ts";
 import { retired } from "../api/record.ts";
-import type { Problem } from "../core/finding.ts";
+import { invalid, type Problem } from "../core/finding.ts";
 import { annotationBytes, MAX_CHILD_BYTES } from "../protocol/limits.ts";
 import { type Child, findObject, isBeingDeleted } from "../protocol/objects.ts";
 import { recordedByEntry } from "../registration/input.ts";
+import type { ResolvedEntry } from "../resolve/entry.ts";
 import { entriesOf, type RequestView } from "../resolve/request.ts";
-import { blockedSpec } from "../resolve/spec.ts";
+import { blockedSpec, type ResolvedSpec } from "../resolve/spec.ts";
 import { editEffect } from "../resolve/wanted.ts";
 import { type Desired, type Registration, render } from "./render.ts";
 
@@ -37,12 +38,31 @@ export function check(view: RequestView, now: number): Checked {
       reason: "RecordMissing",
       message: "the Secret is being deleted; its runners are replaced once it is gone",
     });
+  const judged = withTakeOverProblems(view);
   return {
     ...view,
-    resolved: againstEdit.length > 0 ? blockedSpec(resolved, againstEdit) : resolved,
+    resolved: againstEdit.length > 0 ? blockedSpec(judged, againstEdit) : judged,
     dryRun,
     blockers,
   };
+}
+
+/** `take_over` counts only for an entry that has no runner yet, which the spec alone does not show. */
+function withTakeOverProblems({ resolved, observed }: RequestView): ResolvedSpec {
+  const recordedFor = recordedByEntry(observed.record);
+  const problems: Problem[] = [];
+  const entries = resolved.entries.map((entry): ResolvedEntry => {
+    const { name, takeOver } = entry;
+    if (takeOver === undefined || recordedFor(name).stored) return entry;
+    const rival = resolved.entries.find(
+      (other) => other !== entry && takeOver.token && [other.ownToken, other.takeOver?.token].includes(takeOver.token),
+    );
+    const message = `entry ${JSON.stringify(name)} is to take over the runner that entry ${JSON.stringify(rival?.name)} names too; give each its own`;
+    const own = rival ? [invalid([], message)] : takeOver.problems;
+    problems.push(...own);
+    return own.length > 0 ? { ...entry, intent: "blocked" } : entry;
+  });
+  return problems.length > 0 ? { ...resolved, entries, problems: [...resolved.problems, ...problems] } : resolved;
 }
 
 function grantedRegistrations(view: RequestView): Registration[] {

@@ -1,4 +1,4 @@
-import { type RegistrationRecord, type RetiringRunner, refKey, retired } from "../api/record.ts";
+import { isSameRunner, type RegistrationRecord, type RetiringRunner, refKey, retired } from "../api/record.ts";
 import type { RunnerTable } from "../config/runner-config.ts";
 import { uniqueBy } from "../core/json.ts";
 import type { Outcome } from "../registration/outcome.ts";
@@ -28,7 +28,7 @@ export function nextRecord(
   const released = uniqueBy(
     [...record.released, ...others.filter(isUsers).map(({ id, url }) => ({ id, url }))],
     refKey,
-  );
+  ).filter((one) => !runners.some((runner) => isSameRunner(runner, one)));
 
   const authorities = [...new Set([...runners, ...retiring].map(({ url }) => url))].flatMap((url) => {
     const pem = recordable(caFor(url, view));

@@ -77,7 +77,7 @@ export function readClass(
   const sources = new Sources(labelled, `the namespace ${classNamespace} with the label ${classLabel(name)}`);
   const found: Findings = { problems: [], warnings: [] };
   const reader = new CredentialReader(() => sources, found);
-  const accessToken = terms.access_token && reader.token(terms.access_token, ["spec", "access_token"]);
+  const accessToken = terms.access_token && reader.accessToken(terms.access_token, ["spec", "access_token"]);
   const ca = accessToken && reader.certificates(terms.caCertificate ?? {}, ["spec", "caCertificate"]);
   const credentials =
     accessToken && url?.value && found.problems.length === 0

@@ -13,6 +13,7 @@ const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-
 const LONGEST_CREDENTIAL = 8192;
 /** More than fit into the ConfigMap. The public roots are about 150. */
 const MOST_CERTIFICATES = 1000;
+const MOST_KEYS_SHOWN = 10;
 
 // Parsing a large bundle takes longer than the rest of a sync.
 const readBundle = memoize((text: string) => ({ pem: parseBundle(text) }));
@@ -23,10 +24,19 @@ export class Sources {
   readonly place: string;
   readonly #related: ObservedObject[];
   readonly #texts = new Map<string, string>();
+  readonly #keys = new Map<string, string[]>();
 
   constructor(related: ObservedObject[], place = "this namespace") {
     this.place = place;
     this.#related = related;
+  }
+
+  keysOf(kind: string, name: string): string[] {
+    const place = `${kind} ${name}`;
+    const { data, stringData, binaryData } = findObject(this.#related, kind, name) ?? {};
+    const keys = this.#keys.get(place) ?? Object.keys({ ...data, ...stringData, ...binaryData }).sort();
+    this.#keys.set(place, keys);
+    return keys;
   }
 
   /** Undefined without the object, and "" without the key. */
@@ -66,15 +76,22 @@ export class CredentialReader {
     return undefined;
   }
 
-  token(source: TokenSource, path: Path): string | undefined {
+  #token(source: TokenSource, path: Path): string | undefined {
     const token = this.text(source, path);
     if (token === undefined || TOKEN_FORM.test(token)) return token;
     return this.#invalid(path, "is no token: it must be one word of ASCII without $, which gitlab-runner would expand");
   }
 
+  /** An instance may put a prefix of its own before `glrt-`. */
+  accessToken(source: TokenSource, path: Path): string | undefined {
+    const token = this.#token(source, path);
+    if (token === undefined || token.startsWith("glpat-") || !/^([A-Za-z0-9]+-)?glrtr?-/.test(token)) return token;
+    return this.#invalid(path, "is a runner's token, not an access token; it belongs in token, or in take_over");
+  }
+
   /** Nothing else would reveal this mix-up, since a bring-your-own token is never shown to GitLab. */
   runnerToken(source: TokenSource, path: Path): string | undefined {
-    const token = this.token(source, path);
+    const token = this.#token(source, path);
     if (!token?.startsWith("glpat-")) return token;
     return this.#invalid(path, "is an access token, not a runner's; give it as access_token, with create_options");
   }
@@ -103,7 +120,13 @@ export class CredentialReader {
     const named = `${kind} ${JSON.stringify(name)}`;
     if (text === undefined)
       return { lack: `${named} is not in ${sources.place}; create it with the key ${JSON.stringify(key)}` };
-    return { lack: `${named} has nothing under the key ${JSON.stringify(key)}; fill it in or name another key` };
+    const others = sources.keysOf(kind, name).filter((other) => other !== key);
+    const shown = [
+      ...others.slice(0, MOST_KEYS_SHOWN).map((other) => JSON.stringify(other.slice(0, 253))),
+      ...(others.length > MOST_KEYS_SHOWN ? ["…"] : []),
+    ];
+    const fix = others.length === 0 ? "fill it in" : `fill it in, or name one of its keys: ${shown.join(", ")}`;
+    return { lack: `${named} has nothing under the key ${JSON.stringify(key)}; ${fix}` };
   }
 
   #invalid(path: Path, message: string): undefined {

@@ -24,6 +24,12 @@ export interface Access {
   classProblem?: Problem | undefined;
 }
 
+/** `authentication.take_over`. Its problems count only while the entry has no runner. */
+export interface TakeOver {
+  token: string | undefined;
+  problems: Problem[];
+}
+
 /**
  * What is to become of an entry. A `blocked` one cannot be rendered, so its stored table is kept and its runner is
  * looked after, but not changed. A `removed` one is no longer in the spec.
@@ -32,6 +38,7 @@ export type ResolvedEntry = Access & {
   name: string;
   ownToken?: string | undefined;
   wanted?: WantedRunner | undefined;
+  takeOver?: TakeOver | undefined;
 } & ({ intent: "managed" | "ownToken"; table: Table } | { intent: "blocked" | "removed" });
 
 export interface EntryContext {
@@ -55,7 +62,14 @@ export function resolveEntry(
   const optionsPath = [...authenticationPath, "create_options"];
   const options = authentication?.create_options;
   const inPlace = authentication?.update_strategy === "InPlace";
-  const wanted = options && instance && wantedRunner(parent, name, { url: instance.url, options, inPlace });
+  const takesOver = authentication?.take_over !== undefined;
+  const wanted = options && instance && wantedRunner(parent, name, { url: instance.url, options, inPlace, takesOver });
+  const takeOverPath = [...authenticationPath, "take_over"];
+  const takeOver = authentication?.take_over && readTakeOver(authentication.take_over, takeOverPath, context);
+  if (takesOver && !inPlace) {
+    const message = "the first edit of create_options would replace this runner; set update_strategy to InPlace";
+    findings.warnings.push({ reason: "ReplacedOnEdit", path: takeOverPath, message });
+  }
   if (wanted) checkWanted(wanted, reportInto(findings, optionsPath));
   if (inPlace && !options) {
     reportInto(findings, authenticationPath).ignored(["update_strategy"], "counts only with create_options");
@@ -81,12 +95,20 @@ export function resolveEntry(
   // Read last: a registered runner needs no access token, so the lack of one holds up no other edit.
   const accessToken = usesClassToken
     ? undefined
-    : authentication?.access_token && reader.token(authentication.access_token, tokenPath);
+    : authentication?.access_token && reader.accessToken(authentication.access_token, tokenPath);
   const credentials =
     instance && accessToken !== undefined ? { url: instance.url, ca: instance.ca, accessToken } : undefined;
-  const entry = { name, ownToken, wanted, credentials, ...classAccess };
+  const entry = { name, ownToken, wanted, takeOver, credentials, ...classAccess };
   if (!table || !isRenderable) return { ...entry, intent: "blocked" };
   return { ...entry, table, intent: wanted ? "managed" : "ownToken" };
+}
+
+function readTakeOver(source: TokenSource, path: Path, { sourcesFor, originOf }: EntryContext): TakeOver {
+  const found: Findings = { problems: [], warnings: [] };
+  // Never optional: without it the entry has nothing to run, since it does not create a runner instead.
+  const reference = source.secret_key_ref && { ...source.secret_key_ref, optional: false };
+  const token = new CredentialReader(sourcesFor, found).runnerToken({ ...source, secret_key_ref: reference }, path);
+  return { token, problems: found.problems.map((problem) => ({ ...problem, path: originOf(path).path })) };
 }
 
 function accessThrough(runnerClass: UsableClass, wanted: WantedRunner, optionsPath: Path, findings: Findings): Access {

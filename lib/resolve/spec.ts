@@ -3,7 +3,7 @@ import { connectionSpec, parsePart, type RunnerSet, readRunnerSet } from "../api
 import { DEFAULT_GITLAB_URL } from "../api/spec.ts";
 import { checkManager } from "../children/check-manager.ts";
 import { globalTable } from "../config/tables.ts";
-import type { Finding, Findings, Problem } from "../core/finding.ts";
+import { type Finding, type Findings, invalid, type Problem } from "../core/finding.ts";
 import { isTable, type Path } from "../core/json.ts";
 import { reportInto } from "../core/report.ts";
 import { gitLabUrl } from "../core/url.ts";
@@ -102,6 +102,11 @@ function instanceOf(
   const path = ["spec", "gitlab_instance_url"];
   const { value: url, problems } = parsePart(gitLabUrl, spec.gitlab_instance_url || DEFAULT_GITLAB_URL, path);
   findings.problems.push(...problems);
+  const meant = url?.replace(/\/api\/v4$/, "");
+  if (meant !== url) {
+    findings.problems.push(invalid(path, `must be GitLab's own address, without /api/v4; write ${meant}`));
+    return undefined;
+  }
   const isAllowed = url !== undefined && mayCall(settings, url);
   if (url !== undefined && !isAllowed) {
     const message = "is not among the allowed GitLab URLs; ask for it to be added to --allowed-gitlab-urls";

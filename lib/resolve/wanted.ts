@@ -27,6 +27,8 @@ export interface WantedRunner {
   note: string;
   options: CreateOptions;
   inPlace: boolean;
+  /** An entry without a runner is to take one over, and never to create one. */
+  takesOver?: boolean;
 }
 
 /** The same value as alekc/gitlab-runner-operator computes, so that its runners can be taken over. */
@@ -45,14 +47,15 @@ function givenOptions(options: Table): Table {
 export function wantedRunner(
   parent: Parent,
   entry: string,
-  { url, options, inPlace }: Pick<WantedRunner, "url" | "options" | "inPlace">,
+  asked: Pick<WantedRunner, "url" | "options" | "inPlace" | "takesOver">,
 ): WantedRunner {
+  const { options } = asked;
   const hash = registrationHash(options);
   const fallback = [parent.namespace, parent.name, ...(parent.kind === "Runner" ? [] : [entry])].join("/");
   const note = [options.maintenance_note, writeMarker(parent.uid, entry, hash)].filter(Boolean).join("\n");
   const written = scopeIn(options);
   const description = options.description || fallback;
-  return { url, hash, scope: writeScope(written), written, description, note, options, inPlace };
+  return { ...asked, hash, scope: writeScope(written), written, description, note };
 }
 
 /** The id that a path was found to have, as the record keeps it with the runner. */
@@ -100,11 +103,27 @@ export type EditEffect = "none" | "create" | "update" | "replace" | "delete";
 /** What it takes in GitLab to get from the runner that an entry has to the one that its spec asks for. */
 export function editEffect(runner: GitLabRunner | undefined, wanted: WantedRunner | undefined): EditEffect {
   if (wanted === undefined) return runner === undefined ? "none" : "delete";
-  if (runner === undefined) return "create";
+  if (runner === undefined) return wanted.takesOver ? "update" : "create";
   if (runner.url !== wanted.url) return "replace";
   const { hash, scope } = withKeptId(wanted, runner);
   if (runner.hash === hash) return "none";
-  return wanted.inPlace && runner.scope === scope ? "update" : "replace";
+  return (wanted.inPlace && runner.scope === scope) || isPauseEdit(runner, wanted) ? "update" : "replace";
+}
+
+/** The hash that the same options would have with another `paused`. */
+export function hashWithPause({ options }: WantedRunner, paused: boolean | undefined): string {
+  return registrationHash({ ...options, paused });
+}
+
+/** Whether the runner's options differ from the wanted ones in `paused` at most. */
+export function isPauseEdit(runner: GitLabRunner, wanted: WantedRunner): boolean {
+  const withId = withKeptId(wanted, runner);
+  return [true, false, undefined].some((paused) => hashWithPause(withId, paused) === runner.hash);
+}
+
+/** What the record keeps of the options that a runner has been given. */
+export function appliedOptions({ hash, options }: WantedRunner): Pick<GitLabRunner, "hash" | "paused"> {
+  return { hash, paused: options.paused || undefined };
 }
 
 export function matches(runner: GitLabRunner | undefined, wanted: WantedRunner | undefined): boolean {
@@ -115,12 +134,15 @@ export function createBody({ options, description, note }: WantedRunner): Table 
   return { ...givenOptions(options), description, maintenance_note: note };
 }
 
-/** Every setting, with GitLab's default for one left out, so that removing a field undoes it. */
-export function updateBody({ options, description, note }: WantedRunner): Table {
+/**
+ * Every setting, with GitLab's default for one left out, so that removing a field undoes it. Not so for `paused`:
+ * someone may have paused the runner in an emergency.
+ */
+export function settingsBody({ options, description, note }: WantedRunner): Table {
   return {
     description,
     maintenance_note: note,
-    paused: options.paused ?? false,
+    ...(options.paused !== undefined && { paused: options.paused }),
     locked: options.locked ?? false,
     run_untagged: options.run_untagged ?? true,
     tag_list: options.tag_list ?? [],
@@ -129,12 +151,19 @@ export function updateBody({ options, description, note }: WantedRunner): Table 
   };
 }
 
+/** Under `Recreate` only a pause is edited in place, and what else was changed in GitLab is left alone. */
+export function updateBody(wanted: WantedRunner, wasPausedBySpec: boolean): Table {
+  const paused = wanted.options.paused ?? (wasPausedBySpec ? false : undefined);
+  const settings = wanted.inPlace ? settingsBody(wanted) : { maintenance_note: wanted.note };
+  return { ...settings, ...(paused !== undefined && { paused }) };
+}
+
 export function hasDrifted(actual: RunnerDetails & Table, wanted: WantedRunner): boolean {
   const comparable = (value: unknown): unknown => {
     if (Array.isArray(value)) return tagsIn(value).join();
     return typeof value === "string" ? value.trim() : value;
   };
-  return Object.entries(updateBody(wanted)).some(
+  return Object.entries(settingsBody(wanted)).some(
     ([key, value]) => actual[key] !== undefined && comparable(actual[key]) !== comparable(value),
   );
 }

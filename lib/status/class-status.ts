@@ -32,18 +32,22 @@ export function deriveClassStatus(
   };
 }
 
-function tokenFindings({ terms, defaults }: RunnerClass, { details, failure }: AccessToken, now: number): Findings {
+function tokenFindings(
+  { terms, defaults, credentials }: RunnerClass,
+  { details, failure }: AccessToken,
+  now: number,
+): Findings {
   // An outage does not undo what GitLab has said before.
   if (details === undefined) {
     const waiting: Problem = { reason: "Progressing", message: "waiting for GitLab's answer about the access token" };
-    return { problems: [failure ? problemOf(failure, "readAccessToken") : waiting], warnings: [] };
+    return { problems: [failure ? problemOf(failure, "readAccessToken", { credentials }) : waiting], warnings: [] };
   }
   const { isRejected, scopes = [] } = details;
   // A fine-grained token has permissions in place of scopes, and they are not judged here.
   const lacks = (scope: string): boolean =>
     scopes.length > 0 && !["api", "granular", scope].some((one) => scopes.includes(one));
   const faults = [
-    isRejected && "GitLab rejects the access token; replace it",
+    isRejected && `${credentials && new URL(credentials.url).host} rejects the access token; replace it`,
     lacks("create_runner") && "the access token cannot create runners; give it the api or create_runner scope",
   ];
   const { tenants = [] } = terms;

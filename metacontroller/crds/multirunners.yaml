@@ -152,7 +152,7 @@ spec:
                                 description: Shown in GitLab's runner list; `<namespace>/<name>[/<entry>]` when left out.
                                 type: string
                               paused:
-                                description: GitLab hands a paused runner no jobs.
+                                description: GitLab hands a paused runner no jobs. An edit of this alone keeps the runner. Left out, a pause made in GitLab stays.
                                 type: boolean
                               locked:
                                 description: Keeps a project runner from being enabled for further projects.
@@ -181,6 +181,32 @@ spec:
                                 message: project_path needs runner_type project_type
                               - rule: "!((has(self.group_path) || has(self.project_path)) && (has(self.group_id) || has(self.project_id)))"
                                 message: give a path or an id, not both
+                          take_over:
+                            description: Token of a runner that you made in GitLab, which becomes the managed runner in place of a new one. It has no effect once the entry has a runner.
+                            type: object
+                            properties:
+                              value:
+                                description: The credential itself. Anyone who may read this object can then read it too.
+                                type: string
+                              secret_key_ref:
+                                description: Takes the credential from a Secret. Whitespace around it is trimmed.
+                                type: object
+                                properties:
+                                  name:
+                                    type: string
+                                    minLength: 1
+                                    description: A Secret in this object's namespace.
+                                  key:
+                                    description: The key to read; `token` when left out.
+                                    type: string
+                                  optional:
+                                    description: Read a missing Secret or key as an empty credential.
+                                    type: boolean
+                                required:
+                                  - name
+                            x-kubernetes-validations:
+                              - rule: (has(self.value) && self.value != '') != has(self.secret_key_ref)
+                                message: give exactly one of value and secret_key_ref
                           update_strategy:
                             description: What an edit of `create_options` does. `Recreate`, the default, replaces the runner. `InPlace` keeps its id and project assignments and undoes changes made in GitLab; a new scope or URL still replaces it.
                             type: string
@@ -190,6 +216,8 @@ spec:
                         x-kubernetes-validations:
                           - rule: "!(has(self.token) && has(self.create_options))"
                             message: give either token, or access_token with create_options, not both
+                          - rule: "!(has(self.token) && has(self.take_over))"
+                            message: take_over goes with create_options, in place of token
                       executor_config:
                         description: "How job pods are made: the `[runners.kubernetes]` table."
                         type: object
@@ -2123,7 +2151,7 @@ spec:
                               description: Shown in GitLab's runner list; `<namespace>/<name>[/<entry>]` when left out.
                               type: string
                             paused:
-                              description: GitLab hands a paused runner no jobs.
+                              description: GitLab hands a paused runner no jobs. An edit of this alone keeps the runner. Left out, a pause made in GitLab stays.
                               type: boolean
                             locked:
                               description: Keeps a project runner from being enabled for further projects.
@@ -2152,6 +2180,32 @@ spec:
                               message: project_path needs runner_type project_type
                             - rule: "!((has(self.group_path) || has(self.project_path)) && (has(self.group_id) || has(self.project_id)))"
                               message: give a path or an id, not both
+                        take_over:
+                          description: Token of a runner that you made in GitLab, which becomes the managed runner in place of a new one. It has no effect once the entry has a runner.
+                          type: object
+                          properties:
+                            value:
+                              description: The credential itself. Anyone who may read this object can then read it too.
+                              type: string
+                            secret_key_ref:
+                              description: Takes the credential from a Secret. Whitespace around it is trimmed.
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  minLength: 1
+                                  description: A Secret in this object's namespace.
+                                key:
+                                  description: The key to read; `token` when left out.
+                                  type: string
+                                optional:
+                                  description: Read a missing Secret or key as an empty credential.
+                                  type: boolean
+                              required:
+                                - name
+                          x-kubernetes-validations:
+                            - rule: (has(self.value) && self.value != '') != has(self.secret_key_ref)
+                              message: give exactly one of value and secret_key_ref
                         update_strategy:
                           description: What an edit of `create_options` does. `Recreate`, the default, replaces the runner. `InPlace` keeps its id and project assignments and undoes changes made in GitLab; a new scope or URL still replaces it.
                           type: string
@@ -2161,6 +2215,8 @@ spec:
                       x-kubernetes-validations:
                         - rule: "!(has(self.token) && has(self.create_options))"
                           message: give either token, or access_token with create_options, not both
+                        - rule: "!(has(self.token) && has(self.take_over))"
+                          message: take_over goes with create_options, in place of token
                     executor_config:
                       description: "How job pods are made: the `[runners.kubernetes]` table."
                       type: object

@@ -44,7 +44,7 @@ test("after a lost reply the runner is found by its marker and taken over", () =
     "  look again in 1 s",
     "request: a retry",
     "  searchBeforeCreate: succeeded -> 1 unrecorded",
-    "  takeOver: succeeded -> 1 issued",
+    "  recover: succeeded -> 1 issued",
     "  look again in 59 s",
     "request: GitLab can no longer commit late -> 1 stored",
     "  search: succeeded",
@@ -161,6 +161,6 @@ test("after a restart, a runner that only status names is waited for before it i
     "  look again in 10 s",
     "request: still none",
     "  searchBeforeCreate: succeeded -> 1 unrecorded",
-    "  takeOver: succeeded -> 1 issued",
+    "  recover: succeeded -> 1 issued",
   ]);
 });
