@@ -1,0 +1,106 @@
+import { describe, expect, test } from "vitest";
+import { HOUR, MINUTE } from "../../lib/core/time.ts";
+import { API_TOKEN, CREATE_TOKEN, LOST } from "../fakes/gitlab/gitlab.ts";
+import { worldWith } from "../fakes/world/world.ts";
+import { teamSpec, tenantWith } from "../helpers/classes.ts";
+import { managedAuth } from "../helpers/manifests.ts";
+
+const managed = (update_strategy, options = {}, token = API_TOKEN) => ({ authentication: { ...managedAuth(options, token), update_strategy } });
+const stateOf = (world) => ({ ids: world.runnerIds, paused: world.gitlab.runners.get(world.workingIds[0]).paused, reason: world.reason, warnings: world.warnings });
+const kept = (paused, warnings = []) => ({ ids: [1], paused, reason: "Reconciled", warnings });
+
+async function edit(world, spec, time = HOUR) {
+  world.apply(spec);
+  await world.pass(time);
+  return stateOf(world);
+}
+
+describe.each(["Recreate", "InPlace"])("under %s", (strategy) => {
+  test("setting, changing and removing paused keeps the runner and its token", async () => {
+    const world = await worldWith(managed(strategy));
+    const { tables } = world;
+    for (const paused of [true, undefined, true, false, undefined]) expect(await edit(world, managed(strategy, { paused }))).toEqual(kept(paused ?? false));
+    expect({ tables: world.tables, updates: world.gitlab.count("update") }).toEqual({ tables, updates: 5 });
+  });
+
+  test("a token that cannot update replaces the runner, and status says so until the next edit", async () => {
+    const world = await worldWith(managed(strategy, {}, CREATE_TOKEN));
+    await edit(world, managed(strategy, { paused: true }, CREATE_TOKEN));
+    world.restart();
+    await world.pass(HOUR);
+    expect(stateOf(world)).toMatchObject({ ids: [2], paused: true, reason: "Reconciled", warnings: expect.arrayContaining(["PausedByReplacement"]) });
+    expect((await edit(world, { ...world.parent.spec, concurrent: 2 })).warnings).not.toContain("PausedByReplacement");
+  });
+
+  test.for([
+    ["whose answer is lost", (world) => world.gitlab.failOnce("update", LOST), {}],
+    ["that is never stored", () => {}, { failing: ["Secret"] }],
+  ])("a pause %s is undone when the edit is", async ([_title, prepare, step]) => {
+    const world = await worldWith(managed(strategy));
+    prepare(world);
+    world.apply(managed(strategy, { paused: true }));
+    await world.step(step);
+    expect(world.gitlab.runners.get(1).paused).toBe(true);
+    world.store.change(world.child("Secret"), (secret) => secret);
+    expect(await edit(world, managed(strategy), MINUTE)).toEqual(kept(false));
+  });
+});
+
+describe("under Recreate", () => {
+  test("a pause leaves alone what else was changed in GitLab", async () => {
+    const world = await worldWith(managed("Recreate"));
+    world.gitlab.runners.get(1).tag_list = ["by hand"];
+    await edit(world, managed("Recreate", { paused: true }));
+    expect(world.gitlab.runners.get(1)).toMatchObject({ paused: true, tag_list: ["by hand"] });
+  });
+
+  test("a pause together with another edit replaces the runner", async () => {
+    const world = await worldWith(managed("Recreate"));
+    expect(await edit(world, managed("Recreate", { paused: true, tag_list: ["a"] }))).toEqual({ ...kept(true), ids: [2] });
+  });
+
+  test("a class's token pauses a runner that is named by its path", async () => {
+    expect(await edit(await tenantWith(), teamSpec({ paused: true }))).toEqual(kept(true));
+  });
+});
+
+describe("under InPlace, a pause made in GitLab", () => {
+  const pausedWorld = async (options = {}) => {
+    const world = await worldWith(managed("InPlace", options));
+    Object.assign(world.gitlab.runners.get(1), { paused: true, locked: true });
+    await world.pass(HOUR);
+    return world;
+  };
+
+  test("stays and is warned of, through drift, an edit and a restart, until it is resumed", async () => {
+    const world = await pausedWorld();
+    expect({ ...stateOf(world), locked: world.gitlab.runners.get(1).locked }).toEqual({ ...kept(true, ["PausedInGitLab"]), locked: false });
+    expect(await edit(world, managed("InPlace", { tag_list: ["a"] }))).toEqual(kept(true, ["PausedInGitLab"]));
+    const writes = world.metacontroller.writes.length;
+    world.restart();
+    await world.pass(HOUR);
+    expect(world.metacontroller.writes.slice(writes)).toEqual([]);
+    world.gitlab.runners.get(1).paused = false;
+    await world.pass(HOUR);
+    expect(stateOf(world)).toEqual(kept(false));
+  });
+
+  test("is undone if the spec says paused: false", async () => {
+    expect(stateOf(await pausedWorld({ paused: false }))).toEqual(kept(false));
+    expect(await edit(await pausedWorld(), managed("InPlace", { paused: false }), 0)).toEqual(kept(false));
+  });
+
+  test("is told from the spec's, which ends when paused is removed together with another edit", async () => {
+    const world = await worldWith(managed("InPlace", { paused: true }));
+    world.restart();
+    expect(await edit(world, managed("InPlace", { tag_list: ["a"] }))).toEqual(kept(false));
+  });
+
+  test("is told from one that an undone edit made before a restart", async () => {
+    const world = await worldWith(managed("InPlace"));
+    world.apply(managed("InPlace", { paused: true }));
+    await world.step({ failing: ["Secret"] });
+    world.restart();
+    expect(await edit(world, managed("InPlace"))).toEqual(kept(false));
+  });
+});
