@@ -2,7 +2,7 @@ import { Agent } from "node:https";
 import got from "got";
 
 const GROUPS = {
-  "gitlab.k8s.alekc.dev/v1beta2": ["Runner", "MultiRunner"],
+  "gitlab.k8s.alekc.dev/v1beta2": ["Runner", "MultiRunner", "RunnerClass"],
   "apps/v1": ["Deployment", "ReplicaSet"],
   "rbac.authorization.k8s.io/v1": ["RoleBinding", "ClusterRole", "ClusterRoleBinding"],
   "policy/v1": ["PodDisruptionBudget"],
@@ -11,7 +11,7 @@ const GROUPS = {
 
 export function resourcePath(kind, namespace, name) {
   const group = Object.keys(GROUPS).find((key) => GROUPS[key].includes(kind));
-  const plural = `${kind.toLowerCase().replace(/y$/, "ie")}s`;
+  const plural = `${kind.toLowerCase().replace(/y$/, "ie").replace(/s$/, "se")}s`;
   return [group ? `apis/${group}` : "api/v1", namespace && `namespaces/${namespace}`, plural, name]
     .filter(Boolean)
     .join("/");

@@ -17,6 +17,14 @@ export const CREDENTIALS = {
   "azure-storage": { "account-key": "standin-azure-account-key" },
 };
 
+/** What only a class's Secret holds. */
+export const CLASS_TOKENS = {
+  first: "glpat-standin-class-first",
+  second: "glpat-standin-class-second",
+  rejected: "glpat-standin-class-rejected",
+};
+export const CLASS_CACHE_KEYS = { first: "standin-class-cache-first", second: "standin-class-cache-second" };
+
 export function referencedObjects(namespace) {
   const secrets = Object.entries(CREDENTIALS).map(([name, stringData]) => ({
     apiVersion: "v1",

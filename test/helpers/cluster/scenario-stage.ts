@@ -14,11 +14,14 @@ const CHILD_KINDS = [
   "NetworkPolicy",
 ];
 
-/** One test's own namespace and GitLab, so that tests can share a cluster and run side by side. */
-export async function openStage(cluster, namespace) {
+/**
+ * One test's own namespace and GitLab, so that tests can share a cluster and run side by side. A test's second
+ * namespace is given the GitLab of its first.
+ */
+export async function openStage(cluster, namespace, shared = {}) {
   const { api } = cluster;
-  const gitlab = await startGitLab();
-  cluster.own({ stop: gitlab.close });
+  const gitlab = shared.gitlab ?? (await startGitLab());
+  if (!shared.gitlab) cluster.own({ stop: gitlab.close });
   await createNamespace(api, namespace);
   await Promise.all(referencedObjects(namespace).map((object) => api.create(object)));
 
@@ -48,13 +51,14 @@ export async function openStage(cluster, namespace) {
   };
 }
 
-function handleOf(api, { kind, metadata: { namespace, name } }) {
+export function handleOf(api, { kind, metadata: { namespace, name } }) {
+  const title = [namespace, name].filter(Boolean).join("/");
   const get = () => api.get(kind, namespace, name);
   const child = (childKind) => api.get(childKind, namespace, childName({ kind, name }));
 
   /** Waits until the status of the current generation has this reason, and returns it with Ready's message. */
   const reaches = (reason) =>
-    eventually(`${namespace}/${name} to be ${reason}`, async () => {
+    eventually(`${title} to be ${reason}`, async () => {
       const { metadata, status } = await get();
       const ready = status.conditions.find(({ type }) => type === "Ready");
       const isReached = reason === "ready" ? status.ready : ready.reason === reason;
@@ -70,6 +74,6 @@ function handleOf(api, { kind, metadata: { namespace, name } }) {
     config: async () => parse(decode((await child("Secret")).data["config.toml"])),
     edit: (spec) => api.patch(kind, namespace, name, { spec }),
     delete: (propagationPolicy = "Background") => api.delete(kind, namespace, name, { propagationPolicy }),
-    gone: () => eventually(`${namespace}/${name} to go`, async () => (await get()) === undefined),
+    gone: () => eventually(`${title} to go`, async () => (await get()) === undefined),
   };
 }

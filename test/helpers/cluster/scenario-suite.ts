@@ -3,11 +3,12 @@ import { eventually } from "../loopback.ts";
 import { resourcePath } from "./api.ts";
 import { metacontrollerLack } from "./install.ts";
 import { startScenario } from "./scenario.ts";
-import { CREDENTIALS } from "./scenario-objects.ts";
+import { CLASS_CACHE_KEYS, CLASS_TOKENS, CREDENTIALS } from "./scenario-objects.ts";
 
 const READABLE_KINDS = [
   "Runner",
   "MultiRunner",
+  "RunnerClass",
   "Event",
   "ConfigMap",
   "Deployment",
@@ -27,17 +28,16 @@ export function describeScenario(title, options, define) {
   const lack = metacontrollerLack();
   describe.skipIf(lack)(lack ? `${title} (skipped: ${lack})` : title, () => {
     const scenario = {};
-    let history = {};
     beforeAll(async () => {
       Object.assign(scenario, await startScenario({ ...options, args: ["--log-level=debug", ...options.args] }));
-      history = watchEveryVersion(scenario.cluster);
+      scenario.history = watchEveryVersion(scenario.cluster, READABLE_KINDS);
     });
     afterAll(() => scenario.cluster?.stop());
 
     describe.concurrent("under the real Metacontroller", () => define(scenario));
 
     test("no credential showed in a log, a metric, a status, an Event or a child other than the Secret", async () => {
-      const { hooks, metacontroller, stages, bearerToken } = scenario;
+      const { hooks, metacontroller, stages, bearerToken, history } = scenario;
       const places = {
         ...history,
         "the service's log": hooks.output(),
@@ -46,7 +46,7 @@ export function describeScenario(title, options, define) {
       };
       const credentials = [
         bearerToken,
-        ...Object.values(CREDENTIALS).flatMap((secret) => Object.values(secret)),
+        ...[...Object.values(CREDENTIALS), CLASS_TOKENS, CLASS_CACHE_KEYS].flatMap((secret) => Object.values(secret)),
         ...stages.flatMap(({ gitlab }) => gitlab.issuedTokens),
       ];
       const leaks = Object.entries(places).flatMap(([place, text]) =>
@@ -84,10 +84,10 @@ async function metricsOf(hooks) {
 }
 
 /** A watch shows each version of an object, also one that was soon replaced or deleted. */
-function watchEveryVersion(cluster) {
-  const history = Object.fromEntries(READABLE_KINDS.map((kind) => [kind, ""]));
-  for (const kind of READABLE_KINDS) {
-    const stream = cluster.api.http.stream(resourcePath(kind), { searchParams: { watch: true } });
+export function watchEveryVersion(cluster, kinds, namespace = "") {
+  const history = Object.fromEntries(kinds.map((kind) => [kind, ""]));
+  for (const kind of kinds) {
+    const stream = cluster.api.http.stream(resourcePath(kind, namespace), { searchParams: { watch: true } });
     stream.on("data", (chunk) => {
       history[kind] += chunk;
     });
@@ -98,7 +98,7 @@ function watchEveryVersion(cluster) {
 }
 
 /** Plain, and as it reads inside longer base64 text at each of the three offsets. */
-function spellings(credential) {
+export function spellings(credential) {
   const encoded = [0, 1, 2].map((offset) => Buffer.from(credential.slice(offset)).toString("base64").slice(0, -4));
   return [credential, ...encoded];
 }

@@ -17,8 +17,8 @@ export async function startScenario({ args = [], config = {}, startService = sta
     const hooks = await restartable(() => startService(cluster, installed, { args: flags }));
     const metacontroller = await startMetacontroller(cluster);
     const stages = [];
-    const stage = async (namespace) => {
-      const opened = await openStage(cluster, namespace);
+    const stage = async (namespace, shared = {}) => {
+      const opened = await openStage(cluster, namespace, shared);
       stages.push(opened);
       return opened;
     };
