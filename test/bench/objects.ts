@@ -1,5 +1,6 @@
 import { API_VERSION } from "../../lib/api/spec.ts";
 import { API_TOKEN, GROUP_ID } from "../fakes/gitlab/gitlab.ts";
+import { classSecretWith, classWith } from "../helpers/manifests.ts";
 
 export const NAMESPACE = "default";
 
@@ -30,6 +31,28 @@ export function runners(gitlabUrl, count, prefix = "runner") {
 export function multiRunner(gitlabUrl, count, name = "multi") {
   const entries = numbered("entry", count).map((entry) => ({ name: entry, authentication }));
   return object("MultiRunner", name, gitlabUrl, { entries });
+}
+
+export const CLASS_NAME = "bench";
+/** Not the warm-up's token, which the service has looked at already. */
+export const CLASS_TOKEN = "glpat-standin-class";
+export const GROUP_PATH = `teams/${NAMESPACE}/ci`;
+
+/** A class and its Secret. It grants a pattern and no id, so that GitLab has to be asked about the group. */
+export function runnerClass(gitlabUrl) {
+  const spec = {
+    gitlab_instance_url: gitlabUrl,
+    access_token: { secret_key_ref: { name: "class-token" } },
+    defaults: { concurrent: 4 },
+    tenants: [{ namespaces: ["*"], groups: ["teams/{namespace}/**"], tags: ["bench"], untagged: true }],
+  };
+  return [classSecretWith("class-token", { token: CLASS_TOKEN }, CLASS_NAME), classWith(spec, CLASS_NAME)];
+}
+
+export function classRunners(gitlabUrl, count) {
+  const create_options = { runner_type: "group_type", group_path: GROUP_PATH, tag_list: ["bench"] };
+  const spec = { class_name: CLASS_NAME, authentication: { create_options } };
+  return numbered("runner", count).map((name) => object("Runner", name, gitlabUrl, spec));
 }
 
 export const entryCount = (objects) => objects.reduce((sum, { spec }) => sum + (spec.entries?.length ?? 1), 0);

@@ -26,7 +26,7 @@ export function parseOptions() {
     .addOption(someOf("--only <works>", Object.keys(TITLES)))
     .addOption(someOf("--subjects <names>", Object.keys(SUBJECTS)))
     .option("--repeats <count>", "runs of each timed work", parsedBy(count), 5)
-    .option("--runners <count>", "Runners in create, delete, instant and rest", parsedBy(count), 100)
+    .option("--runners <count>", "Runners in create, delete, class, instant and rest", parsedBy(count), 100)
     .option("--entries <count>", "entries in multi", parsedBy(count.max(MAX_ENTRIES)), 100)
     .option("--large <count>", "Runners in large, which is compared with create", parsedBy(count), 1000)
     .option("--beside <count>", "Runners in jobs", parsedBy(count), 300)

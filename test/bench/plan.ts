@@ -1,5 +1,6 @@
+import { editClass, installClass } from "./class.ts";
 import { jobEvents } from "./jobs.ts";
-import { multiRunner, runners } from "./objects.ts";
+import { classRunners, multiRunner, runners } from "./objects.ts";
 import { provision } from "./provisioning.ts";
 import { rest } from "./rest.ts";
 import { settledSync, startUp } from "./service.ts";
@@ -12,6 +13,7 @@ export const LEFT_OUT = { work: "large", subject: "go" };
 export const TITLES = {
   create: (options) => `${options.runners} Runners, GitLab at ${LATENCY} ms`,
   delete: (options) => `Deleting ${options.runners} Runners, ${LATENCY} ms`,
+  class: (options) => `${options.runners} Runners of one class, GitLab at ${LATENCY} ms`,
   instant: (options) => `${options.runners} Runners, GitLab at 0 ms`,
   multi: (options) => `One MultiRunner of ${options.entries} entries, ${LATENCY} ms`,
   large: (options) => `${options.large} Runners in one group, ${LATENCY} ms`,
@@ -25,34 +27,50 @@ const rotated = (items, steps) => items.map((_, index) => items[(index + steps) 
 
 /**
  * The runs, in order, as { label, run(options, record) }. Subjects take turns within a repeat, each time with
- * another one first, so that a machine that slows down does so for all. The rest is one run: it counts, and has no
- * timing to average.
+ * another one first, so that a machine that slows down does so for all. The class takes its turns among those of
+ * create, which it is compared with. The rest is one run: it counts, and has no timing to average.
  */
 export function plan(options, subjects) {
   const wants = (work) => options.only.includes(work);
   const fleetOf = (count) => (url) => runners(url, count);
+  const plain = { work: "create", latency: LATENCY, objectsAt: fleetOf(options.runners), thenDelete: wants("delete") };
+  const ofClass = {
+    work: "class",
+    latency: LATENCY,
+    objectsAt: (url) => classRunners(url, options.runners),
+    before: installClass,
+    after: editClass,
+  };
   const provisionings = [
-    { work: "create", latency: LATENCY, objectsAt: fleetOf(options.runners), thenDelete: wants("delete") },
     { work: "instant", latency: 0, objectsAt: fleetOf(options.runners) },
     { work: "multi", latency: LATENCY, objectsAt: (url) => [multiRunner(url, options.entries)] },
     { work: "large", latency: LATENCY, objectsAt: fleetOf(options.large) },
-  ].filter(({ work, thenDelete }) => wants(work) || thenDelete);
+  ].filter(({ work }) => wants(work));
   const repeats = Array.from({ length: options.repeats }, (_, index) => index + 1);
-  const inTurns = (work, run) =>
+  const inTurns = (players) =>
     repeats.flatMap((repeat) =>
-      rotated(subjects, repeat - 1)
-        .filter((subject) => work !== LEFT_OUT.work || subject !== LEFT_OUT.subject)
-        .map((subject) => ({
+      rotated(players, repeat - 1)
+        .filter(({ work, subject }) => work !== LEFT_OUT.work || subject !== LEFT_OUT.subject)
+        .map(({ work, subject, run }) => ({
           label: `${work}-${subject}-${repeat}`,
           run: (settings, record) => run(subject, settings, record),
         })),
     );
+  const playersOf = (one) =>
+    subjects.map((subject) => ({
+      work: one.work,
+      subject,
+      run: (_, settings, record) => provision({ ...one, subject }, settings, record),
+    }));
   const turns = [
-    ...provisionings.flatMap((one) =>
-      inTurns(one.work, (subject, settings, record) => provision({ ...one, subject }, settings, record)),
-    ),
-    ...(wants("jobs") ? inTurns("jobs", jobEvents) : []),
-  ];
+    [
+      ...(wants("create") || wants("delete") ? playersOf(plain) : []),
+      // No other subject has classes.
+      ...playersOf(ofClass).filter(({ subject }) => wants("class") && subject === "ours"),
+    ],
+    ...provisionings.map(playersOf),
+    wants("jobs") ? subjects.map((subject) => ({ work: "jobs", subject, run: jobEvents })) : [],
+  ].flatMap(inTurns);
   const oursAlone = [
     ...repeats.map((repeat) => ({ work: "startup", label: `startup-${repeat}`, run: (_, record) => startUp(record) })),
     { work: "sync", label: "sync", run: settledSync },

@@ -31,9 +31,13 @@ async function measure(session, entries, act) {
   };
 }
 
-/** Times the creation of `objectsAt(gitlabUrl)` as `work`, and on the same cluster their deletion if asked. */
-export async function provision({ work, subject, latency, objectsAt, thenDelete }, options, record) {
+/**
+ * Times the creation of `objectsAt(gitlabUrl)` as `work`, and on the same cluster their deletion if asked. `before`
+ * and `after` are given the session and are not timed; `after` returns further figures.
+ */
+export async function provision({ work, subject, latency, objectsAt, thenDelete, before, after }, options, record) {
   const session = await startSession(subject, options);
+  await before?.(session);
   const { gitlab, fleet, pprofAddress } = session;
   const objects = objectsAt(gitlab.url);
   const entries = entryCount(objects);
@@ -48,6 +52,6 @@ export async function provision({ work, subject, latency, objectsAt, thenDelete 
   const created = await step("creating", fleet.create);
   // Speed counts for nothing if it came from leaving runners out or behind.
   if (gitlab.runners.size !== entries) throw new Error(`GitLab has ${gitlab.runners.size} runners, not ${entries}`);
-  record(work, subject, created);
+  record(work, subject, { ...created, ...(await after?.(session, objects, options)) });
   if (thenDelete) record("delete", subject, await step("deleting", fleet.remove));
 }

@@ -64,6 +64,10 @@ describe("the benchmark's report", () => {
     ...repeats("create", "floor", "seconds", [2, 2, 2]),
     ...repeats("create", "ours", "hookCpuMs", [10]),
     ...repeats("large", "ours", "hookCpuMs", [12]),
+    ...repeats("class", "ours", "seconds", [6]),
+    ...repeats("class", "ours", "editRestarts", [0, 0, 1]),
+    ...repeats("class", "ours", "editCalls", [0]),
+    ...repeats("class", "ours", "accessTokenCalls", [100]),
     ...repeats("delete", "ours", "seconds", [2]),
     ...repeats("delete", "go", "seconds", [17]),
     ...repeats("jobs", "ours", "beforeMs", [10]),
@@ -72,12 +76,19 @@ describe("the benchmark's report", () => {
     ...repeats("rest", "ours", "writesAtRest", [0]),
     ...repeats("rest", "ours", "checkedShare", [0.5]),
   ];
-  const text = report(samples, { create: "C", delete: "D", large: "L", jobs: "J", rest: "R" }, options);
+  const text = report(samples, { create: "C", class: "K", delete: "D", large: "L", jobs: "J", rest: "R" }, options);
 
   it.each([
     ["a time with its range", "| C | ours | 5 (4–6) |"],
     ["a miss against the floor", "| C | time, ours / floor | 2.5 (2–3) | at most 1.3 | missed |"],
     ["no figure for a missing subject", "| C | time, go / ours |  | at least 8 | not measured |"],
+    [
+      "a class against plain Runners",
+      "| K | time, class / plain | 1.2 (1–1.5) | at most 1.3 | met, within the spread |",
+    ],
+    ["one restart in any repeat", "| K | edit of concurrent: managers restarted | 0 (0–1) | at most 0 | missed |"],
+    ["a class edit that spares GitLab", "| K | edit of concurrent: GitLab calls | 0 | at most 0 | met |"],
+    ["a look at the token per tenant", "| K | looks at the class's token, in all | 100 | at most 1 | missed |"],
     ["a lead over the Go operator", "| D | time, go / ours | 8.5 | at least 5 | met |"],
     ["growth with the fleet", "| L | hook CPU per Runner / the same at 100 | 1.2 | at most 1.5 | met |"],
     [
@@ -99,4 +110,11 @@ describe("the benchmark's report", () => {
 it("starts each repeat with another subject, and leaves the Go operator out of the large fleet", () => {
   const runs = plan({ only: ["large"], repeats: 2 }, ["ours", "floor", "go"]);
   expect(runs.map(({ label }) => label)).toEqual(["large-ours-1", "large-floor-1", "large-floor-2", "large-ours-2"]);
+});
+
+it.each([
+  [["ours"], ["create-ours-1", "class-ours-1", "class-ours-2", "create-ours-2"]],
+  [["go"], ["create-go-1", "create-go-2"]],
+])("lets the class take turns with the plain Runners, and only as ours, given %j", (subjects, labels) => {
+  expect(plan({ only: ["create", "class"], repeats: 2 }, subjects).map(({ label }) => label)).toEqual(labels);
 });
