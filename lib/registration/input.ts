@@ -28,7 +28,7 @@ export interface EntryInput
   /** What status says of the entry, which can be ahead of the record or behind it. */
   statusId?: number | undefined;
   statusHash?: string | undefined;
-  statusWarnings?: { reason: string }[] | undefined;
+  statusWarnings?: { reason: string; message: string }[] | undefined;
   /** Status tells of an attempt that failed, or of a generation that was never answered. */
   lookupPending?: boolean;
   /** Undefined unless a manager pod is available; 0 if the Deployment does not say since when. */

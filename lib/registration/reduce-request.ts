@@ -24,8 +24,17 @@ export function afterRequest(before: EntryState, moment: Moment): EntryState {
     ...withLeftBehind(state, ...reports),
     unconfirmedCalls,
     keptPath: keptPathAfter(state, input),
+    outsideGrant: before.check.dueAt === undefined ? outsideGrantInStatus(input) : state.outsideGrant,
     missingSince: missing && (state.missingSince ?? now),
   };
+}
+
+/** For the first request after a restart, which would otherwise drop the warning until the next check. */
+function outsideGrantInStatus({ stored, statusWarnings = [] }: EntryInput): EntryState["outsideGrant"] {
+  const isWarned = statusWarnings.some(
+    ({ reason, message }) => reason === "RunnerOutsideGrant" && message.includes(`runner ${stored?.id} `),
+  );
+  return stored && isWarned ? { id: stored.id, url: stored.url } : undefined;
 }
 
 /** It is remembered while the spec names the path, so that it outlives the Secret too. */

@@ -13,7 +13,7 @@ const RETIREMENT_TIMEOUT = DAY;
 
 /** The only writer of an entry's state. */
 export function reduce(before: EntryState, event: Event): EntryState {
-  const after = { ...afterEvent(before, event), outsideGrant: outsideGrantAfter(before, event) };
+  const after = afterEvent(withGrantRefusal(before, event), event);
   // What a search found serves only the call that comes straight after it.
   const state = after.searchResult === before.searchResult ? { ...after, searchResult: undefined } : after;
   const unreachable = runnersToDelete(event.input, state).filter((one) => !nextDeleteCall(one, event.input, state));
@@ -28,10 +28,13 @@ function afterEvent(state: EntryState, event: Event): EntryState {
   return settled ? withoutBackoff(settled, event) : withBackoff(state, event);
 }
 
-function outsideGrantAfter({ outsideGrant }: EntryState, event: Event): EntryState["outsideGrant"] {
-  if (event.type === "seen" || !("runner" in event && "credentials" in event)) return outsideGrant;
-  if (event.type === "succeeded") return isSameRunner(event.runner, outsideGrant) ? undefined : outsideGrant;
-  return event.failure.kind === "notGranted" ? { id: event.runner.id, url: event.runner.url } : outsideGrant;
+/** Notes the runner on which a class's token was refused, until a call by its id succeeds. */
+function withGrantRefusal(state: EntryState, event: Event): EntryState {
+  if (event.type === "seen" || !("runner" in event && "credentials" in event)) return state;
+  const { id, url } = event.runner;
+  if (event.type === "succeeded")
+    return isSameRunner({ id, url }, state.outsideGrant) ? { ...state, outsideGrant: undefined } : state;
+  return event.failure.kind === "notGranted" ? { ...state, outsideGrant: { id, url } } : state;
 }
 
 function withoutBackoff(state: EntryState, event: Succeeded | Failed): EntryState {

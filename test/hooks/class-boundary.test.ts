@@ -205,6 +205,8 @@ test("a runner whose marker was removed is no longer updated, keeps running, and
   const world = await tenantWith(teamSpec({}, IN_PLACE));
   world.gitlab.runners.get(1).maintenance_note = "";
   await world.pass(HOUR);
+  world.restart();
+  await world.settle();
   expect({ reason: world.reason, warnings: world.warnings }).toEqual({
     reason: "Reconciled",
     warnings: ["RunnerOutsideGrant"],

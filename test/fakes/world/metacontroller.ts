@@ -120,7 +120,8 @@ export class Metacontroller {
         );
       } else if (
         living.includes(current) &&
-        !isSameJson(current.metadata.annotations[LAST_APPLIED], annotations[LAST_APPLIED])
+        (!isSameJson(current.metadata.annotations[LAST_APPLIED], annotations[LAST_APPLIED]) ||
+          Object.entries(child.data ?? {}).some(([key, value]) => current.data?.[key] !== value))
       ) {
         this.#write("update", {
           ...current,
