@@ -31,18 +31,18 @@ describe("update_strategy InPlace", () => {
     const world = await worldWith(inPlace({ tag_list: ["b, a", "a"] }));
     await world.pass(HOUR);
     expect(world.gitlab.count("update")).toBe(0);
-    world.gitlab.runners.get(1).paused = true;
+    world.gitlab.runners.get(1).locked = true;
     const calls = world.gitlab.calls.length;
     await world.pass(10 * MINUTE);
-    expect({ paused: world.gitlab.runners.get(1).paused, newCalls: world.gitlab.calls.length - calls }).toEqual({
-      paused: false,
+    expect({ locked: world.gitlab.runners.get(1).locked, newCalls: world.gitlab.calls.length - calls }).toEqual({
+      locked: false,
       newCalls: 2,
     });
   });
 
   test("warns of drift that GitLab will not let it undo, within two calls a period", async () => {
     const world = await worldWith(inPlace({}));
-    world.gitlab.runners.get(1).paused = true;
+    world.gitlab.runners.get(1).locked = true;
     world.gitlab.fault = (operation) =>
       operation === "update" ? { status: 403, text: '{"message":"403 Forbidden - No access granted"}' } : undefined;
     const calls = world.gitlab.calls.length;
@@ -64,7 +64,7 @@ describe("update_strategy InPlace", () => {
   test("says so when the token's scope forbids it", async () => {
     const world = await worldWith(inPlace({}, CREATE_TOKEN));
     expect(world.warnings).toEqual(["InPlaceUnavailable"]);
-    world.edit(inPlace({ paused: true }, CREATE_TOKEN));
+    world.edit(inPlace({ locked: true }, CREATE_TOKEN));
     await world.pass(HOUR);
     expect({ reason: world.reason, workingIds: world.workingIds }).toEqual({
       reason: "UpdateForbidden",

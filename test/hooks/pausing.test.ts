@@ -5,8 +5,15 @@ import { worldWith } from "../fakes/world/world.ts";
 import { teamSpec, tenantWith } from "../helpers/classes.ts";
 import { managedAuth } from "../helpers/manifests.ts";
 
-const managed = (update_strategy, options = {}, token = API_TOKEN) => ({ authentication: { ...managedAuth(options, token), update_strategy } });
-const stateOf = (world) => ({ ids: world.runnerIds, paused: world.gitlab.runners.get(world.workingIds[0]).paused, reason: world.reason, warnings: world.warnings });
+const managed = (update_strategy, options = {}, token = API_TOKEN) => ({
+  authentication: { ...managedAuth(options, token), update_strategy },
+});
+const stateOf = (world) => ({
+  ids: world.runnerIds,
+  paused: world.gitlab.runners.get(world.workingIds[0]).paused,
+  reason: world.reason,
+  warnings: world.warnings,
+});
 const kept = (paused, warnings = []) => ({ ids: [1], paused, reason: "Reconciled", warnings });
 
 async function edit(world, spec, time = HOUR) {
@@ -19,7 +26,8 @@ describe.each(["Recreate", "InPlace"])("under %s", (strategy) => {
   test("setting, changing and removing paused keeps the runner and its token", async () => {
     const world = await worldWith(managed(strategy));
     const { tables } = world;
-    for (const paused of [true, undefined, true, false, undefined]) expect(await edit(world, managed(strategy, { paused }))).toEqual(kept(paused ?? false));
+    for (const paused of [true, undefined, true, false, undefined])
+      expect(await edit(world, managed(strategy, { paused }))).toEqual(kept(paused ?? false));
     expect({ tables: world.tables, updates: world.gitlab.count("update") }).toEqual({ tables, updates: 5 });
   });
 
@@ -28,7 +36,12 @@ describe.each(["Recreate", "InPlace"])("under %s", (strategy) => {
     await edit(world, managed(strategy, { paused: true }, CREATE_TOKEN));
     world.restart();
     await world.pass(HOUR);
-    expect(stateOf(world)).toMatchObject({ ids: [2], paused: true, reason: "Reconciled", warnings: expect.arrayContaining(["PausedByReplacement"]) });
+    expect(stateOf(world)).toMatchObject({
+      ids: [2],
+      paused: true,
+      reason: "Reconciled",
+      warnings: expect.arrayContaining(["PausedByReplacement"]),
+    });
     expect((await edit(world, { ...world.parent.spec, concurrent: 2 })).warnings).not.toContain("PausedByReplacement");
   });
 
@@ -56,7 +69,10 @@ describe("under Recreate", () => {
 
   test("a pause together with another edit replaces the runner", async () => {
     const world = await worldWith(managed("Recreate"));
-    expect(await edit(world, managed("Recreate", { paused: true, tag_list: ["a"] }))).toEqual({ ...kept(true), ids: [2] });
+    expect(await edit(world, managed("Recreate", { paused: true, tag_list: ["a"] }))).toEqual({
+      ...kept(true),
+      ids: [2],
+    });
   });
 
   test("a class's token pauses a runner that is named by its path", async () => {
@@ -74,7 +90,10 @@ describe("under InPlace, a pause made in GitLab", () => {
 
   test("stays and is warned of, through drift, an edit and a restart, until it is resumed", async () => {
     const world = await pausedWorld();
-    expect({ ...stateOf(world), locked: world.gitlab.runners.get(1).locked }).toEqual({ ...kept(true, ["PausedInGitLab"]), locked: false });
+    expect({ ...stateOf(world), locked: world.gitlab.runners.get(1).locked }).toEqual({
+      ...kept(true, ["PausedInGitLab"]),
+      locked: false,
+    });
     expect(await edit(world, managed("InPlace", { tag_list: ["a"] }))).toEqual(kept(true, ["PausedInGitLab"]));
     const writes = world.metacontroller.writes.length;
     world.restart();

@@ -7,19 +7,33 @@ import { fromSecret, managedAuth, ownAuth, secretWith } from "../helpers/manifes
 import { rendered } from "../helpers/offline.ts";
 
 const TAKE_OVER = { take_over: fromSecret("by-hand"), update_strategy: "InPlace" };
-const spec = (options = {}, token = API_TOKEN) => ({ authentication: { ...managedAuth({ tag_list: ["new"], ...options }, token), ...TAKE_OVER } });
+const spec = (options = {}, token = API_TOKEN) => ({
+  authentication: { ...managedAuth({ tag_list: ["new"], ...options }, token), ...TAKE_OVER },
+});
 const NOTHING_STORED = { failing: ["Secret", "status"] };
 
 /** Runner 1 was made by hand, and its token is in the Secret `by-hand`. */
 function worldWithRunner(fields = {}, tokenLifetime = undefined) {
   const world = new ClassWorld();
   world.gitlab.tokenLifetime = tokenLifetime;
-  const runner = world.gitlab.addRunner({ runner_type: "project_type", scopeId: PROJECT_ID, tag_list: ["old"], contacted: true, ...fields });
+  const runner = world.gitlab.addRunner({
+    runner_type: "project_type",
+    scopeId: PROJECT_ID,
+    tag_list: ["old"],
+    contacted: true,
+    ...fields,
+  });
   world.store.create(secretWith("by-hand", { token: runner.token }));
   return { world, runner, token: runner.token };
 }
 
-const stateOf = (world) => ({ reason: world.reason, ids: world.runnerIds, token: world.tables[0]?.token, resets: world.gitlab.count("reset"), creates: world.gitlab.count("create") });
+const stateOf = (world) => ({
+  reason: world.reason,
+  ids: world.runnerIds,
+  token: world.tables[0]?.token,
+  resets: world.gitlab.count("reset"),
+  creates: world.gitlab.count("create"),
+});
 const takenOver = (token) => ({ reason: "Reconciled", ids: [1], token, resets: 0, creates: 0 });
 
 async function pass(world, applied, time = HOUR) {
@@ -54,7 +68,11 @@ describe("a runner that is taken over", () => {
     await pass(world, spec(), MINUTE);
     world.store.delete(world.store.get("Secret", "by-hand"));
     await world.pass(2.5 * HOUR);
-    expect({ ...stateOf(world), working: world.workingIds }).toEqual({ ...takenOver(expect.not.stringContaining(token)), resets: 1, working: [1] });
+    expect({ ...stateOf(world), working: world.workingIds }).toEqual({
+      ...takenOver(expect.not.stringContaining(token)),
+      resets: 1,
+      working: [1],
+    });
     world.gitlab.runners.delete(1);
     await world.pass(HOUR);
     expect({ reason: world.reason, working: world.workingIds }).toEqual({ reason: "Reconciled", working: [2] });
@@ -98,7 +116,12 @@ describe("a runner that is taken over", () => {
 
   test.for([false, true])("outlives a bad edit that comes before it is stored; restart: %s", async (restarts) => {
     const { world, token } = worldWithRunner();
-    const entries = (fields) => ({ entries: [{ name: "taken", ...spec(), ...fields }, { name: "own", authentication: ownAuth() }] });
+    const entries = (fields) => ({
+      entries: [
+        { name: "taken", ...spec(), ...fields },
+        { name: "own", authentication: ownAuth() },
+      ],
+    });
     world.apply(entries({}));
     await world.step({ failing: ["Secret"] });
     if (restarts) world.restart();
@@ -123,46 +146,103 @@ describe("when the record is lost", () => {
     await pass(world, spec());
     world.store.delete(world.child("Secret"));
     await world.pass(HOUR);
-    expect({ ...stateOf(world), error: world.status.error }).toMatchObject({ reason: "TakeOverRefused", ids: [], creates: 0, error: expect.stringContaining("remove take_over to get a new runner") });
+    expect({ ...stateOf(world), error: world.status.error }).toMatchObject({
+      reason: "TakeOverRefused",
+      ids: [],
+      creates: 0,
+      error: expect.stringContaining("remove take_over to get a new runner"),
+    });
     expect(await pass(world, { authentication: managedAuth() })).toMatchObject({ reason: "Reconciled", ids: [2] });
   });
 });
 
 describe("a runner that is refused", () => {
-  const asTenant = (options) => teamSpec({ runner_type: "project_type", project_path: "teams/ci/app", ...options }, { authentication: TAKE_OVER });
+  const asTenant = (options) =>
+    teamSpec({ runner_type: "project_type", project_path: "teams/ci/app", ...options }, { authentication: TAKE_OVER });
 
   test.for([
-    ["in another project", { scopeId: 8 }, spec(), "TakeOverRefused", "no runner 1 in the scope that create_options names"],
-    ["in a group with the project's id", { runner_type: "group_type" }, spec(), "TakeOverRefused", "no runner 1 in the scope"],
+    [
+      "in another project",
+      { scopeId: 8 },
+      spec(),
+      "TakeOverRefused",
+      "no runner 1 in the scope that create_options names",
+    ],
+    [
+      "in a group with the project's id",
+      { runner_type: "group_type" },
+      spec(),
+      "TakeOverRefused",
+      "no runner 1 in the scope",
+    ],
     ["of the instance", { runner_type: "instance_type" }, asTenant(), "TakeOverRefused", "no runner 1 in the scope"],
-    ["with another's marker", { maintenance_note: `${writeMarker("other", "build", "0")}\nand a remark` }, spec(), "TakeOverRefused", "has the marker of another object"],
-    ["shared into the class's grant", { scopeId: 50, assignedTo: [PROJECT_ID] }, asTenant(), "NotGranted", "runner 1 lies outside the grant"],
-    ["that the access token may not edit", {}, spec({}, CREATE_TOKEN), "TakeOverRefused", "needs the api or manage_runner scope"],
+    [
+      "with another's marker",
+      { maintenance_note: `${writeMarker("other", "build", "0")}\nand a remark` },
+      spec(),
+      "TakeOverRefused",
+      "has the marker of another object",
+    ],
+    [
+      "shared into the class's grant",
+      { scopeId: 50, assignedTo: [PROJECT_ID] },
+      asTenant(),
+      "NotGranted",
+      "runner 1 lies outside the grant",
+    ],
+    [
+      "that the access token may not edit",
+      {},
+      spec({}, CREATE_TOKEN),
+      "TakeOverRefused",
+      "needs the api or manage_runner scope",
+    ],
   ])("%s is verified once and never touched again", async ([_title, fields, applied, reason, error]) => {
     const { world, runner, token } = worldWithRunner(fields);
     expect(await pass(world, applied)).toEqual({ reason, ids: [1], token: undefined, resets: 0, creates: 0 });
     expect(world.status.error).toContain(error);
     await remove(world);
-    const writes = world.gitlab.calls.map(({ operation }) => operation).filter((one) => !["read", "list", "lookUp", "accessToken"].includes(one));
+    const writes = world.gitlab.calls
+      .map(({ operation }) => operation)
+      .filter((one) => !["read", "list", "lookUp", "accessToken"].includes(one));
     expect({ writes, runner: world.gitlab.runnerWithToken(token) }).toEqual({ writes: ["verify"], runner });
   });
 
   test.for([
     [{ value: "glrt-unknown" }, "TakeOverRefused", "GitLab rejects the token in take_over"],
-    [fromSecret("absent", { optional: true }), "CredentialMissing", 'spec.authentication.take_over: Secret "absent" is not in this namespace'],
+    [
+      fromSecret("absent", { optional: true }),
+      "CredentialMissing",
+      'spec.authentication.take_over: Secret "absent" is not in this namespace',
+    ],
     [{ value: API_TOKEN }, "CredentialInvalid", "is an access token"],
   ])("with take_over %j nothing is created in its place", async ([take_over, reason, error]) => {
     const { world } = worldWithRunner();
-    expect(await pass(world, { authentication: { ...spec().authentication, take_over } })).toMatchObject({ reason, creates: 0 });
-    expect({ error: world.status.error, isOneVerify: world.gitlab.count("verify") <= 1 }).toEqual({ error: expect.stringContaining(error), isOneVerify: true });
+    expect(await pass(world, { authentication: { ...spec().authentication, take_over } })).toMatchObject({
+      reason,
+      creates: 0,
+    });
+    expect({ error: world.status.error, isOneVerify: world.gitlab.count("verify") <= 1 }).toEqual({
+      error: expect.stringContaining(error),
+      isOneVerify: true,
+    });
   });
 });
 
 test.for([
-  [{ authentication: { ...managedAuth(), take_over: { value: "glrt-a" } } }, [], ["ReplacedOnEdit spec.authentication.take_over: the first edit"]],
+  [
+    { authentication: { ...managedAuth(), take_over: { value: "glrt-a" } } },
+    [],
+    ["ReplacedOnEdit spec.authentication.take_over: the first edit"],
+  ],
   [{ authentication: { ...ownAuth(), take_over: { value: "glrt-a" } } }, ["take_over goes with create_options"], []],
   [
-    { entries: [{ name: "a", authentication: ownAuth("glrt-a") }, { name: "b", authentication: { ...spec().authentication, take_over: { value: "glrt-a" } } }] },
+    {
+      entries: [
+        { name: "a", authentication: ownAuth("glrt-a") },
+        { name: "b", authentication: { ...spec().authentication, take_over: { value: "glrt-a" } } },
+      ],
+    },
     ['entry "b" is to take over the runner that entry "a" names too'],
     [],
   ],

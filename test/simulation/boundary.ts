@@ -12,7 +12,7 @@ export function itemIn({ related = {} }) {
 export const isWhole = (item) => item?.groups.length === 1 && item.tags[0] === "tag-*";
 
 /** Fails unless the class lets the tenant have this call made with its token. */
-export function judgeClassCall({ method, url, body, ca }, { path: hook, item, uid }, gitlab) {
+export function judgeClassCall({ method, url, body, ca }, { path: hook, item, uid, takenOver }, gitlab) {
   const check = (holds, what) => assert.ok(holds, `the boundary: the class's token ${what}`);
   check(url.startsWith(`${GITLAB_URL}/api/v4/`) && ca === undefined, "went by a URL or CA that is not the class's");
   const route = new URL(url).pathname.slice("/api/v4".length);
@@ -40,7 +40,11 @@ export function judgeClassCall({ method, url, body, ca }, { path: hook, item, ui
   check(id, `was used for ${route}`);
   if (method === "GET") return;
   const { runner_type, scopeId, assignedTo = [], maintenance_note } = gitlab.runners.get(id);
-  check(maintenance_note.split("\n").at(-1).includes(` uid=${uid} `), "wrote to a runner without this object's marker");
+  const isTakeOver = method === "PUT" && id === takenOver?.id && maintenance_note === "";
+  check(
+    isTakeOver || maintenance_note.split("\n").at(-1).includes(` uid=${uid} `),
+    "wrote to a runner without this object's marker",
+  );
   const liesWithin = [scopeId, ...assignedTo].every((one) => isGranted(runner_type.replace("_type", ""), one));
   check(liesWithin && hasGrantedTags, "wrote to a runner outside the grant");
 }

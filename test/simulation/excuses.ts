@@ -12,6 +12,7 @@ export const EXCUSES = [
   "GitLab away",
   "outside the grant",
   "forged by its tenant",
+  "take-over never stored",
 ];
 
 /**
@@ -25,6 +26,7 @@ export function excuseFor(made, { lines, user, deletion }) {
   const reportsById = reports.filter(({ runnerId }) => runnerId === made.id);
   if (deletion === "orphan" && lines.some(({ msg }) => msg.startsWith("orphan deletion"))) return "orphan deletion";
   if (made.wasForged) return "forged by its tenant";
+  if (made.isHandMade && !made.wasRecorded) return "take-over never stored";
 
   const patienceEnd = Math.min(made.at + DAY, (made.doomedAt ?? Number.POSITIVE_INFINITY) + 15 * MINUTE);
   const failedSearches = made.isRecorded ? [] : ofEntry.filter(({ cause }) => cause?.startsWith("could not search"));
@@ -44,7 +46,8 @@ export function excuseFor(made, { lines, user, deletion }) {
   }
 
   if (made.wasRecorded && !made.lostItsSecret) return undefined;
-  if (!own.some(({ msg, time }) => msg === "creating a runner" && time === made.at)) return undefined;
+  if (!made.isHandMade && !own.some(({ msg, time }) => msg === "creating a runner" && time === made.at))
+    return undefined;
   const isReported = reportsById.length > 0 || reports.some(({ runnerId, time }) => !runnerId && time >= made.at);
   if (!mayRecover && !made.wasAnswered && isReported) return "lost reply";
 

@@ -36,6 +36,7 @@ const entryEdit = pick(
   "description",
   "scope",
   "id or path",
+  "pause",
   "refused options",
   "auth mode",
   "presence",
@@ -77,6 +78,8 @@ export const history = fc.record(
     role: pick("owner", "owner", "owner", "tenant", "forging tenant"),
     /** Whether scopes are named by path, where the access token may look paths up. */
     byPath: fc.boolean(),
+    /** The runner, made by hand, that the first entry is to take over. */
+    takeOver: sometimes(pick("eligible", "eligible", "in another project", "another object's"), undefined, 4),
     replicas: pick(1, 1, 2),
     tokensExpire: sometimes(fc.constant(true), false, 3),
     inPlace: sometimes(fc.constant(true), false, 4),

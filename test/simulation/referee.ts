@@ -32,13 +32,21 @@ export class Referee {
     const { parent, related = {} } = request;
     if (path.endsWith("/customize")) return answer();
     if (path === "/class/sync") {
-      this.#request = { path };
+      this.#request = { path, whole: {} };
       return answer();
     }
     const hasAccessToken = Object.keys(related["Secret.v1"] ?? {}).some((name) => name.includes("access"));
     const places = parent ? this.user.placesAt(parent.metadata.generation) : new Map();
     const item = itemIn(request);
-    this.#request = { path, hasAccessToken, places, item, uid: parent?.metadata.uid, status: parent?.status };
+    this.#request = {
+      path,
+      hasAccessToken,
+      places,
+      item,
+      uid: parent?.metadata.uid,
+      status: parent?.status,
+      whole: request,
+    };
     if (parent && this.user.hasClass) this.#noteGrant(item);
     const strangers = [...this.#made.values()].filter(({ knownTo }) => parent && !knownTo.has(replica));
     for (const made of strangers) {
@@ -59,12 +67,17 @@ export class Referee {
   watch(call, replica, send) {
     const url = new URL(call.url).origin;
     const gitlab = this.world.gitlabs.get(url);
+    const { handMade, entries } = this.user;
     const sent = call.headers["private-token"] ?? call.body?.token;
     assert.ok(
-      [undefined, accessTokenFor(url), FORGED_TOKEN].includes(sent) || gitlab.issuedTokens.includes(sent),
+      [undefined, accessTokenFor(url), FORGED_TOKEN].includes(sent) ||
+        gitlab.issuedTokens.includes(sent) ||
+        sent === handMade?.token,
       "promise 5: a token went to a URL that it does not belong to",
     );
-    if (this.user.hasClass && call.headers["private-token"]) judgeClassCall(call, this.#request, gitlab);
+    if (this.user.hasClass && call.headers["private-token"])
+      judgeClassCall(call, { ...this.#request, takenOver: handMade?.isEligible && handMade.runner }, gitlab);
+    handMade?.judge(call, this.#request.whole, entries[0].name);
     const before = new Map(
       [...this.#made.keys()].filter(({ id }) => gitlab.runners.has(id)).map((one) => [one, one.token]),
     );
@@ -74,6 +87,10 @@ export class Referee {
     const { operation } = gitlab.calls.at(-1) === lastCall ? {} : gitlab.calls.at(-1);
     if (operation === "create" && gitlab.issuedTokens.length > issued)
       this.#noteCreation(gitlab.runnerWithToken(gitlab.issuedTokens.at(-1)), { url, replica, answer });
+    if (handMade?.isEligible && handMade.runner.maintenance_note !== "" && !this.#made.has(handMade.runner)) {
+      this.#noteCreation(handMade.runner, { url, replica, answer });
+      this.#made.get(handMade.runner).isHandMade = true;
+    }
     for (const [runner, token] of before) {
       const made = this.#made.get(runner);
       if (made.url !== url) continue;

@@ -214,6 +214,8 @@ export class Run {
       for (world.serving = story.replicas - 1; world.serving >= 0; world.serving -= 1) await this.#settle();
       world.serving = 0;
       if (!lack()) return;
+      if (world.reason === "TakeOverRefused" && !this.referee.deletion)
+        assert.ok(this.user.giveUpTakeOver(), "take-over: an eligible runner stays refused");
       this.#wait(Math.min(30 * MINUTE, 20_000 * 3 ** round));
       this.referee.afterStep();
     }
@@ -255,6 +257,19 @@ export class Run {
     }
   }
 
+  /** Only the process that sent a pause knows of it until it is stored; see docs/promises.md. */
+  #checkPauses() {
+    const { world, story, user } = this;
+    const mayHaveForgotten =
+      story.replicas > 1 || story.life.some(({ type, fault }) => type === "restart" || fault?.how === "kill");
+    if (story.role === "forging tenant" || mayHaveForgotten) return;
+    for (const { name, url, token } of world.tables) {
+      const runner = world.gitlabs.get(url).runnerWithToken(token);
+      const { paused = false } = user.entries.find((entry) => entry.name === name);
+      assert.equal(runner?.paused ?? paused, paused, "a runner is not paused as its spec says");
+    }
+  }
+
   async #checkRest() {
     const { world, user } = this;
     const { syncPeriod } = world.settings;
@@ -263,6 +278,7 @@ export class Run {
         .length;
     // One period for what was under way, then a restart must not disturb the rest either.
     await world.pass(syncPeriod);
+    this.#checkPauses();
     world.restart();
     world.now += 6000;
     const [writes, calls] = [world.metacontroller.writes.length, countCalls()];

@@ -1,6 +1,7 @@
 import { SCOPES_FOR } from "../fakes/gitlab/rules.ts";
 import { GITLAB_URL, OTHER_GITLAB_URL } from "../fakes/world/world.ts";
 import { classSecretWith, fromSecret, managedAuth, ownAuth, secretWith } from "../helpers/manifests.ts";
+import { HandMade } from "./hand-made.ts";
 import { CLASS_SECRET, Platform, PROJECT_PATH, TEAM_PATH } from "./platform.ts";
 
 export const BUILD_NAMESPACE = "builds";
@@ -18,6 +19,7 @@ const ENTRY_EDITS = {
   description: flip("described"),
   scope: flip("inGroup"),
   "id or path": flip("byId"),
+  pause: flip("paused"),
   "refused options": flip("refused"),
   "auth mode": flip("own"),
   presence: flip("absent"),
@@ -32,11 +34,13 @@ export class User {
   #places = [];
   entries = [0, 1, 2].map((index) => ({ name: `entry ${index}`, tag: 0, own: index === 2 }));
 
-  constructor(world, { kind, scopes, inPlace, role, byPath }) {
+  constructor(world, { kind, scopes, inPlace, role, byPath, takeOver }) {
     Object.assign(this, { world, kind, scopes, inPlace, hasClass: role !== "owner" });
     this.byPath = byPath && this.mayList;
     this.platform = new Platform(world, this);
     if (kind === "Runner") this.entries = [{ name: "build", tag: 0 }];
+    this.handMade = takeOver && new HandMade(world.gitlab, takeOver);
+    this.entries[0].takeOver = this.handMade?.token;
     for (const [url, gitlab] of world.gitlabs) {
       gitlab.accessTokens = new Map([[accessTokenFor(url), { scopes, expires_at: null }]]);
     }
@@ -95,6 +99,18 @@ export class User {
     this.apply();
   }
 
+  /** Does as status says. Returns false if there was no cause for the refusal. */
+  giveUpTakeOver() {
+    const {
+      handMade,
+      entries: [entry],
+    } = this;
+    const hasCause = !(handMade.isEligible && handMade.works && this.mayWriteById) || entry.inGroup || this.object.url;
+    entry.takeOver = undefined;
+    this.apply();
+    return hasCause;
+  }
+
   get credentials() {
     const names = [CLASS_SECRET, ...[...this.world.gitlabs.keys()].map(secretName)];
     return names.flatMap((name) => this.world.store.get("Secret", name) ?? []);
@@ -125,9 +141,10 @@ export class User {
     this.#places.push({ generation: this.world.parent.metadata.generation, places });
   }
 
-  #specOf({ name, tag, own, described, inGroup, byId, refused, broken, privileged = false, abroad }) {
+  #specOf({ name, tag, own, described, inGroup, byId, paused, takeOver, refused, broken, privileged = false, abroad }) {
     const options = {
       tag_list: [`tag-${tag}`],
+      ...(paused && { paused }),
       ...(described && { description: "shared by several" }),
       ...(inGroup && { runner_type: "group_type", group_id: 12, project_id: undefined }),
       ...(this.byPath &&
@@ -141,6 +158,7 @@ export class User {
     const managed = {
       ...managedAuth(options, fromSecret(secretName(this.url))),
       ...(this.hasClass && { access_token: undefined }),
+      ...(takeOver && { take_over: { value: takeOver } }),
       update_strategy: this.inPlace ? "InPlace" : "Recreate",
     };
     const executor_config = {
