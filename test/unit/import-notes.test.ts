@@ -82,3 +82,14 @@ test.each([
 ])("what is left out of %j has the one true reason: %s", (values, reason) => {
   expect(imported(values).stderr.match(/^left out: .*/gm)).toEqual([expect.stringContaining(reason)]);
 });
+
+test.each([
+  ["a token in the values", {}],
+  ["a token in a Secret", { runnerToken: "", runners: { secret: "s" } }],
+  ["a token that is yet to be made", { runnerToken: "" }],
+  ["several runners", config('token = "glrt-a"\n[[runners]]\ntoken = "glrt-b"')],
+])("take_over is mentioned once for %s", (_title, values) => {
+  expect(imported(values).stderr.match(/^.*take_over.*/gm)).toEqual([
+    "hint: to have the service manage a runner under the same id, move its token to authentication.take_over, beside create_options, an access token and update_strategy: InPlace; see docs/operating.md#take-over-a-runner-made-by-hand",
+  ]);
+});

@@ -191,7 +191,7 @@ describe("a volume of certificates", () => {
     const { spec, stderr } = imported(values);
     expect(spec.caCertificate).toEqual({ [field]: { name: "x", key: "k" } });
     expect(Object.keys(spec).filter((key) => /^(runner_|extra_config)/.test(key))).toEqual([]);
-    expect(stderr).toMatch(/^changed: .*mountPath: .* now caCertificate\n$/);
+    expect(stderr).toMatch(/^changed: .*mountPath: .* now caCertificate\nhint: .*\n$/);
   });
 
   test.each([

@@ -5,7 +5,7 @@ import { PathSet } from "./path-set.ts";
 import { flatten, isEmpty, type Setting, type Source, without } from "./setting.ts";
 
 export interface Note {
-  kind: "left out" | "changed" | "to do";
+  kind: "left out" | "changed" | "hint" | "to do";
   message: string;
   /** `file:line` and path in the input; missing for what the input lacks. */
   about?: { place: string; path: string };
@@ -97,7 +97,7 @@ export class ImportLog {
     return [...without(earlier, beaten), ...winners];
   }
 
-  note(kind: "changed" | "to do", setting: Setting | undefined, message: string): void {
+  note(kind: Exclude<Note["kind"], "left out">, setting: Setting | undefined, message: string): void {
     const source = setting?.sources[0];
     this.#remarks.push({ kind, message, about: source && describe(source) });
   }

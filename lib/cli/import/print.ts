@@ -34,7 +34,7 @@ function withoutMerge(tags: Tags): Tags {
 /** What needs the user comes last, where it stays in view. Empty values share one line. */
 export function writeNotes(notes: Note[]): string {
   const empty = notes.filter(({ message }) => message === EMPTY).flatMap(({ about }) => about?.path || []);
-  const lines = (["left out", "changed", "to do"] as const).flatMap((kind) =>
+  const lines = (["left out", "changed", "hint", "to do"] as const).flatMap((kind) =>
     notes
       .filter((note) => note.kind === kind && note.message !== EMPTY)
       .map(({ about, message }) => [kind, about?.place, about?.path, message].filter(Boolean).join(": ")),

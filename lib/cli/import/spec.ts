@@ -10,6 +10,9 @@ import type { ImportLog } from "./import-log.ts";
 import { type Identity, secretName } from "./manifests.ts";
 import { at, derived, itemsBelow, moved, SecretKey, type Setting, textAt, under, without } from "./setting.ts";
 
+const TAKE_OVER_HINT =
+  "to have the service manage a runner under the same id, move its token to authentication.take_over, beside create_options, an access token and update_strategy: InPlace; see docs/operating.md#take-over-a-runner-made-by-hand";
+
 /** Leaving the URL out would send the token to gitlab.com. This name never resolves. */
 const UNKNOWN_URL = "https://gitlab.invalid/";
 const REGISTRATION_PREFIX = "GR1348941";
@@ -42,6 +45,8 @@ export function buildSpec(
     else log.leaveOut(under(table, "name"), "a Runner is named by metadata.name; choose it with --name");
     return entry;
   });
+  // Every imported entry brings its own token.
+  log.note("hint", undefined, TAKE_OVER_HINT);
   const globals = config.filter(({ path }) => path[0] !== "runners").flatMap((one) => globalField(one, log));
   return { kind, spec: [url, ...globals, ...entries, ...fields] };
 }
