@@ -13,6 +13,7 @@ import { classInput } from "../lib/resolve/class.ts";
 import type { Settings } from "../lib/settings/settings.ts";
 import { deriveClassStatus } from "../lib/status/class-status.ts";
 import type { Context } from "./context.ts";
+import { logStatus } from "./log-status.ts";
 
 const PATIENCE = { wait: 5 * SECOND, retryAfter: MINUTE };
 
@@ -31,18 +32,14 @@ export async function classSync(
   { parent, related }: ClassRequest,
   context: Context,
 ): Promise<CompositeReply<ClassStatus>> {
-  const { settings, clock, accessTokens, log } = context;
+  const { settings, clock, accessTokens } = context;
   const { name } = parent.metadata;
   const checked = checkClass(classInput(name, parent.spec, related, settings), settings);
   const credentials = checked.runnerClass?.credentials;
   const token = credentials && (await accessTokens.read(credentials, PATIENCE));
   const status = deriveClassStatus(parent, checked, token, clock());
-  const [ready] = status.conditions ?? [];
-  if (ready && ready.message !== classStatus.safeParse(parent.status).data?.conditions?.[0]?.message)
-    log[status.error ? "warn" : "info"](
-      { kind: parent.kind, name, reason: ready.reason, detail: ready.message },
-      "status changed",
-    );
+  const previous = classStatus.safeParse(parent.status).data;
+  logStatus({ kind: parent.kind, name }, { status, previous, tokens: token ? [token] : [] }, context);
   const isWaiting = token !== undefined && token.details === undefined;
   return {
     status,

@@ -31,7 +31,7 @@ export interface Context extends Omit<Environment, "transport"> {
 }
 
 export function createContext({ settings, clock, log, transport }: Environment): Context {
-  const metrics = new Metrics();
+  const metrics = new Metrics({ clock, syncPeriod: settings.syncPeriod });
   const gitlab = new GitLab(connect({ transport, clock, settings, onCall: metrics.gitLabCalled.bind(metrics) }));
   const onLeftBehind = metrics.runnerLeftBehind.bind(metrics);
   const accessTokens = new AccessTokens(gitlab, clock);

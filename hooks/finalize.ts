@@ -30,10 +30,11 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
     const leftBehind = driver.leftBehind(parent);
     return deriveStatus({ ...report, extra: { ...extra, ...times }, warnings: [], leftBehind, threshold: 0 });
   };
+  const show = (status: Status): void => logStatus(parent, { status, previous: previous.common, tokens: [] }, context);
   const finished = (message: string, children: CompositeReply["children"]): CompositeReply => {
     const status = statusWith([{ reason: "Finalized", message }]);
-    logStatus(view, status, context);
-    metrics.objectSeen(parent, undefined);
+    show(status);
+    metrics.objects.gone(parent);
     return { status, children, finalized: true };
   };
   if (isOrphaned(view, request.children)) {
@@ -66,6 +67,6 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
     ...resyncAt(wakeAt, clock()),
   };
   postponeIfTooSoon(reply, { view, admitted }, context);
-  logStatus(view, status, context);
+  show(status);
   return reply;
 }

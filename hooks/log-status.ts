@@ -1,13 +1,20 @@
-import { identityOf } from "../lib/api/parent.ts";
-import type { Status } from "../lib/api/status.ts";
-import type { RequestView } from "../lib/resolve/request.ts";
+import type { CommonStatus } from "../lib/api/status.ts";
 import type { Context } from "./context.ts";
+import type { ObjectName, ObjectState } from "./object-metrics.ts";
+
+interface StatusChange extends ObjectState {
+  previous: Pick<CommonStatus, "conditions"> | undefined;
+}
 
 /** Shows a status in the metrics, and in the log when it is news. */
-export function logStatus({ resolved, previous }: RequestView, status: Status, { log, metrics }: Context): void {
-  metrics.objectSeen(resolved.parent, status);
+export function logStatus(
+  { kind, namespace, name, uid }: ObjectName & { uid?: string | undefined },
+  { status, previous, tokens }: StatusChange,
+  { log, metrics }: Context,
+): void {
+  metrics.objects.seen({ kind, namespace, name }, { status, tokens });
   const [ready] = status.conditions ?? [];
-  if (ready === undefined || ready.message === previous.common.conditions?.[0]?.message) return;
+  if (ready === undefined || ready.message === previous?.conditions?.[0]?.message) return;
   const level = status.error === undefined ? "info" : "warn";
-  log[level]({ ...identityOf(resolved.parent), reason: ready.reason, detail: ready.message }, "status changed");
+  log[level]({ kind, namespace, name, uid, reason: ready.reason, detail: ready.message }, "status changed");
 }

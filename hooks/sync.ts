@@ -29,7 +29,7 @@ export async function sync(request: CompositeRequest, context: Context): Promise
 }
 
 function report(view: Checked, outcomes: Outcome[], desired: Desired, context: Context): CompositeReply {
-  const { settings, clock, conflicts, driver } = context;
+  const { settings, clock, conflicts, driver, accessTokens } = context;
   const { resolved, observed, blockers } = view;
   const { uid } = resolved.parent;
   const now = clock();
@@ -58,7 +58,8 @@ function report(view: Checked, outcomes: Outcome[], desired: Desired, context: C
   );
   const reply = { status, children, ...resyncAt(wakeAt, now) };
   postponeIfTooSoon(reply, { view, admitted }, context);
-  logStatus(view, status, context);
+  const tokens = accessTokens.ownedBy(resolved.entries);
+  logStatus(resolved.parent, { status, previous: view.previous.common, tokens }, context);
   return reply;
 }
 

@@ -6,8 +6,10 @@ import { type Clock, DAY, HOUR, SECOND } from "../core/time.ts";
 import type { GitLab } from "../gitlab/client.ts";
 import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
 import { DENIALS, GitLabFailure } from "../gitlab/failure.ts";
+import type { Access } from "../resolve/entry.ts";
 import { matches } from "../resolve/wanted.ts";
 import type { EntryInput } from "./input.ts";
+import { nextCheck } from "./schedule.ts";
 import type { EntryState } from "./state.ts";
 
 const WARN_BEFORE_EXPIRY = 14 * DAY;
@@ -41,11 +43,13 @@ interface Patience {
 export class AccessTokens {
   readonly #gitlab: GitLab;
   readonly #clock: Clock;
+  readonly #startedAt: number;
   readonly #tokens = new LRUCache<string, AccessToken>({ ...atMost(10_000), memoMethod: () => ({ askAgainAt: 0 }) });
 
   constructor(gitlab: GitLab, clock: Clock) {
     this.#gitlab = gitlab;
     this.#clock = clock;
+    this.#startedAt = clock();
   }
 
   /**
@@ -57,7 +61,9 @@ export class AccessTokens {
     if (!credentials || credentials.className || !wanted || input.deletion || (intent === "blocked" && !stored))
       return [];
     const now = this.#clock();
-    const isCalling = !matches(stored, wanted) || (check.dueAt !== undefined && check.dueAt <= now);
+    // The first request after a restart is most often the one for a check, and the next is a whole period away.
+    const checkAt = check.dueAt ?? nextCheck(input.parent.uid, input.settings, this.#startedAt);
+    const isCalling = !matches(stored, wanted) || checkAt <= now;
     const { details = {} } =
       isCalling || statusWarnings.some(({ reason }) => OWN_WARNINGS.includes(reason))
         ? await this.read(credentials, { wait: LONGEST_WAIT, retryAfter: HOUR })
@@ -65,6 +71,13 @@ export class AccessTokens {
     const message = "GitLab rejects the access token; replace it before the runner next needs it";
     const rejection: Warning[] = details.isRejected ? [{ reason: "AccessTokenInvalid", message }] : [];
     return [...rejection, ...tokenWarnings(details, wanted.inPlace, now)];
+  }
+
+  /** The entries' tokens that are not a class's. GitLab is not asked, but its later answers show in the result. */
+  ownedBy(entries: Access[]): Readonly<AccessToken>[] {
+    return entries.flatMap(({ credentials }) =>
+      credentials && !credentials.className ? [this.#tokens.memo(credentialsKey(credentials))] : [],
+    );
   }
 
   /** Asks GitLab if that is due. */

@@ -23,8 +23,8 @@ spec:
           labels:
             severity: warning
           annotations:
-            summary: "{{ $labels.kind }} {{ $labels.object_namespace }}/{{ $labels.name }} is not ready."
-            description: "See its status: kubectl -n {{ $labels.object_namespace }} describe {{ $labels.kind }} {{ $labels.name }}"
+            summary: "{{ $labels.kind }} {{ with $labels.object_namespace }}{{ . }}/{{ end }}{{ $labels.name }} is not ready."
+            description: "See its status: kubectl {{ with $labels.object_namespace }}-n {{ . }} {{ end }}describe {{ $labels.kind }} {{ $labels.name }}"
 
         # The second half catches a runner that a new pod loses before its first scrape.
         - alert: GitLabRunnerLeftBehind
@@ -39,6 +39,61 @@ spec:
           annotations:
             summary: A runner may have been left behind in GitLab.
             description: Search the log of {{ $labels.pod }} for "left behind", and delete that runner in GitLab.
+
+    # After a restart of the service an object has no series for up to a sync period. These rules look back
+    # 15 minutes, so that they do not resolve and fire anew; each `for` includes that time.
+    - name: gitlab-runner-warnings
+      rules:
+        - alert: GitLabRunnerAccessTokenExpiring
+          expr: |
+            min by (kind, object_namespace, name) (
+              last_over_time(gitlab_runner_hooks_access_token_expiry_timestamp_seconds[15m])
+            ) - time() <= 14 * 86400 > 3 * 86400
+          labels:
+            severity: warning
+          annotations:
+            summary: "The access token of {{ $labels.kind }} {{ with $labels.object_namespace }}{{ . }}/{{ end }}{{ $labels.name }} expires within two weeks."
+            description: Replace it in its Secret. The runners stay the same.
+
+        - alert: GitLabRunnerAccessTokenAboutToExpire
+          expr: |
+            min by (kind, object_namespace, name) (
+              last_over_time(gitlab_runner_hooks_access_token_expiry_timestamp_seconds[15m])
+            ) - time() <= 3 * 86400
+          labels:
+            severity: critical
+          annotations:
+            summary: "The access token of {{ $labels.kind }} {{ with $labels.object_namespace }}{{ . }}/{{ end }}{{ $labels.name }} has three days or less left."
+            description: Replace it in its Secret. Without it no runner is created or healed, and no runner token is renewed.
+
+        # GitLab does not tell the expiry of a token that has expired, so this follows the alert above.
+        - alert: GitLabRunnerAccessTokenRejected
+          expr: |
+            count by (kind, object_namespace, name) (
+              last_over_time(gitlab_runner_hooks_object_warning{reason="AccessTokenInvalid"}[15m])
+              or last_over_time(gitlab_runner_hooks_object_ready{kind="RunnerClass", reason="AccessTokenRejected"}[15m])
+            )
+          for: 30m
+          labels:
+            severity: critical
+          annotations:
+            summary: "GitLab does not accept the access token of {{ $labels.kind }} {{ with $labels.object_namespace }}{{ . }}/{{ end }}{{ $labels.name }}."
+            description: Replace it in its Secret. Until then no runner is created or healed, and no runner token is renewed.
+
+        # Left out: what may be intended, what stays after its fix, and what has an alert of its own.
+        - alert: GitLabRunnerWarning
+          expr: |
+            max by (kind, object_namespace, name, reason) (
+              last_over_time(gitlab_runner_hooks_object_warning{
+                reason!~"CredentialAbsent|BindingNeeded|RunnerLeftBehind|AccessTokenExpiring|AccessTokenInvalid"
+              }[15m])
+            )
+          for: 75m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $labels.kind }} {{ with $labels.object_namespace }}{{ . }}/{{ end }}{{ $labels.name }} has had the warning {{ $labels.reason }} for an hour."
+            description: "See its status: kubectl {{ with $labels.object_namespace }}-n {{ . }} {{ end }}describe {{ $labels.kind }} {{ $labels.name }}"
 
     - name: gitlab-runner-managers
       rules:

@@ -6,7 +6,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { Metrics } from "../../hooks/metrics.ts";
 import { renderFiles } from "../../lib/cli/render/render.ts";
-import { FAILURE_REASONS } from "../../lib/core/reasons.ts";
+import { FAILURE_REASONS, WARNING_REASONS } from "../../lib/core/reasons.ts";
 import { isOnPath, ROOT, run } from "../helpers/processes.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -34,7 +34,7 @@ const RUNNER_METRICS = {
   gitlab_runner_worker_feed_failures_total: ["runner", "runner_name", "system_id"],
 };
 
-const { registry } = new Metrics();
+const { registry } = new Metrics({ clock: () => 0, syncPeriod: 1 });
 const ownMetrics = registry.getMetricsAsArray();
 collectDefaultMetrics({ register: registry });
 
@@ -82,7 +82,7 @@ function unknownNames(query, caption = "") {
   const available = selectors.flatMap(([, metric]) => labelsOf.get(metric) ?? []);
   const named = [
     ...[...query.matchAll(grouping)].flatMap(([, labels]) => labels.split(", ")),
-    ...[...caption.matchAll(/\{\{ ?(?:\$labels\.)?(\w+) ?\}\}/g)].map(([, label]) => label),
+    ...[...caption.matchAll(/(?:\$labels\.|\{\{)(\w+)/g)].map(([, label]) => label),
   ];
   return [
     ...selectors.flatMap(([, metric, matchers = ""]) =>
@@ -120,9 +120,11 @@ describe("names", () => {
 
   test("the reasons that queries filter on are the service's", () => {
     const queries = [...rules.map(({ expr }) => expr), ...panelQueries.map(([, query]) => query)].join();
-    const reasons = [...queries.matchAll(/\breason!?="(\w+)"/g)].map(([, reason]) => reason);
+    const reasons = [...queries.matchAll(/\breason(?:!?=|[!=]~)"([\w|]+)"/g)].flatMap(([, list]) => list.split("|"));
     expect(reasons).not.toEqual([]);
-    expect(Object.keys(FAILURE_REASONS)).toEqual(expect.arrayContaining([...new Set(reasons)]));
+    expect([...Object.keys(FAILURE_REASONS), ...WARNING_REASONS]).toEqual(
+      expect.arrayContaining([...new Set(reasons)]),
+    );
   });
 
   test.each([...ownMetrics.map(({ name }) => name), ...rules.map(({ alert }) => alert)])(
@@ -189,7 +191,15 @@ describe.skipIf(!isOnPath("promtool"))("with promtool on PATH", () => {
     },
   );
 
-  const ready = (reason) => ofService("gitlab_runner_hooks_object_ready", { kind: "Runner", name: "a", reason });
+  const aRunner = { kind: "Runner", object_namespace: "ci", name: "a" };
+  const aClass = { kind: "RunnerClass", name: "team" };
+  const ready = (reason, object = aRunner) => ofService("gitlab_runner_hooks_object_ready", { ...object, reason });
+  const warning = (reason, object = aRunner, pod = "hooks") =>
+    scraped("gitlab_runner_hooks_object_warning", { ...object, reason }, { ...serviceTarget, pod });
+  const expiry = (object = aRunner) => ofService("gitlab_runner_hooks_access_token_expiry_timestamp_seconds", object);
+  /** As seen from minute 90. */
+  const inDays = (days) => 90 * 60 + days * 86_400;
+  const asInput = (series) => Object.entries(series).map(([name, values]) => ({ series: name, values }));
   const runner = { runner: "r", runner_name: "build" };
   const feedFailures = ofPod("worker_feed_failures_total", runner);
   const refusals = (id) => ofPod("api_request_statuses_total", { runner: id, endpoint: "request_job", status: "403" });
@@ -212,6 +222,35 @@ describe.skipIf(!isOnPath("promtool"))("with promtool on PATH", () => {
     ],
     ["NotReady", "is silent", "for a new object", { [ready("Progressing")]: "_x85 0x5" }],
     ["NotReady", "is silent", "for an object scaled to zero", { [ready("ScaledToZero")]: "0x90" }],
+    ["AccessTokenExpiring", "is silent", "with 15 days left", { [expiry()]: `${inDays(15)}x90` }],
+    ["AccessTokenExpiring", "fires", "with 14 days left", { [expiry()]: `${inDays(14)}x90` }],
+    ["AccessTokenExpiring", "fires", "through a restart", { [expiry()]: `${inDays(9)}x78 stale` }],
+    ["AccessTokenExpiring", "is silent", "once the critical one fires", { [expiry()]: `${inDays(3)}x90` }],
+    ["AccessTokenExpiring", "is silent", "for a new token", { [expiry()]: `${inDays(9)}x88 ${inDays(300)}x1` }],
+    ["AccessTokenExpiring", "is silent", "after the object has gone", { [expiry()]: `${inDays(9)}x70 stale` }],
+    ["AccessTokenAboutToExpire", "is silent", "with 4 days left", { [expiry()]: `${inDays(4)}x90` }],
+    ["AccessTokenAboutToExpire", "fires", "with 3 days left", { [expiry()]: `${inDays(3)}x90` }],
+    ["AccessTokenAboutToExpire", "fires", "after the end", { [expiry()]: "60x90" }],
+    ["AccessTokenRejected", "fires", "for a Runner", { [warning("AccessTokenInvalid")]: "1x90" }],
+    ["AccessTokenRejected", "fires", "for a class", { [ready("AccessTokenRejected", aClass)]: "0x90" }],
+    ["AccessTokenRejected", "is silent", "for a typo", { [warning("AccessTokenInvalid")]: "_x60 1x9 stale" }],
+    ...["PausedInGitLab", "PausedByReplacement", "ReplacedOnEdit", "RetirementDelayed"].map((reason) => [
+      "Warning",
+      "fires",
+      `for ${reason}`,
+      { [warning(reason)]: "1x90" },
+    ]),
+    ...["CredentialAbsent", "BindingNeeded", "RunnerLeftBehind", "AccessTokenExpiring", "AccessTokenInvalid"].map(
+      (reason) => ["Warning", "is silent", `for ${reason}`, { [warning(reason)]: "1x90" }],
+    ),
+    ["Warning", "is silent", "for a new one", { [warning("NoEffect")]: "_x30 1x60" }],
+    ["Warning", "is silent", "once it is mended", { [warning("NoEffect")]: "1x70 stale" }],
+    [
+      "Warning",
+      "fires",
+      "through a restart",
+      { [warning("NoEffect")]: "1x50 stale", [warning("NoEffect", aRunner, "next")]: "_x62 1x28" },
+    ],
     ["LeftBehind", "fires", "when the count rises", { [leftBehind]: "0x80 1x9" }],
     ["LeftBehind", "fires", "when a new pod's first scrape shows one", { [leftBehind]: "_x80 1x10" }],
     ["LeftBehind", "is silent", "an hour later", { [leftBehind]: "0x10 1x79" }],
@@ -242,11 +281,67 @@ describe.skipIf(!isOnPath("promtool"))("with promtool on PATH", () => {
       eval_time: "90m",
       exp_samples: verdict === "fires" ? [{ labels: "{}", value: 1 }] : [],
     };
-    const input_series = Object.entries(series).map(([name, values]) => ({ series: name, values }));
+    const input_series = asInput(series);
     const suite = {
       rule_files: [save("rules.json", ruleFile)],
       tests: [{ interval: "1m", input_series, promql_expr_test: [firing] }],
     };
+    return expectAccepted("test", "rules", save("suite.json", suite));
+  });
+
+  test.each([
+    [aRunner, "Runner ci/a", "kubectl -n ci describe Runner a"],
+    [aClass, "RunnerClass team", "kubectl describe RunnerClass team"],
+  ])("alerts name %j as %s", (object, title, command) => {
+    const firing = (alert, labels, summary, description) => ({
+      alertname: `GitLabRunner${alert}`,
+      eval_time: "90m",
+      exp_alerts: [
+        { exp_labels: { ...object, severity: "warning", ...labels }, exp_annotations: { summary, description } },
+      ],
+    });
+    const see = `See its status: ${command}`;
+    const replace = "Replace it in its Secret. The runners stay the same.";
+    const input_series = asInput({
+      [ready("InvalidSpec", object)]: "0x90",
+      [warning("NoEffect", object)]: "1x90",
+      [expiry(object)]: `${inDays(9)}x90`,
+    });
+    const alert_rule_test = [
+      firing("NotReady", {}, `${title} is not ready.`, see),
+      firing("Warning", { reason: "NoEffect" }, `${title} has had the warning NoEffect for an hour.`, see),
+      firing("AccessTokenExpiring", {}, `The access token of ${title} expires within two weeks.`, replace),
+    ];
+    const tests = [{ interval: "1m", input_series, alert_rule_test }];
+    return expectAccepted("test", "rules", save("suite.json", { rule_files: [save("rules.json", ruleFile)], tests }));
+  });
+
+  const elsewhere = { ...aRunner, object_namespace: "other" };
+  const sample = (labels, value) => ({ labels: scraped("", labels, {}), value });
+
+  test.each([
+    ["Ready objects", ".*", (object) => ready("Reconciled", object), 1, [sample({}, 2)]],
+    ["Ready objects", "ci", (object) => ready("Reconciled", object), 1, [sample({}, 1)]],
+    [
+      "Objects that are not ready",
+      "ci",
+      (object) => ready("InvalidSpec", object),
+      0,
+      [aRunner, aClass].map((object) => sample({ ...object, reason: "InvalidSpec" }, 1)),
+    ],
+    [
+      "Warnings",
+      "ci",
+      (object) => warning("NoEffect", object),
+      1,
+      [aRunner, aClass].map((object) => sample({ ...object, reason: "NoEffect" }, 1)),
+    ],
+    ["Days until an access token expires", "ci", expiry, inDays(9), [sample(aRunner, 9), sample(aClass, 9)]],
+  ])("the panel %s for the namespace %s reads rightly with a class", (title, namespace, series, value, exp_samples) => {
+    const [, query] = panelQueries.find(([one]) => one === title);
+    const input_series = [aRunner, elsewhere, aClass].map((one) => ({ series: series(one), values: `${value}x90` }));
+    const shown = { expr: query.replaceAll("$namespace", namespace), eval_time: "90m", exp_samples };
+    const suite = { tests: [{ interval: "1m", input_series, promql_expr_test: [shown] }] };
     return expectAccepted("test", "rules", save("suite.json", suite));
   });
 });
