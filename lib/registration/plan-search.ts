@@ -20,7 +20,9 @@ export function needsSearch(input: EntryInput, state: EntryState): boolean {
   // At a deletion there is no later chance, so whatever would have led to a new runner is a hint too.
   const isLastChance = deletion && wanted && (!matches(stored, wanted) || state.hasMetDeadToken);
   const hasHint = isLastChance || lookupPending || statusOnlyRunner(input, state) !== undefined;
-  return hasHint && !isDeepStrictEqual(state.lastSearch, searchReasons(input));
+  // That status stops asking for a search is no reason for another. If none could be made, status would never settle.
+  const reasons = { ...searchReasons(input), ...(state.lastSearch?.lookupPending && { lookupPending: true }) };
+  return hasHint && !isDeepStrictEqual(state.lastSearch, reasons);
 }
 
 /** When to search, apart from the search before each create. A lost call is looked for at once, and again later. */

@@ -141,19 +141,23 @@ describe("when the record is lost", () => {
     expect(stateOf(world)).toEqual({ ...takenOver(runner.token), resets: 1 });
   });
 
-  test("together with the runner, the entry stalls until the field is removed", async () => {
-    const { world } = worldWithRunner();
-    await pass(world, spec());
-    world.store.delete(world.child("Secret"));
-    await world.pass(HOUR);
-    expect({ ...stateOf(world), error: world.status.error }).toMatchObject({
-      reason: "TakeOverRefused",
-      ids: [],
-      creates: 0,
-      error: expect.stringContaining("remove take_over to get a new runner"),
-    });
-    expect(await pass(world, { authentication: managedAuth() })).toMatchObject({ reason: "Reconciled", ids: [2] });
-  });
+  test.for(["by the guard", "in GitLab"])(
+    "and the runner is deleted %s, the entry stalls until the field is removed",
+    async (where) => {
+      const { world } = worldWithRunner();
+      await pass(world, spec());
+      if (where === "in GitLab") world.gitlab.runners.delete(1);
+      world.store.delete(world.child("Secret"));
+      await world.pass(HOUR);
+      expect({ ...stateOf(world), error: world.status.error }).toMatchObject({
+        reason: "TakeOverRefused",
+        ids: [],
+        creates: 0,
+        error: expect.stringContaining("remove take_over to get a new runner"),
+      });
+      expect(await pass(world, { authentication: managedAuth() })).toMatchObject({ reason: "Reconciled", ids: [2] });
+    },
+  );
 });
 
 describe("a runner that is refused", () => {
