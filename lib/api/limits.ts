@@ -15,12 +15,14 @@ interface Limit {
 /** In an entry, or in the TOML that it holds. The deepest key that gitlab-runner reads is at 13. */
 export const MOST_LEVELS = 24;
 
+export const VALUES: Limit = { part: 5000, object: 20_000, unit: "keys and list items", amountOf: () => 1 };
+
 /**
  * One process checks every tenant's spec, so the work that a spec may cause is bounded before any of it is done.
  * Text that goes to a slow parser has a limit of its own. Each is listed in docs/promises.md.
  */
 const LIMITS: Limit[] = [
-  { part: 5000, object: 20_000, unit: "keys and list items", amountOf: () => 1 },
+  VALUES,
   { part: 1_000_000, object: 2_000_000, unit: "characters, counting each value with its path", amountOf: sizeAt },
   textLimit(/^(global_)?extra_config$/, { part: 200_000, object: 400_000, unit: "characters of TOML" }),
   textLimit(/^patch$/, { part: 20_000, object: 60_000, unit: "YAML tokens in patches" }, countYamlTokens),

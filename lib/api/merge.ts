@@ -27,12 +27,16 @@ const NAME_OF = new Map<unknown, (item: unknown) => unknown>([
   ["runner_env", (item) => (isTable(item) ? item.name : item)],
 ]);
 
+/** YAML reads a key with nothing after it as null. A map that holds no value sets nothing either. */
+export function isUnset(value: unknown): boolean {
+  return value === undefined || value === null || (isTable(value) && Object.values(value).every(isUnset));
+}
+
 /** Later layers win. Maps merge by key, and anything else is replaced. Nothing is validated yet. */
 export function merge(schema: z.core.$ZodType | undefined, given: Layer[]): Merged {
   const last = given.at(-1) ?? { value: undefined, path: [] };
   if (given.length === 1) return { value: last.value, origin: last };
-  // An empty map sets nothing, also where it would replace a default as a whole.
-  const layers = given.filter(({ value }) => !isTable(value) || Object.keys(value).length > 0);
+  const layers = given.filter(({ value }) => !isUnset(value));
   const top = layers.at(-1) ?? last;
   const type = unwrapped(schema);
   const mark = type && mergeMark.safeParse(z.globalRegistry.get(type)?.[MERGE]).data;
@@ -59,8 +63,8 @@ interface Field extends Layer {
 
 function addFields(lower: Field[], { value, path, inClass }: Layer, alternatives: string[][] = []): Field[] {
   const own = Object.entries(isTable(value) ? value : {})
-    // YAML reads a key with nothing after it as null.
-    .filter(([, item]) => item !== null && item !== undefined)
+    // An empty map stays as the place that findings name, but it chooses no alternative.
+    .filter(([key, item]) => !isUnset(item) || (isTable(item) && !alternatives.some((keys) => keys.includes(key))))
     .map(([key, item]) => ({ key, value: item, path: [...path, key], inClass }));
   const chosen = alternatives.filter((keys) => own.some(({ key }) => keys.includes(key)));
   const dropped = chosen.length === 0 ? [] : alternatives.filter((keys) => !chosen.includes(keys)).flat();
@@ -84,4 +88,9 @@ export function originOf({ origin, parts }: Merged, path: Path): Origin {
   const [step, ...rest] = path;
   const part = step === undefined ? undefined : parts?.get(step);
   return part ? originOf(part, rest) : { path: [...origin.path, ...path], inClass: origin.inClass };
+}
+
+/** How many values had to be put together. */
+export function partsIn({ parts }: Merged): number {
+  return [...(parts?.values() ?? [])].reduce((count, part) => count + 1 + partsIn(part), 0);
 }

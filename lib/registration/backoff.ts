@@ -2,6 +2,7 @@ import { refKey } from "../api/record.ts";
 import type { Problem } from "../core/finding.ts";
 import { sha256 } from "../core/json.ts";
 import { DAY, HOUR, MINUTE, type Pauses, pauseAfter, SECOND } from "../core/time.ts";
+import type { Credentials } from "../gitlab/connection.ts";
 import { type Call, type Failed, TASKS } from "./calls.ts";
 import type { EntryInput } from "./input.ts";
 import { problemOf } from "./problems.ts";
@@ -46,7 +47,11 @@ export function nextBackoff(state: EntryState, call: Failed): Backoff {
   const { heldBack, maybeApplied, retryAt: retryAfter = 0 } = failure.details;
   const last = backoffOf(call, input, state);
   const mayLeak = call.kind === "create" && maybeApplied === true && !call.couldLook;
-  const problem = problemOf(failure, TASKS[call.kind], { ...input, mayLeak });
+  const problem = problemOf(failure, TASKS[call.kind], {
+    grant: input.grant,
+    credentials: credentialsOf(call, input),
+    mayLeak,
+  });
   // Reset the back-off when the reason changes, except after an unconfirmed create: each retry may leak a runner.
   const isRepeat = last !== undefined && (last.problem.reason === problem.reason || mayLeak);
   const failures = (isRepeat ? last.failures : 0) + (heldBack ? 0 : 1);
@@ -62,4 +67,10 @@ function pausesFor({ reason }: Problem, { settings: { syncPeriod } }: EntryInput
   if (reason === "CreateUnconfirmed") return { first: MINUTE, factor: 5, most: 6 * HOUR };
   if (reason === "GitLabUnavailable") return { first: SECOND, factor: 2, most: Math.min(5 * MINUTE, syncPeriod) };
   return { first: 15 * SECOND, factor: 4, most: syncPeriod };
+}
+
+/** The access token that a call was made with, if any. A search has one for each place, the entry's own first. */
+function credentialsOf(call: Call, input: EntryInput): Credentials | undefined {
+  if ("credentials" in call) return call.credentials;
+  return "places" in call ? input.credentials : undefined;
 }

@@ -7,7 +7,7 @@ import { GitLabFailure } from "../gitlab/failure.ts";
 import type { Listings } from "../gitlab/listings.ts";
 import type { Lookups } from "../gitlab/lookups.ts";
 import { readScope, type Scope, scopeIn } from "../gitlab/scope.ts";
-import { type ClassGrant, grantsPaths, grantsScope } from "../resolve/grant.ts";
+import { type ClassGrant, grantsJobs, grantsPaths, grantsScope } from "../resolve/grant.ts";
 import { createBody, settingsBody, type WantedRunner } from "../resolve/wanted.ts";
 import type { Call } from "./calls.ts";
 import { type EntryInput, isStillOffered } from "./input.ts";
@@ -84,7 +84,7 @@ export class Boundary {
 
   /** An update sets tags, so the runner must lie within an item that grants those. */
   async update(credentials: Credentials, id: number, body: Table): Promise<RunnerDetails> {
-    await this.#checkRunner(this.#grantFor(credentials)?.satisfied, credentials, id);
+    await this.#checkRunner(credentials, id, ({ satisfied }) => satisfied);
     return this.#clients.gitlab.updateRunner(credentials, id, body);
   }
 
@@ -107,13 +107,14 @@ export class Boundary {
     return gitlab.updateRunner(credentials, id, settingsBody(wanted));
   }
 
+  /** A new token keeps a runner alive, so the tags that it has now must be granted too. */
   async reset(credentials: Credentials, id: number): Promise<IssuedToken> {
-    await this.#checkRunner(this.#grantFor(credentials)?.items, credentials, id);
+    await this.#checkRunner(credentials, id, ({ items }, details) => items.filter((item) => grantsJobs(item, details)));
     return this.#clients.gitlab.resetToken(credentials, id);
   }
 
   async delete(credentials: Credentials, id: number): Promise<true> {
-    await this.#checkRunner(this.#grantFor(credentials)?.items, credentials, id);
+    await this.#checkRunner(credentials, id, ({ items }) => items);
     return this.#clients.gitlab.deleteById(credentials, id);
   }
 
@@ -128,10 +129,16 @@ export class Boundary {
     );
   }
 
-  async #checkRunner(items: TenantItem[] | undefined, credentials: Credentials, id: number): Promise<void> {
-    if (items === undefined) return;
-    const scopes = scopesOf(await this.readRunner(credentials, id));
-    await this.#checkScopes(items, credentials, scopes, this.#runnerRefusal(id));
+  /** `choose` gives the items that the runner must lie within. */
+  async #checkRunner(
+    credentials: Credentials,
+    id: number,
+    choose: (grant: ClassGrant, details: RunnerDetails) => TenantItem[],
+  ): Promise<void> {
+    const grant = this.#grantFor(credentials);
+    if (grant === undefined) return;
+    const details = await this.readRunner(credentials, id);
+    await this.#checkScopes(choose(grant, details), credentials, scopesOf(details), this.#runnerRefusal(id));
   }
 
   /** `scopes` are a runner's, as GitLab has just reported them. */

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { type Identity, identityOf } from "../api/parent.ts";
 import { skipsGeneration } from "../api/previous-status.ts";
 import { type GitLabRunner, type RegistrationRecord, type RetiringRunner, refKey } from "../api/record.ts";
-import { groupBy, parseJson } from "../core/json.ts";
-import type { Credentials } from "../gitlab/connection.ts";
+import { groupBy, parseJson, sha256 } from "../core/json.ts";
+import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
 import type { ResolvedEntry } from "../resolve/entry.ts";
 import { caFor, entriesOf, type RequestView } from "../resolve/request.ts";
 import { matches, withKeptId } from "../resolve/wanted.ts";
@@ -94,6 +94,11 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
  */
 function isRefused({ grant, wanted }: ResolvedEntry, stored: GitLabRunner | undefined): boolean {
   return grant?.satisfied.length === 0 && (stored === undefined || matches(stored, wanted));
+}
+
+/** Changes when a call that was refused may be allowed: with another access token, or another grant for a class's. */
+export function accessKey(credentials: Credentials, { grant }: EntryInput): string {
+  return credentialsKey(credentials) + (credentials.className ? sha256(JSON.stringify(grant?.items ?? [])) : "");
 }
 
 /** A class's token that is remembered from an earlier request counts only while the class still offers it. */

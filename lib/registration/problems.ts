@@ -1,5 +1,5 @@
 import type { Problem } from "../core/finding.ts";
-import { DENIALS, type GitLabFailure } from "../gitlab/failure.ts";
+import type { GitLabFailure } from "../gitlab/failure.ts";
 import { describeGrant } from "../resolve/grant.ts";
 import type { Task } from "./calls.ts";
 import type { EntryInput } from "./input.ts";
@@ -28,15 +28,18 @@ export function problemOf(
   task: keyof typeof TASK_TEXTS,
   { mayLeak, grant, credentials }: Circumstances = {},
 ): Problem {
-  const whose =
-    credentials?.className && DENIALS.includes(kind)
-      ? ` with the access token of RunnerClass ${credentials.className}`
-      : "";
+  const isClasses = credentials?.className !== undefined && kind !== "unavailable";
+  const whose = isClasses ? ` with the access token of RunnerClass ${credentials.className}` : "";
   const what = `could not ${TASK_TEXTS[task]}${whose} (${message})`;
   const say = (reason: Problem["reason"], fix: string): Problem => ({ reason, message: `${what}; ${fix}` });
   const recovery = "an access token with the api scope recovers by itself";
   if (mayLeak) return say("CreateUnconfirmed", `it may exist all the same, so look for it in GitLab; ${recovery}`);
   if (kind === "unavailable") return say("GitLabUnavailable", "retrying, so check GitLab and the way to it");
+  if (isClasses && (kind === "untrusted" || kind === "unauthorized"))
+    return say(
+      kind === "untrusted" ? "GitLabUntrusted" : "AccessTokenRejected",
+      "only the class's owner can mend that",
+    );
   if (kind === "untrusted") return say("GitLabUntrusted", "give GitLab's CA in caCertificate, and check the URL");
   if (kind === "notAllowed") return say("GitLabUrlNotAllowed", "ask for it to be added to --allowed-gitlab-urls");
   const host = credentials ? new URL(credentials.url).host : "GitLab";

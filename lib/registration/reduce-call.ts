@@ -1,9 +1,9 @@
 import { isSameRunner } from "../api/record.ts";
-import { credentialsKey } from "../gitlab/connection.ts";
 import { DENIALS } from "../gitlab/failure.ts";
 import { writeScope } from "../gitlab/scope.ts";
 import { appliedOptions } from "../resolve/wanted.ts";
 import type { Failed, Succeeded } from "./calls.ts";
+import { accessKey } from "./input.ts";
 import { afterCheck } from "./reduce-check.ts";
 import { afterSearch, LOST_CREATE, withUnconfirmedCall } from "./reduce-search.ts";
 import { afterLostUpdate, afterRefusedUpdate, afterTakeOver, afterUpdate } from "./reduce-update.ts";
@@ -141,7 +141,7 @@ function afterConfirmation(state: EntryState, { runner, reply, input }: Succeede
 function withIrreparableToken(state: EntryState, event: Failed<"update" | "reset">): EntryState {
   const { id, url, token } = event.runner;
   const wasRejected = event.kind === "update" || tokenStateOf(state, event.runner) !== undefined;
-  const triedWith = credentialsKey(event.credentials);
+  const triedWith = accessKey(event.credentials, event.input);
   const repairs = state.repairs + (wasRejected && event.kind === "reset" ? 1 : 0);
   const next: EntryState = { ...state, repairs, token: { state: "irreparable", token, wasRejected, triedWith } };
   const cause = "its token is rejected and the access token may not reset it";

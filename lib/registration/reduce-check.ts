@@ -1,8 +1,8 @@
 import { markedHash } from "../api/marker.ts";
 import { DAY } from "../core/time.ts";
-import { credentialsKey } from "../gitlab/connection.ts";
 import { hasDrifted, hashWithPause } from "../resolve/wanted.ts";
 import type { Failed, Succeeded } from "./calls.ts";
+import { accessKey } from "./input.ts";
 import { nextCheck } from "./schedule.ts";
 import { type CheckState, type EntryState, tokenStateOf } from "./state.ts";
 
@@ -22,11 +22,12 @@ export function afterCheck(state: EntryState, event: CheckEvent): EntryState {
       return { ...check({ next: "verify" }), sentUpdate: { id: runner.id, url: runner.url, hash, paused: true } };
     const isPaused = reply.paused;
     if (!hasDrifted(reply, wanted)) return check({ next: "verify", driftRefused: undefined, isPaused });
-    const mayTry = driftRefused?.triedWith !== credentialsKey(event.credentials) || driftRefused.retryAt <= now;
+    const mayTry = driftRefused?.triedWith !== accessKey(event.credentials, input) || driftRefused.retryAt <= now;
     return check({ next: mayTry ? "undoDrift" : "verify", isPaused });
   }
   const dueAt = nextCheck(input.parent.uid, input.settings, now + input.settings.syncPeriod / 2);
-  const refusal = "failure" in event ? { triedWith: credentialsKey(event.credentials), retryAt: now + DAY } : undefined;
+  const refusal =
+    "failure" in event ? { triedWith: accessKey(event.credentials, input), retryAt: now + DAY } : undefined;
   const done = check({ dueAt, next: "readSettings", driftRefused: event.kind === "verify" ? driftRefused : refusal });
   if (event.kind === "undoDrift" || event.reply) return { ...done, token: undefined, repairs: 0 };
   // One rejection may be a race with a reset, so a token is repaired only after two.

@@ -1,8 +1,7 @@
 import { type GitLabRunner, isSameRunner, type RetiringRunner, refKey } from "../api/record.ts";
-import { credentialsKey } from "../gitlab/connection.ts";
 import type { Moment } from "./calls.ts";
 import { statusOnlyRunner } from "./current.ts";
-import type { EntryInput } from "./input.ts";
+import { accessKey, type EntryInput } from "./input.ts";
 import { mayRetryDelete } from "./plan-delete.ts";
 import { firstCheck } from "./schedule.ts";
 import { type CheckState, type EntryState, isGone, type RunnerState, type TokenState } from "./state.ts";
@@ -53,10 +52,11 @@ function keptPathAfter({ keptPath }: EntryState, { wanted, stored }: EntryInput)
 
 function updatesAfter(
   { sentUpdate, pauseRefused }: EntryState,
-  { stored, credentials }: EntryInput,
+  input: EntryInput,
 ): Pick<EntryState, "sentUpdate" | "pauseRefused"> {
+  const { stored, credentials } = input;
   const isStored = stored && isSameRunner(stored, sentUpdate) && stored.hash === sentUpdate?.hash;
-  const hasOtherToken = credentials && credentialsKey(credentials) !== pauseRefused?.triedWith;
+  const hasOtherToken = credentials && accessKey(credentials, input) !== pauseRefused?.triedWith;
   return { sentUpdate: isStored ? undefined : sentUpdate, pauseRefused: hasOtherToken ? undefined : pauseRefused };
 }
 
@@ -90,8 +90,9 @@ function asStored({ token, hash }: GitLabRunner, known: RunnerState | undefined)
 }
 
 /** Another access token may be allowed the reset that the last one was refused. */
-function tokenAfter(token: TokenState | undefined, { credentials }: EntryInput): TokenState | undefined {
-  if (token?.state !== "irreparable" || !credentials || token.triedWith === credentialsKey(credentials)) return token;
+function tokenAfter(token: TokenState | undefined, input: EntryInput): TokenState | undefined {
+  const { credentials } = input;
+  if (token?.state !== "irreparable" || !credentials || token.triedWith === accessKey(credentials, input)) return token;
   return token.wasRejected ? { state: "rejected", token: token.token } : undefined;
 }
 

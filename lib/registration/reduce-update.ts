@@ -1,8 +1,8 @@
 // The calls that give an existing runner the entry's options.
 import { isSameRunner } from "../api/record.ts";
-import { credentialsKey } from "../gitlab/connection.ts";
 import { appliedOptions, isPauseEdit } from "../resolve/wanted.ts";
 import type { Failed, Succeeded } from "./calls.ts";
+import { accessKey } from "./input.ts";
 import { type EntryState, knownAs } from "./state.ts";
 import { withIssued, withRunner } from "./transitions.ts";
 
@@ -25,7 +25,7 @@ export function afterRefusedUpdate(state: EntryState, event: Failed<"update">): 
   const pauseRefused = {
     id: runner.id,
     url: runner.url,
-    triedWith: credentialsKey(credentials),
+    triedWith: accessKey(credentials, input),
     generation: input.generation,
   };
   return { ...state, pauseRefused, sentUpdate: isSameRunner(runner, state.sentUpdate) ? undefined : state.sentUpdate };

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { fieldSchema } from "../api/fields.ts";
+import { isUnset } from "../api/merge.ts";
 import type { ParentObject } from "../api/parent.ts";
 import { MAX_ENTRIES, SPECS } from "../api/spec.ts";
 import type { Problem } from "../core/finding.ts";
@@ -46,8 +47,7 @@ function fieldsOutside(allowed: string[], value: unknown, schema: z.core.$ZodTyp
   return Object.entries(pick(value, () => true)).flatMap(([key, item]) => {
     const field = fieldSchema(schema, key);
     const name = [...path, key].join(".");
-    const isUnset = item === undefined || item === null || (isTable(item) && Object.keys(item).length === 0);
-    if (field === undefined || isUnset || allowed.includes(name)) return [];
+    if (field === undefined || isUnset(item) || allowed.includes(name)) return [];
     const isPartlyAllowed = isTable(item) && allowed.some((one) => one.startsWith(`${name}.`));
     return isPartlyAllowed ? fieldsOutside(allowed, item, field, [...path, key]) : [[...path, key]];
   });

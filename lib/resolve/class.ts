@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type ClassTerms, classLabel, classTerms, type TenantItem } from "../api/class.ts";
+import { caSource } from "../api/credentials.ts";
 import { Quota } from "../api/limits.ts";
 import { parsePart, withoutNulls } from "../api/runner-set.ts";
 import { CLASS_KIND, className } from "../api/spec.ts";
@@ -78,7 +79,9 @@ export function readClass(
   const found: Findings = { problems: [], warnings: [] };
   const reader = new CredentialReader(() => sources, found);
   const accessToken = terms.access_token && reader.accessToken(terms.access_token, ["spec", "access_token"]);
-  const ca = accessToken && reader.certificates(terms.caCertificate ?? {}, ["spec", "caCertificate"]);
+  const caByDefault = caSource.safeParse(withoutNulls(pick(defaults, () => true).caCertificate)).data ?? {};
+  const caPath = ["spec", ...(terms.caCertificate ? [] : ["defaults"]), "caCertificate"];
+  const ca = accessToken && reader.certificates(terms.caCertificate ?? caByDefault, caPath);
   const credentials =
     accessToken && url?.value && found.problems.length === 0
       ? { url: url.value, ca, accessToken, className: name }

@@ -1,12 +1,12 @@
 // A spec with its class's defaults and its entry_defaults merged in.
 import { DEFAULT_FIELDS } from "../api/class.ts";
-import { Quota } from "../api/limits.ts";
-import { type Layer, type Merged, merge, type Origin, originOf } from "../api/merge.ts";
+import { Quota, VALUES } from "../api/limits.ts";
+import { type Layer, type Merged, merge, type Origin, originOf, partsIn } from "../api/merge.ts";
 import type { ParentObject } from "../api/parent.ts";
 import { withoutNulls } from "../api/runner-set.ts";
 import { DEFAULT_GITLAB_URL, entrySpec, MAX_ENTRIES, SPECS } from "../api/spec.ts";
 import { findUnknownFields } from "../api/unknown-fields.ts";
-import type { Findings, Warning } from "../core/finding.ts";
+import { type Findings, invalid, type Warning } from "../core/finding.ts";
 import { isTable, type Path, pick, type Table } from "../core/json.ts";
 import type { RunnerClass } from "./class.ts";
 
@@ -39,9 +39,24 @@ export function withDefaults({ kind, spec }: ParentObject, runnerClass: RunnerCl
   const { layer, ...findings } = readEntryDefaults(entryDefaults);
   const lower = [...only(isOfEntry), layer];
   const written: unknown[] = Array.isArray(spec.entries) ? spec.entries : [];
-  const entries = written
-    .slice(0, MAX_ENTRIES)
-    .map((value, index) => mergeEntry(ENTRY, lower, { path: ["spec", "entries", index], value }, runnerClass));
+  const entries: Merged[] = [];
+  let merged = 0;
+  for (const [index, value] of written.slice(0, MAX_ENTRIES).entries()) {
+    const path = ["spec", "entries", index];
+    // Each entry gets a copy of the defaults, so a small spec could cause much work before its size is checked.
+    if (merged > VALUES.object) {
+      findings.problems.push(
+        invalid(
+          path,
+          `with its defaults, takes the object beyond the limit of ${VALUES.object} ${VALUES.unit}; split the object`,
+        ),
+      );
+      break;
+    }
+    const entry = mergeEntry(ENTRY, lower, { path, value }, runnerClass);
+    merged += Math.min(partsIn(entry), VALUES.part);
+    entries.push(entry);
+  }
   const shared = merge(SPECS.MultiRunner, [
     ...only((key) => !isOfEntry(key)),
     { ...own, value: pick(own.value, (key) => key !== "entry_defaults") },
@@ -82,9 +97,7 @@ function classLayers(runnerClass: RunnerClass | undefined): Layer[] {
 function readEntryDefaults(written: unknown): Findings & { layer: Layer } {
   const path = ["spec", "entry_defaults"];
   const fault =
-    written === undefined || isTable(written)
-      ? new Quota().take(written, path)
-      : { reason: "InvalidSpec" as const, path, message: "must be a map" };
+    written === undefined || isTable(written) ? new Quota().take(written, path) : invalid(path, "must be a map");
   if (fault) return { layer: { path, value: {} }, problems: [fault], warnings: [] };
   const warnings = findUnknownFields(entrySpec, withoutNulls(written), path).map(
     (field): Warning => ({ reason: "UnknownField", ...field }),

@@ -60,6 +60,7 @@ export function grantsPaths(items: TenantItem[], { type }: Scope): boolean {
   return type !== "instance" && items.some((item) => item[`${type}s`]?.some((one) => typeof one === "string"));
 }
 
+type JobSettings = Pick<CreateOptions, "tag_list" | "run_untagged">;
 type Refusal = { path: Path; what: string };
 
 /** The first part of the options that this item does not grant. */
@@ -70,6 +71,15 @@ function refusalBy(item: TenantItem, options: CreateOptions): Refusal | undefine
     const field = `${scope.type}_${scope.path === undefined ? "id" : "path"}`;
     return { path: [field], what: `the ${scope.type} ${scope.path ?? `with the id ${scope.id}`}` };
   }
+  return jobsRefusedBy(item, options);
+}
+
+/** Whether the item lets a runner with these settings take the jobs that it would. */
+export function grantsJobs(item: TenantItem, settings: JobSettings): boolean {
+  return jobsRefusedBy(item, settings) === undefined;
+}
+
+function jobsRefusedBy(item: TenantItem, options: JobSettings): Refusal | undefined {
   const isGranted = matcherFor(item.tags ?? []);
   const tag = tagsIn(options.tag_list ?? []).find((one) => !isGranted(one));
   if (tag !== undefined) return { path: ["tag_list"], what: `the tag ${JSON.stringify(tag.slice(0, 255))}` };

@@ -40,7 +40,7 @@ function tokenFindings(
   // An outage does not undo what GitLab has said before.
   if (details === undefined) {
     const waiting: Problem = { reason: "Progressing", message: "waiting for GitLab's answer about the access token" };
-    return { problems: [failure ? problemOf(failure, "readAccessToken", { credentials }) : waiting], warnings: [] };
+    return { problems: [failure ? problemOf(failure, "readAccessToken") : waiting], warnings: [] };
   }
   const { isRejected, scopes = [] } = details;
   // A fine-grained token has permissions in place of scopes, and they are not judged here.

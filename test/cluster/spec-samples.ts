@@ -26,6 +26,7 @@ export const BROKEN_RULES = [
       ...options({ runner_type: `${scope}_type`, [`${scope}_path`]: "a/b", [`${scope}_id`]: 7 }),
     },
   ]),
+  { message: "take_over goes with create_options", ...authentication({ token: inline, take_over: inline }) },
   { message: "namespace_per_job is refused", ...executor({ namespace_per_job: true }) },
   { message: "namespace_overwrite_allowed is refused", ...executor({ namespace_overwrite_allowed: ".*" }) },
   {

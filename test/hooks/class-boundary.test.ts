@@ -73,6 +73,40 @@ describe("options that the class does not grant", () => {
   });
 });
 
+describe("when a token is due for renewal", () => {
+  const expiringWorld = async (options) => {
+    const world = new ClassWorld();
+    world.gitlab.tokenLifetime = 3 * HOUR;
+    world.apply(teamSpec(options));
+    await world.settle();
+    return world;
+  };
+
+  test("a withdrawn tag stays withdrawn, whatever else the tenant edits", async () => {
+    const world = await expiringWorld({ tag_list: ["ci-prod"] });
+    world.editClass({ tenants: [{ ...TENANT, tags: ["ci"] }] });
+    world.apply(teamSpec({ tag_list: ["ci-prod"], description: "edited" }));
+    await world.pass(4 * HOUR);
+    expect({ resets: world.gitlab.count("reset"), working: world.workingIds }).toEqual({
+      resets: 0,
+      working: [undefined],
+    });
+  });
+
+  test("granting a renamed group its new path renews the token, and replaces no runner", async () => {
+    const world = await expiringWorld({});
+    world.gitlab.paths.move("group", GROUP_ID, "teams/renamed");
+    await world.pass(2.5 * HOUR);
+    world.editClass({ tenants: [{ ...TENANT, groups: ["teams/*"] }] });
+    await world.pass(HOUR);
+    expect({ ids: world.runnerIds, working: world.workingIds, reason: world.reason }).toEqual({
+      ids: [1],
+      working: [1],
+      reason: "Reconciled",
+    });
+  });
+});
+
 describe("a path in the grant", () => {
   test("that has moved out of it is refused in the same words as one that never existed", async () => {
     const errors = [];

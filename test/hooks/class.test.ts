@@ -205,7 +205,7 @@ describe("the class's own status", () => {
       {},
       (world) => world.gitlab.accessTokens.clear(),
       "AccessTokenRejected",
-      /^GitLab rejects the access token/,
+      /^127.0.0.1:1 rejects the access token/,
     ],
     [
       "a token that cannot create",
@@ -260,6 +260,19 @@ describe("the class's own status", () => {
     world.apply(teamSpec({ tag_list: ["ci"] }));
     await world.settle();
     expect(world.status.error).toMatch(/^RunnerClass team: spec\.access_token: Secret "class-access" is not in/);
+  });
+
+  test("shows a rejected token, and a tenant that needs it is sent to the class's owner", async () => {
+    const world = await tenantWith();
+    world.gitlab.accessTokens.clear();
+    world.now += MINUTE;
+    world.apply(teamSpec({ tag_list: ["ci"] }));
+    await world.pass(DAY);
+    expect({ ofClass: world.runnerClass.status.error, ofTenant: world.status.error }).toEqual({
+      ofClass: "127.0.0.1:1 rejects the access token; replace it",
+      ofTenant:
+        "could not create the runner with the access token of RunnerClass team (HTTP 401: 401 Unauthorized); only the class's owner can mend that",
+    });
   });
 
   test("costs one look at the token a day, and no write at rest", async () => {

@@ -23,7 +23,8 @@ export function judgeClassCall({ method, url, body, ca }, { path: hook, item, ui
     (item[`${type}s`] ?? []).some(
       (one) => one === id || (typeof one === "string" && gitlab.paths.of(type, id)?.startsWith(TEAM_PATH)),
     );
-  const hasGrantedTags = (body?.tag_list ?? []).every((tag) => item.tags[0] === "tag-*" || tag === item.tags[0]);
+  const areGranted = (tags = []) => tags.every((tag) => item.tags[0] === "tag-*" || tag === item.tags[0]);
+  const hasGrantedTags = areGranted(body?.tag_list);
   const [, type, name, isListing] = /^\/(group|project)s\/([^/]+)(\/runners)?$/.exec(route) ?? [];
   if (isListing) return check(isGranted(type, gitlab.paths.idOf(type, name)), "listed runners outside the grant");
   // Reading by id is how the service finds out where something lies.
@@ -39,7 +40,7 @@ export function judgeClassCall({ method, url, body, ca }, { path: hook, item, ui
   const id = Number(/^\/runners\/(\d+)/.exec(route)?.[1]);
   check(id, `was used for ${route}`);
   if (method === "GET") return;
-  const { runner_type, scopeId, assignedTo = [], maintenance_note } = gitlab.runners.get(id);
+  const { runner_type, scopeId, assignedTo = [], maintenance_note, tag_list } = gitlab.runners.get(id);
   const isTakeOver = method === "PUT" && id === takenOver?.id && maintenance_note === "";
   check(
     isTakeOver || maintenance_note.split("\n").at(-1).includes(` uid=${uid} `),
@@ -47,4 +48,5 @@ export function judgeClassCall({ method, url, body, ca }, { path: hook, item, ui
   );
   const liesWithin = [scopeId, ...assignedTo].every((one) => isGranted(runner_type.replace("_type", ""), one));
   check(liesWithin && hasGrantedTags, "wrote to a runner outside the grant");
+  check(method !== "POST" || areGranted(tag_list), "renewed the token of a runner with a tag outside the grant");
 }

@@ -153,6 +153,18 @@ test("defaults count towards the limits, and are refused before they are merged"
   ]);
 });
 
+test("merging stops once the entries have used up the object's limit", () => {
+  const node_selector = Object.fromEntries(Array.from({ length: 4900 }, (_, index) => [`l${index}`, "v"]));
+  const entries = Array.from({ length: 100 }, (_, index) =>
+    entry(`e${index}`, { executor_config: { node_selector: { a: "b" } } }),
+  );
+  const { problems, children } = rendered({ entry_defaults: { executor_config: { node_selector } }, entries });
+  expect({ problem: problems[0], children }).toEqual({
+    problem: expect.stringContaining("spec.entries[5]: with its defaults, takes the object beyond the limit of 20000"),
+    children: [],
+  });
+});
+
 describe("allowed_fields", () => {
   const allowed_fields = [
     "concurrent",
@@ -191,6 +203,14 @@ describe("allowed_fields", () => {
     ],
   ])("of %j refuses %j", ([spec, paths]) => {
     expect(refused(spec)).toEqual(paths);
+  });
+
+  test.for([{}, { a: null }])("cannot be passed by the empty map %j, which drops no default", (annotations) => {
+    const { pod, problems } = under(
+      { allowed_fields: ["runner_service_account.name"], defaults: { runner_service_account: { name: "locked" } } },
+      { runner_service_account: { annotations } },
+    );
+    expect({ problems, account: pod.spec.serviceAccountName }).toEqual({ problems: [], account: "locked" });
   });
 
   test("holds back only the entry that breaks it, and names what is allowed", () => {
