@@ -21,7 +21,7 @@ const listedRunner = z
   .object({ id: z.int(), description: shortText.nullish() })
   .transform(({ id, description }) => ({ id, descriptionDigest: digestOfDescription(description ?? "") }));
 const listedRunners = z.array(listedRunner).max(PAGE_SIZE);
-const runnerDetails = z.object({
+export const runnerDetails = z.object({
   id: z.int(),
   description: shortText.nullish(),
   maintenance_note: shortText.nullish(),

@@ -16,6 +16,7 @@ const ROUTES = [
   ["list", "GET", /^\/(?:runners\/all|(group|project)s\/([^/]+)\/runners)$/],
   ["lookUp", "GET", /^\/(group|project)s\/([^/]+)$/],
   ["read", "GET", /^\/runners\/(\d+)$/],
+  ["listManagers", "GET", /^\/runners\/(\d+)\/managers$/],
   ["update", "PUT", /^\/runners\/(\d+)$/],
   ["deleteById", "DELETE", /^\/runners\/(\d+)$/],
   ["reset", "POST", /^\/runners\/(\d+)\/reset_authentication_token$/],
@@ -56,6 +57,8 @@ export class StandInGitLab {
   maintenance = undefined;
   /** False behind a proxy that strips them. */
   hasPagingHeaders = true;
+  /** By runner id and then system id, each manager's { version, at }. */
+  #contacts = new Map();
   #lastId = 0;
   #name = `s${++instances}`;
 
@@ -98,6 +101,29 @@ export class StandInGitLab {
     return runner;
   }
 
+  /** A manager asks for jobs. Unlike a verify by the service, that tells GitLab its version. */
+  poll(runner, systemId, at = this.clock()) {
+    runner.contacted = true;
+    runner.managers.add(systemId);
+    this.#noteContact(runner, systemId, { version: "19.3.0", at });
+  }
+
+  #noteContact({ id }, systemId, contact) {
+    const contacts = this.#contacts.get(id) ?? new Map();
+    this.#contacts.set(id, contacts.set(systemId, { ...contacts.get(systemId), ...contact }));
+  }
+
+  #managersOf({ id, managers }) {
+    return [...(this.#contacts.get(id) ?? [])]
+      .filter(([systemId]) => managers.has(systemId))
+      .map(([system_id, { version = null, at }]) => ({ system_id, version, contacted_at: new Date(at).toISOString() }));
+  }
+
+  #lastContact({ id }) {
+    const times = [...(this.#contacts.get(id)?.values() ?? [])].map(({ at }) => at);
+    return times.length === 0 ? null : new Date(Math.max(...times)).toISOString();
+  }
+
   issueToken(runner) {
     runner.token = `glrt-standin-${this.#name}-${this.issuedTokens.length + 1}.01.secret`;
     runner.expiresAt = this.tokenLifetime && this.clock() + this.tokenLifetime;
@@ -137,6 +163,7 @@ export class StandInGitLab {
     if (operation === "lookUp") return this.#lookUp(request);
     const runner = this.runners.get(Number(request.parameters[0]));
     if (runner === undefined) return NOT_FOUND;
+    if (operation === "listManagers") return json(200, this.#managersOf(runner));
     if (operation === "reset") return json(201, this.issueToken(runner));
     if (operation === "deleteById") return this.#delete(runner);
     return operation === "update" ? this.#update(runner, request.body) : json(200, this.#details(runner));
@@ -152,6 +179,7 @@ export class StandInGitLab {
     runner.contacted = true;
     runner.managers.add(system_id ?? "<legacy>");
     runner.systemId = system_id ?? "<legacy>";
+    this.#noteContact(runner, runner.systemId, { at: this.clock() });
     return json(200, { id: runner.id, ...this.#tokenReply(runner) });
   }
 
@@ -204,6 +232,7 @@ export class StandInGitLab {
     return {
       ...summary(runner),
       ...settingsIn(runner),
+      contacted_at: this.#lastContact(runner),
       groups: runner_type === "group_type" ? [{ id: scopeId }] : [],
       projects: projectIds.map((id) => ({ id, path_with_namespace: this.paths.of("project", id) })),
     };

@@ -8,6 +8,7 @@ export const SCOPES_FOR = {
   list: READ,
   lookUp: READ,
   read: [...READ, "manage_runner"],
+  listManagers: [...READ, "manage_runner"],
   update: WRITE,
   reset: WRITE,
   deleteById: WRITE,

@@ -1,0 +1,40 @@
+import { DAY, HOUR, MINUTE, SECOND } from "../../core/time.ts";
+
+/** Only a `fault` makes the command fail. */
+export type Level = "fault" | "note" | "unchecked" | "ok";
+
+export interface Finding {
+  level: Level;
+  /** One word for scripts. For `ok` and `unchecked` it names the check. */
+  reason: string;
+  message: string;
+  fix?: string;
+}
+
+export function fault(reason: string, message: string, fix: string): Finding {
+  return { level: "fault", reason, message, fix };
+}
+
+export function note(reason: string, message: string): Finding {
+  return { level: "note", reason, message };
+}
+
+export function ok(reason: string, message: string): Finding {
+  return { level: "ok", reason, message };
+}
+
+export function unchecked(reason: string, what: string, why: string): Finding {
+  return { level: "unchecked", reason, message: `${what}: ${why}` };
+}
+
+export function orElse(findings: Finding[], fallback: Finding): Finding[] {
+  return findings.length > 0 ? findings : [fallback];
+}
+
+const UNITS = Object.entries({ d: DAY, h: HOUR, m: MINUTE });
+
+/** In its largest whole unit. */
+export function age(time: number, now: number): string {
+  const [unit, length] = UNITS.find(([, one]) => now - time >= one) ?? ["s", SECOND];
+  return `${Math.max(0, Math.floor((now - time) / length))}${unit}`;
+}

@@ -1,0 +1,68 @@
+import type { Finding } from "./findings.ts";
+import { printable } from "./printable.ts";
+import { countOf, type JobReport, type ObjectName, type Report } from "./report.ts";
+import type { MarkedRunners } from "./unowned.ts";
+
+const LABEL_WIDTH = "unchecked".length;
+
+/** A label, and text that is not yet fit to print. */
+type Row = [label: string, text: string];
+type Section = [heading: string, rows: Row[]];
+
+export function formatJson(report: Report, secrets: string[]): string {
+  const clean = (_key: string, value: unknown): unknown =>
+    typeof value === "string" ? printable(value, secrets) : value;
+  return `${JSON.stringify({ faults: countOf("fault", report), ...report }, clean, 2)}\n`;
+}
+
+export function formatText(report: Report, secrets: string[]): string {
+  const sections: Section[] = [
+    ["Installation", rowsOf(report.installation)],
+    ["Objects", rowsOf(report.selection)],
+    ...report.objects.map((object): Section => [titleOf(object), rowsOf(object.findings)]),
+    ...(report.job ? [jobSection(report.job)] : []),
+    unownedSection(report.unowned),
+  ];
+  const line = ([label, text]: Row): string => `  ${label.padEnd(LABEL_WIDTH)}  ${printable(text, secrets)}`;
+  const blocks = sections
+    .filter(([, rows]) => rows.length > 0)
+    .map(([heading, rows]) => [printable(heading, secrets), ...rows.map(line)].join("\n"));
+  return `${[...blocks, summaryOf(report)].join("\n\n")}\n`;
+}
+
+function titleOf({ kind, namespace, name }: ObjectName): string {
+  return `${kind} ${namespace}/${name}`;
+}
+
+function rowsOf(findings: Finding[]): Row[] {
+  return findings.flatMap(({ level, reason, message, fix }): Row[] => {
+    if (level === "ok" || level === "unchecked") return [[level, message]];
+    const row: Row = [level === "fault" ? "FAULT" : level, `${reason}: ${message}`];
+    return fix === undefined ? [row] : [row, ["", `Fix: ${fix}`]];
+  });
+}
+
+function jobSection({ tags, runners, findings }: JobReport): Section {
+  const rows = runners.map(({ takes, reasons, entry, ...object }): Row => {
+    const title = object.kind === "MultiRunner" ? `${titleOf(object)}, entry ${entry}` : titleOf(object);
+    return [takes, reasons.length === 0 ? title : `${title}: ${reasons.join("; ")}`];
+  });
+  const job = tags.length === 0 ? "an untagged job" : `a job tagged ${tags.join(", ")}`;
+  return [`Who would take ${job}`, [...rows, ...rowsOf(findings)]];
+}
+
+function unownedSection({ runners, findings }: MarkedRunners): Section {
+  const rows = runners.map(({ id, url, description, lastContact }): Row => {
+    const contact = lastContact === null ? "never in contact" : `last contact ${lastContact}`;
+    return ["note", `runner ${id} at ${url}, ${contact}: ${description}`];
+  });
+  const advice: Row[] =
+    rows.length > 0 ? [["", "Another cluster may own these. If none does, delete them in GitLab."]] : [];
+  return ["Runners with our marker and no object here", [...rows, ...advice, ...rowsOf(findings)]];
+}
+
+function summaryOf(report: Report): string {
+  const [faults, left] = [countOf("fault", report), countOf("unchecked", report)];
+  const found = faults === 0 ? "No fault found" : `${faults} ${faults === 1 ? "fault" : "faults"} found`;
+  return left === 0 ? `${found}.` : `${found}; ${left} ${left === 1 ? "check" : "checks"} could not be made.`;
+}

@@ -1,0 +1,51 @@
+// Which runners would take a job with given tags, by GitLab's rules.
+import { tagsIn } from "../../resolve/wanted.ts";
+import { type Finding, fault } from "./findings.ts";
+import type { SeenRunner } from "./gitlab-reader.ts";
+import { isReady } from "./judge-pods.ts";
+import type { ObjectState } from "./read-objects.ts";
+import type { EntryState } from "./read-runners.ts";
+
+export interface JobVerdict {
+  takes: "yes" | "no" | "unknown";
+  /** Why not, or on what terms. */
+  reasons: string[];
+}
+
+type Settings = Pick<SeenRunner, "paused" | "run_untagged" | "tag_list" | "access_level">;
+
+/** `findings` are those about this entry's runner. No tags is an untagged job. */
+export function judgeJob(tags: string[], state: ObjectState, one: EntryState, findings: Finding[]): JobVerdict {
+  const { entry, sighting } = one;
+  if (sighting.is === "gone") return { takes: "no", reasons: ["it no longer exists in GitLab"] };
+  if (sighting.is === "unregistered") return { takes: "no", reasons: ["it is not created yet"] };
+  const settings: Settings | undefined = sighting.is === "seen" ? sighting.runner : entry.wanted?.options;
+  const source = sighting.is === "seen" || settings === undefined ? [] : ["by the spec, since GitLab was not read"];
+  const obstacles = [...(settings ? refusals(tags, settings) : []), ...managerObstacles(state, findings)];
+  if (obstacles.length > 0) return { takes: "no", reasons: [...obstacles, ...source] };
+  if (settings === undefined) return { takes: "unknown", reasons: ["its tags could not be read"] };
+  const terms = settings.access_level === "ref_protected" ? ["only on a protected branch or tag"] : [];
+  return { takes: "yes", reasons: [...terms, ...source] };
+}
+
+function refusals(tags: string[], { paused, run_untagged = true, tag_list = [] }: Settings): string[] {
+  const own = tagsIn(tag_list);
+  const lacking = tagsIn(tags).filter((tag) => !own.includes(tag));
+  const has = own.length === 0 ? "it has no tags" : `it has ${own.join(", ")}`;
+  return [
+    ...(paused ? ["it is paused"] : []),
+    ...(lacking.length > 0 ? [`it lacks ${lacking.join(", ")} (${has})`] : []),
+    ...(tags.length === 0 && !run_untagged ? [`it takes no untagged jobs (${has})`] : []),
+  ];
+}
+
+function managerObstacles({ pods }: ObjectState, findings: Finding[]): string[] {
+  if (pods.why === undefined && !pods.items.some(isReady)) return ["no manager pod is ready"];
+  return findings.some(({ reason }) => reason === "NoManagerContact") ? ["no manager is in contact"] : [];
+}
+
+export function judgeVerdicts(verdicts: JobVerdict[]): Finding[] {
+  if (verdicts.length === 0 || verdicts.some(({ takes }) => takes !== "no")) return [];
+  const fix = "change the job's tags, or remove what stops one of these runners";
+  return [fault("NoRunnerForJob", "none of these runners would take the job", fix)];
+}

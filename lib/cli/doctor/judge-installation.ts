@@ -1,0 +1,107 @@
+import { z } from "zod";
+import type { ClusterObject } from "../kubectl.ts";
+import { type Finding, fault, ok, orElse, unchecked } from "./findings.ts";
+import { podFaults } from "./judge-pods.ts";
+import { conditionOf, crd, pod, type Workload, workload } from "./kinds.ts";
+import {
+  CLUSTER_ROLES,
+  CRDS,
+  type Installation,
+  METACONTROLLER_NAMES,
+  NAME_LABEL,
+  SERVICE_NAME,
+} from "./read-installation.ts";
+import { narrowed, type Reading } from "./reading.ts";
+
+export const CONTROLLERS = ["runner", "multirunner", "class", "guard", "namespace"].map(
+  (name) => `${SERVICE_NAME}-${name}`,
+);
+
+const REAPPLY = "kubectl apply -k metacontroller";
+const CLUSTER_HOST = /^([^.]+)\.([^.]+)\.svc(\.|$)/;
+
+const hookUrl = z
+  .object({ hooks: z.object({ sync: z.object({ webhook: z.object({ url: z.url() }) }) }) })
+  .transform(({ hooks }) => new URL(hooks.sync.webhook.url));
+
+export function judgeInstallation(installation: Installation): Finding[] {
+  const { crds, roles, controllers } = installation;
+  const isServed = (object: ClusterObject): boolean => {
+    const parsed = crd.safeParse(object).data;
+    return parsed !== undefined && conditionOf(parsed, "Established", "True") !== undefined;
+  };
+  const parts = [
+    ...judgePresence("Crd", "CRDs", CRDS, { ...crds, items: crds.items.filter(isServed) }),
+    ...judgePresence("ClusterRole", "ClusterRoles", CLUSTER_ROLES, roles),
+  ];
+  if (controllers.cause === "unknownKind") {
+    const fix = `install it as docs/install.md says, then ${REAPPLY}`;
+    return [...parts, fault("MetacontrollerMissing", "Metacontroller's CRDs are not installed", fix)];
+  }
+  return [
+    ...parts,
+    ...judgePresence("Controller", "controllers", CONTROLLERS, controllers),
+    ...judgeMetacontroller(installation),
+    ...judgeService(installation),
+  ];
+}
+
+function judgePresence(check: string, plural: string, names: string[], { items, why }: Reading): Finding[] {
+  if (why !== undefined) return [unchecked(`${check}s`, `the ${plural}`, why)];
+  const missing = names.filter((name) => !items.some(({ metadata }) => metadata.name === name));
+  if (missing.length === 0) return [ok(`${check}s`, `the ${plural} are installed`)];
+  return [fault(`${check}Missing`, `these ${plural} are not installed: ${missing.join(", ")}`, REAPPLY)];
+}
+
+function judgeMetacontroller(installation: Installation): Finding[] {
+  const { items, why } = workloadsOf(installation, METACONTROLLER_NAMES);
+  if (items.length > 0) return judgeProgram("Metacontroller", items, installation, METACONTROLLER_NAMES);
+  // It may have other labels, or run outside the cluster. If it does not run at all, each object's status says so.
+  const notFound = `no StatefulSet or Deployment has the label ${NAME_LABEL}=metacontroller`;
+  return [unchecked("Metacontroller", "whether Metacontroller runs", why ?? notFound)];
+}
+
+function judgeService(installation: Installation): Finding[] {
+  const controller = installation.controllers.items.find(({ metadata }) => CONTROLLERS.includes(metadata.name));
+  const url = hookUrl.safeParse(controller?.spec).data;
+  const [, name, namespace] = CLUSTER_HOST.exec(url?.hostname ?? "") ?? [];
+  const { items, why = installation.programs("Service").why } = workloadsOf(installation, [SERVICE_NAME]);
+  const unknown = (cause: string): Finding[] => [unchecked("Service", "whether the service runs", cause)];
+  if (why !== undefined) return unknown(why);
+  if (url !== undefined && name === undefined) return unknown(`its address, ${url.host}, is no Service of the cluster`);
+
+  const lacks = (what: string): Finding => fault("ServiceMissing", `there is no ${what}`, REAPPLY);
+  const label = `with the label ${NAME_LABEL}=${SERVICE_NAME}`;
+  const deployments = items.filter(({ metadata }) => metadata.namespace === (namespace ?? metadata.namespace));
+  const isAddressed = ({ metadata }: ClusterObject): boolean =>
+    metadata.name === name && metadata.namespace === namespace;
+  const hasAddress = name === undefined || installation.programs("Service").items.some(isAddressed);
+  return [
+    ...(hasAddress ? [] : [lacks(`Service ${namespace}/${name} ${label}, which the controllers call`)]),
+    ...orElse(judgeProgram("Service", deployments, installation, [SERVICE_NAME]), lacks(`Deployment ${label}`)),
+  ];
+}
+
+function isNamed(names: string[]): (object: ClusterObject) => boolean {
+  return ({ metadata }) => names.includes(metadata.labels?.[NAME_LABEL] ?? "");
+}
+
+function workloadsOf({ programs }: Installation, names: string[]): Reading<Workload> {
+  const [sets, deployments] = [programs("StatefulSet"), programs("Deployment")];
+  const both = { items: [...sets.items, ...deployments.items], why: deployments.why ?? sets.why };
+  return narrowed(both, workload, isNamed(names));
+}
+
+function judgeProgram(check: string, workloads: Workload[], { programs }: Installation, names: string[]): Finding[] {
+  const pods = narrowed(programs("Pod"), pod, isNamed(names)).items;
+  return workloads.flatMap(({ kind, metadata: { name, namespace }, spec, status }) => {
+    const title = `${kind} ${namespace}/${name}`;
+    if (status.readyReplicas > 0) return [ok(check, `${title} is ready`)];
+    const address = `${kind.toLowerCase()}/${name}`;
+    const fix = `kubectl -n ${namespace} ${spec.replicas === 0 ? `scale ${address} --replicas=1` : `describe ${address}`}`;
+    return [
+      fault(`${check}Down`, `${title} has no ready pod, so no edit is applied and no token renewed`, fix),
+      ...pods.filter(({ metadata }) => metadata.namespace === namespace).flatMap((one) => podFaults(one, "program")),
+    ];
+  });
+}

@@ -1,0 +1,83 @@
+import { deploymentName } from "../../api/names.ts";
+import { uniqueBy } from "../../core/json.ts";
+import { MINUTE } from "../../core/time.ts";
+import type { RequestView } from "../../resolve/request.ts";
+import { age, type Finding, fault, note, ok, unchecked } from "./findings.ts";
+import { judgeJobPods, judgeManagerPods } from "./judge-pods.ts";
+import { conditionOf, type WarningEvent } from "./kinds.ts";
+import type { ObjectState } from "./read-objects.ts";
+
+const MOST_EVENTS = 5;
+/** As long as a Deployment's own progress deadline. */
+const LONGEST_PROGRESS = 10 * MINUTE;
+const PASSING = ["Progressing", "Registering"];
+const ASKED_FOR = ["ScaledToZero", "Draining", "Deregistering", "Finalized"];
+
+/** What the cluster alone tells of an object, apart from its manager's rights. */
+export function judgeObject(state: ObjectState, now: number): Finding[] {
+  const { view, pods, events, jobNamespaces } = state;
+  return [
+    ...judgeStatus(view, now),
+    ...(view.previous.common.warnings ?? []).map(({ reason, message }) => note(reason, message)),
+    ...judgeEvents(state, now),
+    ...judgeDeployment(state),
+    ...judgeManagerPods(pods, events.items, now),
+    ...(jobNamespaces.why === undefined ? [] : [unchecked("JobPods", "where jobs run", jobNamespaces.why)]),
+    ...jobNamespaces.items.flatMap((jobs) => judgeJobPods(jobs, now)),
+  ];
+}
+
+/** The spec is not judged anew, since the service may have other settings than this command was given. */
+function judgeStatus({ resolved: { parent }, previous }: RequestView, now: number): Finding[] {
+  const ready = previous.common.conditions?.find(({ type }) => type === "Ready");
+  if (ready === undefined || previous.generation < parent.generation) {
+    const fix = "unless it was edited just now, see that Metacontroller and the service run, and read their logs";
+    return [fault("NotSynced", `the service has not answered for generation ${parent.generation}`, fix)];
+  }
+  const { status, reason, message, lastTransitionTime } = ready;
+  if (status === "True") return [ok("Status", "its status is Ready")];
+  const isPassing = PASSING.includes(reason) && now - Date.parse(lastTransitionTime) < LONGEST_PROGRESS;
+  if (isPassing || ASKED_FOR.includes(reason)) return [note(reason, message)];
+  const isAboutManager = ["ManagerUnavailable", "Progressing"].includes(reason);
+  const fix = isAboutManager
+    ? "fix what is found below about the Deployment and its pods"
+    : `do what the message says; docs/status.md has more on ${reason}`;
+  return [fault(reason, message, fix)];
+}
+
+/** An Event outlasts its cause, so none is a fault. */
+function judgeEvents({ view, events }: ObjectState, now: number): Finding[] {
+  if (events.why !== undefined) return [unchecked("Events", "Events", events.why)];
+  const { parent } = view.resolved;
+  const deployment = deploymentName(parent);
+  const isRelated = ({ involvedObject: { kind, name, uid } }: WarningEvent): boolean =>
+    uid === parent.uid || (kind === "ReplicaSet" && name.replace(/-[^-]+$/, "") === deployment);
+  return uniqueBy(events.items.filter(isRelated), ({ reason, message }) => `${reason} ${message}`)
+    .slice(0, MOST_EVENTS)
+    .map(({ involvedObject: { kind }, reason, message, time }) =>
+      note("Event", `${reason} on the ${kind}, ${age(time, now)} ago: ${message}`),
+    );
+}
+
+function judgeDeployment({ view, deployment: { items, why } }: ObjectState): Finding[] {
+  if (why !== undefined) return [unchecked("Deployment", "the manager's Deployment", why)];
+  const [deployment] = items;
+  if (deployment === undefined) {
+    if (!view.previous.common.ready) return [note("NoManager", "it has no Deployment, so no manager asks for jobs")];
+    const fix = "see that Metacontroller and the service run; they put it back";
+    return [fault("NoManager", "its Deployment is gone, so no manager asks for jobs", fix)];
+  }
+  const { name, namespace } = deployment.metadata;
+  if (deployment.spec.paused) {
+    const fix = `kubectl -n ${namespace} rollout resume deployment/${name}`;
+    return [fault("DeploymentPaused", `Deployment ${name} is paused, so no change reaches the manager's pod`, fix)];
+  }
+  const refusal = conditionOf(deployment, "ReplicaFailure", "True");
+  if (refusal) {
+    const fix = "raise the quota, or meet the policy, that the message names";
+    return [fault("ManagerPodRefused", `the manager's pod cannot be created: ${refusal.message}`, fix)];
+  }
+  const stuck = conditionOf(deployment, "Progressing", "False");
+  if (stuck === undefined) return [];
+  return [fault("RolloutStuck", stuck.message, "fix what keeps the new pod from starting, or undo the last edit")];
+}

@@ -1,0 +1,113 @@
+import { systemId } from "../../api/names.ts";
+import { HOUR } from "../../core/time.ts";
+import { hasDrifted, matches, type WantedRunner, withKeptId } from "../../resolve/wanted.ts";
+import { age, type Finding, fault, note, ok, unchecked } from "./findings.ts";
+import type { Manager, SeenRunner } from "./gitlab-reader.ts";
+import type { ObjectState } from "./read-objects.ts";
+import type { EntryState, Sighting } from "./read-runners.ts";
+
+/** As long as GitLab shows a runner as online. */
+const ONLINE = 2 * HOUR;
+/** The settings that decide which jobs a runner gets. */
+const JOB_SETTINGS = ["tag_list", "run_untagged", "access_level"];
+
+type Seen = Extract<Sighting, { is: "seen" }>;
+
+export function judgeRunner(state: ObjectState, { entry, sighting }: EntryState, now: number): Finding[] {
+  const ofEntry = state.view.resolved.parent.kind === "MultiRunner" ? ` of entry ${entry.name}` : "";
+  const { wanted } = entry;
+  if (sighting.is === "unregistered") return [note("NotRegistered", `the runner${ofEntry} is not created yet`)];
+  if (sighting.is === "unchecked") {
+    const title = `the runner${ofEntry}`;
+    return [unchecked("GitLab", `${title} in GitLab`, sighting.why), ...notesOnSpec(title, wanted)];
+  }
+  if (sighting.is === "gone") {
+    const fix = "the service replaces it at its next check while the manager runs; if it does not, read its log";
+    return [fault("RunnerGone", `runner ${sighting.id}${ofEntry} no longer exists in GitLab`, fix)];
+  }
+  const title = `runner ${sighting.recorded.id}${ofEntry}`;
+  return [
+    ...judgeLimits(title, sighting.runner, wanted),
+    ...judgeDrift(title, sighting, wanted),
+    ...judgeContact(title, sighting, state, now),
+  ];
+}
+
+function pausedBySpec(title: string): Finding {
+  return note("RunnerPaused", `${title} takes no jobs, since the spec says paused: true`);
+}
+
+function protectedBySpec(title: string): Finding {
+  return note("ProtectedOnly", `${title} takes only jobs of protected branches and tags, as the spec asks`);
+}
+
+function notesOnSpec(title: string, wanted: WantedRunner | undefined): Finding[] {
+  return [
+    ...(wanted?.options.paused ? [pausedBySpec(title)] : []),
+    ...(wanted?.options.access_level === "ref_protected" ? [protectedBySpec(title)] : []),
+  ];
+}
+
+function judgeLimits(title: string, runner: SeenRunner, wanted: WantedRunner | undefined): Finding[] {
+  const findings: Finding[] = [];
+  if (runner.paused) {
+    const fix = "ask who paused it, then resume it in GitLab";
+    findings.push(
+      wanted?.options.paused ? pausedBySpec(title) : fault("RunnerPaused", `${title} is paused in GitLab`, fix),
+    );
+  }
+  if (runner.access_level === "ref_protected") {
+    const message = `${title} takes only jobs of protected branches and tags, which the spec does not ask for`;
+    const fix = "clear Protected on the runner in GitLab, or set create_options.access_level to ref_protected";
+    const isAsked = wanted?.options.access_level === "ref_protected";
+    findings.push(isAsked ? protectedBySpec(title) : fault("ProtectedOnly", message, fix));
+  }
+  return findings;
+}
+
+function judgeDrift(title: string, { recorded, runner }: Seen, written: WantedRunner | undefined): Finding[] {
+  if (written === undefined) return [];
+  if (!matches(recorded, written)) return [note("EditPending", `${title} lacks the last edit of create_options`)];
+  const wanted = withKeptId(written, recorded);
+  const hasOwnFinding = (key: string, value: unknown): boolean =>
+    (key === "paused" && value === true) || (key === "access_level" && value === "ref_protected");
+  // `hasDrifted` skips what is left out, so asking it field by field names those that differ.
+  const drifted = Object.entries(runner).filter(
+    ([key, value]) => !hasOwnFinding(key, value) && hasDrifted({ id: runner.id, [key]: value }, wanted),
+  );
+  if (drifted.length === 0) return [];
+  const values = drifted.map(([key, value]) =>
+    key === "maintenance_note" ? "another maintenance_note" : `${key} ${JSON.stringify(value)}`,
+  );
+  const message = `${title} differs from the spec: GitLab has ${values.join(", ")}`;
+  if (!drifted.some(([key]) => JOB_SETTINGS.includes(key))) return [note("RunnerDrifted", message)];
+  const fix = wanted.inPlace
+    ? "the service undoes this at its next check; to keep it, put it into create_options"
+    : "undo it in GitLab, or set update_strategy: InPlace and the service will";
+  return [fault("RunnerDrifted", message, fix)];
+}
+
+function judgeContact(title: string, { managers }: Seen, { view, deployment }: ObjectState, now: number): Finding[] {
+  if (managers.why !== undefined) return [unchecked("Contact", `the managers of ${title}`, managers.why)];
+  const replicas = deployment.items[0]?.spec.replicas ?? 1;
+  if (replicas === 0) return [];
+  // The service verifies the token under the object's system id, which a single replica has too. It sends no version.
+  const sharedId = systemId(view.resolved.parent);
+  const isPod = ({ system_id, version }: Manager): boolean =>
+    Boolean(version) && (replicas === 1 || system_id !== sharedId);
+  const [latest] = managers.items
+    .filter(isPod)
+    .flatMap(({ system_id, contacted_at }) => (contacted_at ? { system_id, contacted_at } : []))
+    .toSorted((left, right) => right.contacted_at - left.contacted_at);
+  if (latest && now - latest.contacted_at < ONLINE) {
+    const doubt = latest.system_id === sharedId ? ", which may be the service's own check" : "";
+    return [ok("Contact", `${title} had a contact ${age(latest.contacted_at, now)} ago${doubt}`)];
+  }
+  const since = latest ? `for ${age(latest.contacted_at, now)}` : "yet";
+  const { parent } = view.resolved;
+  const logs = deployment.items.map(
+    ({ metadata }) => `: kubectl -n ${parent.namespace} logs deployment/${metadata.name}`,
+  );
+  const fix = `once the manager runs, look in its log for a DNS, proxy or certificate error${logs.join("")}`;
+  return [fault("NoManagerContact", `no manager has asked for jobs for ${title} ${since}`, fix)];
+}

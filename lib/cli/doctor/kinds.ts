@@ -1,0 +1,76 @@
+// What doctor reads of Kubernetes' own kinds.
+import { z } from "zod";
+import { timestamp } from "../../api/parent.ts";
+
+const text = z.string().default("");
+
+const conditions = z.array(z.object({ type: z.string(), status: z.string(), reason: text, message: text })).default([]);
+
+const termination = z.object({ reason: text, message: text, exitCode: z.int() });
+
+const containerStatuses = z
+  .array(
+    z.object({
+      name: z.string(),
+      restartCount: z.int().default(0),
+      state: z
+        .object({ waiting: z.object({ reason: text, message: text }).optional(), terminated: termination.optional() })
+        .prefault({}),
+      lastState: z.object({ terminated: termination.optional() }).prefault({}),
+    }),
+  )
+  .default([]);
+
+export const pod = z.object({
+  metadata: z.object({
+    name: z.string(),
+    namespace: z.string(),
+    creationTimestamp: timestamp,
+    deletionTimestamp: z.unknown().optional(),
+  }),
+  status: z
+    .object({ phase: text, conditions, initContainerStatuses: containerStatuses, containerStatuses })
+    .prefault({}),
+});
+
+/** A Deployment or a StatefulSet. */
+export const workload = z.object({
+  kind: z.string(),
+  metadata: z.object({ name: z.string(), namespace: z.string() }),
+  spec: z.object({
+    replicas: z.int().default(1),
+    paused: z.boolean().default(false),
+    template: z.object({ spec: z.object({ serviceAccountName: z.string().default("default") }) }),
+  }),
+  status: z.object({ readyReplicas: z.int().default(0), conditions }).prefault({}),
+});
+
+export const event = z
+  .object({
+    metadata: z.object({ creationTimestamp: timestamp }),
+    involvedObject: z.object({ kind: text, name: text, namespace: text, uid: text }),
+    reason: text,
+    message: text,
+    lastTimestamp: timestamp.nullish(),
+    series: z.object({ lastObservedTime: timestamp.nullish() }).nullish(),
+  })
+  .transform(({ metadata, lastTimestamp, series, ...rest }) => ({
+    ...rest,
+    time: series?.lastObservedTime ?? lastTimestamp ?? metadata.creationTimestamp,
+  }));
+
+export const crd = z.object({ status: z.object({ conditions }) });
+
+export type Pod = z.output<typeof pod>;
+export type ContainerStatus = z.output<typeof containerStatuses>[number];
+export type Workload = z.output<typeof workload>;
+export type WarningEvent = z.output<typeof event>;
+type Condition = z.output<typeof conditions>[number];
+
+export function conditionOf(
+  { status }: { status: { conditions: Condition[] } },
+  type: string,
+  is: "True" | "False",
+): Condition | undefined {
+  return status.conditions.find((condition) => condition.type === type && condition.status === is);
+}

@@ -1,0 +1,35 @@
+import type { Finding } from "./findings.ts";
+import type { JobVerdict } from "./job.ts";
+import type { MarkedRunners } from "./unowned.ts";
+
+export interface ObjectName {
+  kind: string;
+  namespace: string;
+  name: string;
+}
+
+export interface JobReport {
+  tags: string[];
+  runners: (ObjectName & JobVerdict & { entry: string })[];
+  findings: Finding[];
+}
+
+/** What `-o json` prints. */
+export interface Report {
+  installation: Finding[];
+  /** Why there is no object to look at. */
+  selection: Finding[];
+  objects: (ObjectName & { findings: Finding[] })[];
+  /** With `--tags` only. */
+  job?: JobReport | undefined;
+  unowned: MarkedRunners;
+}
+
+export function findingsIn({ installation, selection, objects, job, unowned }: Report): Finding[] {
+  const ofObjects = objects.flatMap(({ findings }) => findings);
+  return [...installation, ...selection, ...ofObjects, ...(job?.findings ?? []), ...unowned.findings];
+}
+
+export function countOf(level: Finding["level"], report: Report): number {
+  return findingsIn(report).filter((finding) => finding.level === level).length;
+}

@@ -1,0 +1,99 @@
+// Asks the API server what each manager may do where its jobs run. An access review stores nothing.
+import { clusterRoleName } from "../../api/names.ts";
+import { InputError } from "../../core/documents.ts";
+import { groupBy, type Table } from "../../core/json.ts";
+import type { Kubectl } from "../kubectl.ts";
+import { type Finding, fault, ok, unchecked } from "./findings.ts";
+import type { ObjectState } from "./read-objects.ts";
+import { attempt } from "./reading.ts";
+
+/** What every job needs. The executor role has more, for feature flags. */
+const JOB_RIGHTS = [
+  ...["create", "get", "list", "watch", "delete"].map((verb) => `${verb} pods`),
+  ...["create pods/attach", "create pods/exec"],
+  ...["create", "update", "delete"].map((verb) => `${verb} secrets`),
+];
+const BUDGET_RIGHT = "create poddisruptionbudgets";
+/** Each costs a dozen requests to the API server. */
+const MOST_QUESTIONS = 100;
+
+interface Question {
+  state: ObjectState;
+  account: { name: string; namespace: string };
+  namespace: string;
+  rights: string[];
+}
+
+export interface RightsAnswer extends Question {
+  lacking: string[];
+  why: string | undefined;
+}
+
+/** Starts kubectl once for each namespace where jobs run. */
+export async function reviewRights(kubectl: Kubectl, states: ObjectState[]): Promise<RightsAnswer[]> {
+  const questions = states.flatMap(questionsOf);
+  const groups = groupBy(questions.slice(0, MOST_QUESTIONS), ({ namespace }) => namespace);
+  const answers = await Promise.all([...groups].map(([namespace, group]) => ask(kubectl, namespace, group)));
+  const why = `one run reviews ${MOST_QUESTIONS} managers at most; name this object`;
+  return [...answers.flat(), ...questions.slice(MOST_QUESTIONS).map((one) => ({ ...one, lacking: [], why }))];
+}
+
+function questionsOf(state: ObjectState): Question[] {
+  return state.deployment.items.flatMap(({ metadata, spec }) =>
+    state.jobNamespaces.items.map(({ namespace, needsBudgets }) => ({
+      state,
+      account: { name: spec.template.spec.serviceAccountName, namespace: metadata.namespace },
+      namespace,
+      rights: needsBudgets ? [...JOB_RIGHTS, BUDGET_RIGHT] : JOB_RIGHTS,
+    })),
+  );
+}
+
+async function ask(kubectl: Kubectl, namespace: string, questions: Question[]): Promise<RightsAnswer[]> {
+  const asked = questions.flatMap((question) => question.rights.map((right) => ({ question, right })));
+  const items = asked.map(({ question, right }) => reviewOf(question, right));
+  const args = ["create", "--filename=-", "--validate=false", '--output=jsonpath={.status.allowed}{" "}'];
+  const reviewing = kubectl(args, JSON.stringify({ apiVersion: "v1", kind: "List", items })).then((output) => {
+    const verdicts = output.trim().split(" ");
+    if (verdicts.length !== asked.length) throw new InputError("kubectl did not print one answer for each review");
+    return asked.filter((_one, index) => verdicts[index] !== "true");
+  });
+  const { items: denied, why } = await attempt(`create localsubjectaccessreviews in ${namespace}`, reviewing);
+  return questions.map((question) => ({
+    ...question,
+    lacking: denied.filter((one) => one.question === question).map(({ right }) => right),
+    why,
+  }));
+}
+
+/** The local kind, since Kubernetes' `admin` role lets a namespace's owner create it. */
+function reviewOf({ account, namespace }: Question, right: string): Table {
+  const [verb, resource, subresource] = right.split(/[ /]/);
+  return {
+    apiVersion: "authorization.k8s.io/v1",
+    kind: "LocalSubjectAccessReview",
+    metadata: { namespace },
+    spec: {
+      user: `system:serviceaccount:${account.namespace}:${account.name}`,
+      groups: ["system:serviceaccounts", `system:serviceaccounts:${account.namespace}`, "system:authenticated"],
+      resourceAttributes: { namespace, verb, group: right === BUDGET_RIGHT ? "policy" : "", resource, subresource },
+    },
+  };
+}
+
+export function judgeRights(state: ObjectState, answers: RightsAnswer[]): Finding[] {
+  const unseen = state.deployment.why ?? state.jobNamespaces.why;
+  if (unseen !== undefined) return [unchecked("Rights", "the manager's rights", unseen)];
+  return answers.filter((answer) => answer.state === state).map(judgeAnswer);
+}
+
+function judgeAnswer({ account, namespace, lacking, why }: RightsAnswer): Finding {
+  if (why !== undefined) return unchecked("Rights", `the manager's rights in ${namespace}`, why);
+  if (lacking.length === 0) return ok("Rights", `the manager may run jobs in ${namespace}`);
+  const role = clusterRoleName(lacking.every((right) => right === BUDGET_RIGHT) ? "pdb" : "executor");
+  return fault(
+    "RightsMissing",
+    `ServiceAccount ${account.namespace}/${account.name} may not, in ${namespace}: ${lacking.join(", ")}`,
+    `see that the namespace ${namespace} exists and has a RoleBinding of the ClusterRole ${role} to it`,
+  );
+}
