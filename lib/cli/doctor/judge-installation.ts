@@ -1,11 +1,12 @@
-import { z } from "zod";
 import type { ClusterObject } from "../kubectl.ts";
 import { type Finding, fault, ok, orElse, unchecked } from "./findings.ts";
 import { podFaults } from "./judge-pods.ts";
 import { conditionOf, crd, pod, type Workload, workload } from "./kinds.ts";
 import {
   CLUSTER_ROLES,
+  CONTROLLERS,
   CRDS,
+  type HookAddress,
   type Installation,
   METACONTROLLER_NAMES,
   NAME_LABEL,
@@ -13,16 +14,7 @@ import {
 } from "./read-installation.ts";
 import { narrowed, type Reading } from "./reading.ts";
 
-export const CONTROLLERS = ["runner", "multirunner", "class", "guard", "namespace"].map(
-  (name) => `${SERVICE_NAME}-${name}`,
-);
-
 const REAPPLY = "kubectl apply -k metacontroller";
-const CLUSTER_HOST = /^([^.]+)\.([^.]+)\.svc(\.|$)/;
-
-const hookUrl = z
-  .object({ hooks: z.object({ sync: z.object({ webhook: z.object({ url: z.url() }) }) }) })
-  .transform(({ hooks }) => new URL(hooks.sync.webhook.url));
 
 export function judgeInstallation(installation: Installation): Finding[] {
   const { crds, roles, controllers } = installation;
@@ -62,24 +54,28 @@ function judgeMetacontroller(installation: Installation): Finding[] {
 }
 
 function judgeService(installation: Installation): Finding[] {
-  const controller = installation.controllers.items.find(({ metadata }) => CONTROLLERS.includes(metadata.name));
-  const url = hookUrl.safeParse(controller?.spec).data;
-  const [, name, namespace] = CLUSTER_HOST.exec(url?.hostname ?? "") ?? [];
-  const { items, why = installation.programs("Service").why } = workloadsOf(installation, [SERVICE_NAME]);
-  const unknown = (cause: string): Finding[] => [unchecked("Service", "whether the service runs", cause)];
-  if (why !== undefined) return unknown(why);
-  if (url !== undefined && name === undefined) return unknown(`its address, ${url.host}, is no Service of the cluster`);
+  const { address } = installation;
+  const unknown = (why: string): Finding => unchecked("Service", "whether the service runs", why);
+  if (address && !address.service) return [unknown(`its address, ${address.host}, is no Service of the cluster`)];
+  const { items, why } = workloadsOf(installation, [SERVICE_NAME]);
+  const namespace = address?.service?.namespace;
+  const deployments = items.filter(({ metadata }) => namespace === undefined || metadata.namespace === namespace);
+  const missing = fault(
+    "ServiceMissing",
+    `there is no Deployment with the label ${NAME_LABEL}=${SERVICE_NAME}`,
+    REAPPLY,
+  );
+  const running = judgeProgram("Service", deployments, installation, [SERVICE_NAME]);
+  return [...judgeAddress(address), ...orElse(running, why === undefined ? missing : unknown(why))];
+}
 
-  const lacks = (what: string): Finding => fault("ServiceMissing", `there is no ${what}`, REAPPLY);
-  const label = `with the label ${NAME_LABEL}=${SERVICE_NAME}`;
-  const deployments = items.filter(({ metadata }) => metadata.namespace === (namespace ?? metadata.namespace));
-  const isAddressed = ({ metadata }: ClusterObject): boolean =>
-    metadata.name === name && metadata.namespace === namespace;
-  const hasAddress = name === undefined || installation.programs("Service").items.some(isAddressed);
-  return [
-    ...(hasAddress ? [] : [lacks(`Service ${namespace}/${name} ${label}, which the controllers call`)]),
-    ...orElse(judgeProgram("Service", deployments, installation, [SERVICE_NAME]), lacks(`Deployment ${label}`)),
-  ];
+function judgeAddress(address: HookAddress | undefined): Finding[] {
+  if (address?.service === undefined) return [];
+  const { name, namespace, found } = address.service;
+  const title = `Service ${namespace}/${name}`;
+  if (found.why !== undefined) return [unchecked("Service", `the ${title}`, found.why)];
+  if (found.items.length > 0) return [];
+  return [fault("ServiceMissing", `there is no ${title}, which the controllers call`, REAPPLY)];
 }
 
 function isNamed(names: string[]): (object: ClusterObject) => boolean {

@@ -7,6 +7,8 @@ import type { ObjectState } from "./read-objects.ts";
 const LONGEST_TEXT = 2000;
 /** A shorter value in a Secret is more likely a word that messages have too, such as a user's name. */
 const SHORTEST_SECRET = 12;
+/** GitLab issues no shorter token, and a placeholder such as `x` must not blank out the report. */
+const SHORTEST_TOKEN = 8;
 
 /** A token need not look like one, so those that were read are masked by value. */
 export function secretsIn(states: ObjectState[]): string[] {
@@ -18,8 +20,9 @@ export function secretsIn(states: ObjectState[]): string[] {
       .flatMap((secret) => Object.keys(secret.data ?? {}).map((key) => readKey(secret, key)?.trim() ?? ""))
       .filter((value) => value.length >= SHORTEST_SECRET),
   ]);
+  const secrets = new Set(values.flatMap((value = "") => (value.length >= SHORTEST_TOKEN ? value : [])));
   // Longest first, so that one inside another leaves no rest.
-  return [...new Set(values.flatMap((value) => value || []))].toSorted((left, right) => right.length - left.length);
+  return [...secrets].toSorted((left, right) => right.length - left.length);
 }
 
 /** Masked, on one line, and without anything that a terminal would act on. */

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { clusterRoleName, ROLES } from "../../api/names.ts";
 import { GROUP } from "../../api/spec.ts";
 import { clusterObject, type Kubectl, list } from "../kubectl.ts";
@@ -8,16 +9,33 @@ export const SERVICE_NAME = "gitlab-runner-hooks";
 export const METACONTROLLER_NAMES = ["metacontroller", "metacontroller-helm"];
 export const NAME_LABEL = "app.kubernetes.io/name";
 export const CRDS = ["runners", "multirunners", "runnerclasses"].map((plural) => `${plural}.${GROUP}`);
+export const CONTROLLERS = ["runner", "multirunner", "class", "guard", "namespace"].map(
+  (name) => `${SERVICE_NAME}-${name}`,
+);
 export const CLUSTER_ROLES = ROLES.map(clusterRoleName);
 
 const CONTROLLER_RESOURCES = "compositecontrollers.metacontroller.k8s.io,decoratorcontrollers.metacontroller.k8s.io";
+
+const CLUSTER_HOST = /^([^.]+)\.([^.]+)\.svc(\.|$)/;
+
+const hookUrl = z
+  .object({ hooks: z.object({ sync: z.object({ webhook: z.object({ url: z.url() }) }) }) })
+  .transform(({ hooks }) => new URL(hooks.sync.webhook.url));
+
+/** Where the controllers call the hooks. */
+export interface HookAddress {
+  host: string;
+  /** Undefined if the host is not a Service's. */
+  service?: { name: string; namespace: string; found: Reading };
+}
 
 export interface Installation {
   crds: Reading;
   roles: Reading;
   controllers: Reading;
+  address: HookAddress | undefined;
   /** What runs the service and Metacontroller, in whichever namespace. */
-  programs: ByKind<"Deployment" | "StatefulSet" | "Service" | "Pod">;
+  programs: ByKind<"Deployment" | "StatefulSet" | "Pod">;
 }
 
 export async function readInstallation(kubectl: Kubectl): Promise<Installation> {
@@ -26,7 +44,19 @@ export async function readInstallation(kubectl: Kubectl): Promise<Installation> 
     getNamed(kubectl, { customresourcedefinitions: CRDS }),
     getNamed(kubectl, { clusterroles: CLUSTER_ROLES }),
     attempt("list Metacontroller's controllers", list(kubectl, clusterObject, [CONTROLLER_RESOURCES])),
-    listKinds(kubectl, ["Deployment", "StatefulSet", "Service", "Pod"], { namespace: undefined, filter }),
+    listKinds(kubectl, ["Deployment", "StatefulSet", "Pod"], { namespace: undefined, filter }),
   ]);
-  return { crds, roles, controllers, programs };
+  return { crds, roles, controllers, programs, address: await readAddress(kubectl, controllers) };
+}
+
+async function readAddress(kubectl: Kubectl, controllers: Reading): Promise<HookAddress | undefined> {
+  const controller = controllers.items.find(({ metadata }) => CONTROLLERS.includes(metadata.name));
+  const url = hookUrl.safeParse(controller?.spec).data;
+  if (url === undefined) return undefined;
+  const [, name, namespace] = CLUSTER_HOST.exec(url.hostname) ?? [];
+  if (name === undefined || namespace === undefined) return { host: url.host };
+  return {
+    host: url.host,
+    service: { name, namespace, found: await getNamed(kubectl, { services: [name] }, namespace) },
+  };
 }

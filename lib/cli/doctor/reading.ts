@@ -33,7 +33,6 @@ export function scopeOf(namespace: string | undefined): { flag: string; words: s
 const RESOURCES = {
   Secret: "secrets",
   ConfigMap: "configmaps",
-  Service: "services",
   Pod: "pods",
   Event: "events",
   Deployment: "deployments.apps",

@@ -25,7 +25,7 @@ export interface Report {
   unowned: MarkedRunners;
 }
 
-export function findingsIn({ installation, selection, objects, job, unowned }: Report): Finding[] {
+function findingsIn({ installation, selection, objects, job, unowned }: Report): Finding[] {
   const ofObjects = objects.flatMap(({ findings }) => findings);
   return [...installation, ...selection, ...ofObjects, ...(job?.findings ?? []), ...unowned.findings];
 }

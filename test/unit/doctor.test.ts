@@ -1,0 +1,209 @@
+import { describe, expect, test } from "vitest";
+import { classLabel } from "../../lib/api/class.ts";
+import { writeMarker } from "../../lib/api/marker.ts";
+import { childMetadata, managerLabels, systemId } from "../../lib/api/names.ts";
+import { emptyRecord, writeRecord } from "../../lib/api/record.ts";
+import { API_VERSION } from "../../lib/api/spec.ts";
+import { examine } from "../../lib/cli/doctor/examine.ts";
+import { formatJson, formatText } from "../../lib/cli/doctor/format.ts";
+import { printable } from "../../lib/cli/doctor/printable.ts";
+import { InputError } from "../../lib/core/documents.ts";
+import { MINUTE } from "../../lib/core/time.ts";
+import { createBody, wantedRunner } from "../../lib/resolve/wanted.ts";
+import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
+import { API_TOKEN, PROJECT_ID, StandInGitLab } from "../fakes/gitlab/gitlab.ts";
+import { lines } from "../helpers/cluster/doctor.ts";
+
+const URL = "https://127.0.0.1:1";
+const OTHER_URL = "https://127.0.0.1:2";
+const NOW = Date.parse("2026-01-01T12:00:00Z");
+const EARLIER = "2026-01-01T11:55:00Z";
+const PARENT = { kind: "Runner", name: "ci", namespace: "team", uid: "uid-1" };
+const IN_PROJECT = { runner_type: "project_type", scopeId: PROJECT_ID };
+
+const secret = (metadata, key, text) => ({ apiVersion: "v1", kind: "Secret", metadata, data: { [key]: btoa(text) } });
+
+/** A ready Runner whose runner is in contact, behind a kubectl and a GitLab that are both in memory. */
+function setUp({ options = {}, spec = {}, recorded = {}, ready = {}, replicas = 1, tenant = undefined } = {}) {
+  const gitlab = new StandInGitLab({ clock: () => NOW });
+  const create_options = { runner_type: "project_type", project_id: PROJECT_ID, ...options };
+  const wanted = wantedRunner(PARENT, "ci", { url: URL, options: create_options, inPlace: false });
+  const runner = gitlab.addRunner({ ...createBody(wanted), ...IN_PROJECT });
+  gitlab.poll(runner, systemId(PARENT));
+  const { hash, scope } = wanted;
+  const stored = { entry: "ci", id: 1, url: URL, token: runner.token, hash, scope, obtainedAt: EARLIER, ...recorded };
+  const access_token = { secret_key_ref: { name: "access" } };
+  const condition = { type: "Ready", status: "True", reason: "Reconciled", message: "", lastTransitionTime: EARLIER };
+  const child = childMetadata(PARENT, "gitlab-runner-ci");
+  const parent = {
+    apiVersion: API_VERSION,
+    kind: "Runner",
+    metadata: { name: "ci", namespace: "team", uid: PARENT.uid, generation: 1 },
+    spec: tenant
+      ? { class_name: "shared", authentication: { create_options }, ...spec }
+      : { gitlab_instance_url: URL, authentication: { access_token, create_options }, ...spec },
+    status: { observed_generation: 1, ready: true, conditions: [{ ...condition, ...ready }] },
+  };
+  const children = [
+    secret(child, "registrations.json", writeRecord({ ...emptyRecord(PARENT.uid), runners: [stored] })),
+    { apiVersion: "apps/v1", kind: "Deployment", metadata: child, spec: { replicas, template: { spec: {} } } },
+    {
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name: "manager", namespace: "team", labels: managerLabels(PARENT), creationTimestamp: EARLIER },
+      status: { phase: "Running", conditions: [{ type: "Ready", status: "True" }] },
+    },
+  ];
+  const classSpec = { gitlab_instance_url: URL, access_token, tenants: [{ namespaces: ["team"], ...tenant }] };
+  const owner = tenant
+    ? { namespace: "gitlab-runner-hooks", labels: { [classLabel("shared")]: "" } }
+    : { namespace: "team" };
+  const answers = {
+    "runners.": [parent],
+    "runnerclasses.": [{ apiVersion: API_VERSION, kind: "RunnerClass", metadata: { name: "shared" }, spec: classSpec }],
+    "secrets,": children,
+    "secrets/access": [secret({ name: "access", ...owner }, "token", API_TOKEN)],
+  };
+  const kubectl = async ([, what]) =>
+    JSON.stringify({ items: Object.entries(answers).find(([start]) => what.startsWith(start))?.[1] ?? [] });
+
+  const run = async ({ settings = {}, ...query } = {}) => {
+    const requests = [];
+    const transport = async (call) => requests.push(call.url) && gitlab.exchange(call);
+    const surroundings = { kubectl, transport, clock: () => NOW, settings: { ...DEFAULT_SETTINGS, ...settings } };
+    const { report, secrets } = await examine({ namespace: "team", ...query }, surroundings);
+    const printed = JSON.parse(formatJson(report, secrets));
+    return { ...printed, requests, found: lines(printed.objects[0].findings), text: formatText(report, secrets) };
+  };
+  return { gitlab, runner, children, run };
+}
+
+describe("where an access token goes", () => {
+  const granted = { projects: [PROJECT_ID], untagged: true };
+
+  test("never to a URL that only the record names", async () => {
+    const { found, requests } = await setUp({ recorded: { url: OTHER_URL } }).run();
+    expect(found).toEqual([
+      `unchecked GitLab: the runner in GitLab: runner 1 is at ${OTHER_URL}, and the access token is not for that URL`,
+    ]);
+    expect(requests.filter((url) => !url.startsWith(`${URL}/`))).toEqual([]);
+  });
+
+  test.for([
+    ["a URL that is not allowed", {}, { allowedGitLabUrls: [OTHER_URL] }, "is not among the allowed GitLab URLs"],
+    ["another URL than its class's", { tenant: granted, spec: { gitlab_instance_url: OTHER_URL } }, {}, "is only for"],
+    ["a scope that its class does not grant", { tenant: { projects: [8] } }, {}, "with the id 7 is not granted"],
+  ])("nowhere for %s", async ([, world, settings, why]) => {
+    const { found, requests } = await setUp(world).run({ settings });
+    expect({ found, requests }).toEqual({ found: [expect.stringContaining(why)], requests: [] });
+  });
+
+  test("a class's shows nothing of a runner or a scope that a forged record names", async () => {
+    const { gitlab, run } = setUp({ tenant: granted, recorded: { id: 2, scope: "/runners/all?type=instance_type" } });
+    gitlab.addRunner({ description: "another team's", paused: true });
+    const { found, requests } = await run();
+    expect(found).toEqual([
+      "unchecked GitLab: the runner in GitLab: runner 2 lacks this entry's marker, so the class's token is not used on it",
+    ]);
+    expect(requests.filter((url) => url.includes("type="))).toEqual([
+      `${URL}/api/v4/projects/7/runners?type=project_type&per_page=100&page=1`,
+    ]);
+  });
+});
+
+test.for([
+  [401, '{"message":"401 Unauthorized"}', `${URL} rejects the access token (HTTP 401: 401 Unauthorized)`],
+  [404, "<html>Not found</html>", `${URL} refuses (HTTP 404, not from GitLab's API)`],
+  [502, "", `${URL} cannot be reached from here (HTTP 502)`],
+])("HTTP %s from GitLab's address leaves the runner unchecked, and is no fault", async ([status, text, why]) => {
+  const { gitlab, run } = setUp();
+  gitlab.fault = (operation) => (operation === "read" ? { status, text } : undefined);
+  expect((await run()).found).toEqual([`unchecked GitLab: the runner in GitLab: ${why}`]);
+});
+
+test("with several replicas, a contact under the object's own system id is the service's", async () => {
+  const { gitlab, runner, run } = setUp({ replicas: 2 });
+  expect((await run()).found).toEqual(["fault NoManagerContact: no manager has asked for jobs for runner 1 yet"]);
+  gitlab.poll(runner, "r_a-pod", NOW - 5 * MINUTE);
+  expect((await run()).text).toContain("  ok         runner 1 had a contact 5m ago\n");
+});
+
+test.for([
+  ["ScaledToZero", EARLIER, "note"],
+  ["Progressing", EARLIER, "note"],
+  ["Progressing", "2026-01-01T11:00:00Z", "fault"],
+  ["GitLabUnavailable", EARLIER, "fault"],
+])("the status %s since %s is a %s", async ([reason, lastTransitionTime, level]) => {
+  const { found } = await setUp({ ready: { status: "False", reason, message: "why", lastTransitionTime } }).run();
+  expect(found).toEqual([`${level} ${reason}: why`]);
+});
+
+test("a Deployment that is gone is a fault, whatever status says", async () => {
+  const { children, run } = setUp();
+  children.splice(1);
+  expect((await run()).found).toEqual(["fault NoManager: its Deployment is gone, so no manager asks for jobs"]);
+});
+
+test("an edit that has not reached GitLab is no drift", async () => {
+  const { runner, run } = setUp({ options: { tag_list: ["new"] }, recorded: { hash: "earlier" } });
+  runner.tag_list = ["old"];
+  expect((await run()).found).toEqual(["note EditPending: runner 1 lacks the last edit of create_options"]);
+});
+
+test.for([
+  [{ tag_list: ["a,b", "c"] }, ["b", "a"], "yes", []],
+  [{ tag_list: ["a"] }, [], "yes", []],
+  [{ tag_list: ["a"], run_untagged: false }, [], "no", ["it takes no untagged jobs (it has a)"]],
+  [{ tag_list: ["GPU"] }, ["gpu"], "no", ["it lacks gpu (it has GPU)"]],
+  [{ paused: true }, ["a"], "no", ["it is paused", "it lacks a (it has no tags)"]],
+])("a runner with %j and a job tagged %j: %s", async ([options, tags, takes, reasons]) => {
+  const { job } = await setUp({ options }).run({ tags });
+  expect(job.runners).toEqual([{ kind: "Runner", namespace: "team", name: "ci", entry: "ci", takes, reasons }]);
+  expect(lines(job.findings)).toEqual(
+    takes === "no" ? ["fault NoRunnerForJob: none of these runners would take the job"] : [],
+  );
+});
+
+test("in a crowded scope it bounds its reads, takes runners without a manager first, and says what it left", async () => {
+  const { gitlab, run } = setUp();
+  for (let count = 0; count < 1100; count += 1) gitlab.addRunner({ ...IN_PROJECT, contacted: true });
+  Object.assign(gitlab.runners.get(900), { contacted: false, maintenance_note: writeMarker("lost", "ci", "0") });
+  const { unowned, text } = await run();
+  expect({ lists: gitlab.count("list"), reads: gitlab.count("read") }).toEqual({ lists: 10, reads: 201 });
+  expect(unowned.runners).toEqual([{ url: URL, id: 900, description: "", uid: "lost", lastContact: null }]);
+  expect(text).toContain(`runner 900 at ${URL}, never in contact`);
+  expect(lines(unowned.findings)).toEqual([
+    `unchecked Unowned: the runners of project 7 at ${URL}: only the first 1000 were listed`,
+    "unchecked Unowned: 799 more runners: one run reads 200 at most",
+  ]);
+});
+
+test("a token of any form is masked where GitLab quotes it", async () => {
+  const { runner, run } = setUp({ recorded: { token: "t1_plain" } });
+  runner.description = "has t1_plain";
+  const { found, text } = await run();
+  expect(found).toEqual(['note RunnerDrifted: runner 1 differs from the spec: GitLab has description "has [MASKED]"']);
+  expect(text).not.toContain("t1_plain");
+});
+
+test("a placeholder for a token does not blank out the report", async () => {
+  const { text } = await setUp({ recorded: { token: "e" } }).run();
+  expect(text).toContain("  ok         its status is Ready\n");
+});
+
+test.for([
+  ["one\ntwo\r\u2028three\u0085four", "one two three four"],
+  ["\u001b]0;title\u0007\u009b2J\u202eend", "]0;title 2J end"],
+  ["pulling https://me:pass@registry.example/image", "pulling https://[MASKED]@registry.example/image"],
+  ["with API_TOKEN=abc and LEVEL=debug", "with API_TOKEN=[MASKED] and LEVEL=debug"],
+  ["x".repeat(2001), `${"x".repeat(2000)}…`],
+])("text is made fit to print: case %#", ([text, expected]) => {
+  expect(printable(text, [])).toBe(expected);
+});
+
+test("a cluster that cannot be reached is an error, not a clean report", async () => {
+  const kubectl = () => Promise.reject(new InputError("kubectl get failed: the connection\nwas refused"));
+  await expect(examine({}, { kubectl, clock: () => NOW, settings: DEFAULT_SETTINGS })).rejects.toThrow(
+    "kubectl get failed: the connection was refused",
+  );
+});
