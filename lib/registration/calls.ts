@@ -38,6 +38,8 @@ export type SearchKind = "search" | "searchBeforeCreate";
 export type Call<Kind extends CallKind = CallKind> = { [One in Kind]: { kind: One } & Calls[One][0] }[Kind];
 export type Answered<Kind extends CallKind = CallKind> = { [One in Kind]: Call<One> & { reply: Calls[One][1] } }[Kind];
 
+export type Timed = [at: number, call: Call];
+
 export interface Moment {
   input: EntryInput;
   now: number;

@@ -1,12 +1,13 @@
 import { type GitLabRunner, isSameRunner } from "../api/record.ts";
-import { editEffect, hashWithPause, matches, needsLookup } from "../resolve/wanted.ts";
+import { editEffect, matches } from "../resolve/wanted.ts";
 import { backoffOf, hasGivenUp } from "./backoff.ts";
-import { type Call, TASKS, type Task } from "./calls.ts";
-import { currentRunner, isConfirmed, issuedToCaller, needsNewRunner, statusOnlyRunner, targetOf } from "./current.ts";
+import { type Call, TASKS, type Task, type Timed } from "./calls.ts";
+import { currentRunner, isConfirmed, issuedToCaller, needsNewRunner, targetOf } from "./current.ts";
 import type { EntryInput } from "./input.ts";
+import { changeCall } from "./plan-change.ts";
 import { deletionTime, nextDeleteCall, runnersToDelete } from "./plan-delete.ts";
 import { searchCall, searchTime } from "./plan-search.ts";
-import { AT_ONCE, checkTime, repairWait, rotationTime, staleCacheWait } from "./schedule.ts";
+import { AT_ONCE, checkTime, repairWait, rotationTime } from "./schedule.ts";
 import { type Backoff, type EntryState, knownAs, tokenStateOf } from "./state.ts";
 
 export interface Step {
@@ -16,8 +17,6 @@ export interface Step {
   at: number;
   backoff: Backoff | undefined;
 }
-
-type Timed = [at: number, call: Call];
 
 type Next = { call: Call } | { wakeAt: number };
 
@@ -77,37 +76,6 @@ function confirmCall(input: EntryInput, state: EntryState, current: GitLabRunner
   const known = knownAs(state, runner);
   const mustReset = known?.state === "issued" && known.confirmBy === "reset" && runner.id !== statusId;
   return mustReset ? { kind: "confirmByReset", runner, credentials } : { kind: "confirmByVerify", runner };
-}
-
-/** Brings the runner in line with the spec. A new one takes a search first, and is recovered if that finds one. */
-function changeCall(input: EntryInput, state: EntryState, now: number, current?: GitLabRunner): Timed | undefined {
-  const { credentials, statusHash, settings } = input;
-  const wanted = targetOf(input, current);
-  if (wanted === undefined || credentials === undefined) return undefined;
-  if (needsLookup(wanted)) return [AT_ONCE, { kind: "lookUp", wanted, credentials }];
-  if (current && !needsNewRunner(wanted, current, state)) {
-    const sent = isSameRunner(current, state.sentUpdate) ? state.sentUpdate : undefined;
-    if (matches(current, wanted) && (sent === undefined || sent.hash === wanted.hash)) return undefined;
-    const wasPausedBySpec = Boolean(current.paused || sent?.paused) || current.hash === hashWithPause(wanted, true);
-    return [AT_ONCE, { kind: "update", runner: current, wanted, credentials, wasPausedBySpec }];
-  }
-
-  const { searchResult: result, missingSince = AT_ONCE, takeOver } = state;
-  if (result?.recover) return [AT_ONCE, { kind: "recover", id: result.recover.id, wanted, credentials }];
-  // Metacontroller's cache can show the status of a reply before its Secret.
-  const mayBeStale = statusOnlyRunner(input, state) && (current === undefined || statusHash === wanted.hash);
-  const at = mayBeStale ? missingSince + staleCacheWait(settings) : AT_ONCE;
-  const search: Timed = [at, searchCall("searchBeforeCreate", input, state, now)];
-  const token = current ? undefined : input.takeOverToken;
-  if (token === undefined)
-    return result ? [AT_ONCE, { kind: "create", couldLook: result.couldLook, wanted, credentials }] : search;
-
-  if (takeOver?.token !== token || takeOver.url !== wanted.url)
-    return [at, { kind: "identify", token, wanted, credentials }];
-  if (takeOver.state === "identified")
-    return [AT_ONCE, { kind: "takeOver", ...takeOver.runner, token, wanted, credentials }];
-  // The runner may have been taken over long ago and had its token renewed since. Then it has our marker.
-  return takeOver.state === "rejected" ? search : undefined;
 }
 
 /** Renews the runner's token, and checks the runner once per sync period. */
