@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Logger } from "pino";
 import { atMost } from "../lib/core/cache.ts";
 import type { Clock } from "../lib/core/time.ts";
@@ -36,7 +37,8 @@ export function createContext({ settings, clock, log, transport }: Environment):
   const onLeftBehind = metrics.runnerLeftBehind.bind(metrics);
   const accessTokens = new AccessTokens(gitlab, clock);
   const clients = { gitlab, listings: new Listings(gitlab), lookups: new Lookups(gitlab, clock) };
-  const driver = new Driver({ ...clients, accessTokens, clock, log, onLeftBehind });
+  const takeOverLocks = new LRUCache<string, LimitFunction>({ ...atMost(5000), memoMethod: () => pLimit(1) });
+  const driver = new Driver({ ...clients, takeOverLocks, accessTokens, clock, log, onLeftBehind });
   return {
     settings,
     clock,

@@ -145,12 +145,16 @@ export class GitLab {
   }
 
   /** For a token that the manager may not have used yet, whose first contact this must not take the place of. */
-  async verifyWithoutManager({ url, ca }: Instance, token: string): Promise<boolean> {
-    const body = { token, system_id: MADE_UP_MANAGER };
-    if (!(await this.verify({ url, ca }, token, body.system_id))) return false;
-    // If this fails, GitLab drops the made-up manager by itself after a week.
-    const call = { operation: "delete_manager", path: "/runners/managers", body, ...DELETION };
-    return this.#ask({ url, ca }, call).catch(() => true);
+  async verifyWithoutManager(instance: Instance, token: string): Promise<boolean> {
+    const isValid = (await this.identify(instance, token)) !== false;
+    if (isValid) await this.removeMadeUpManager(instance, token);
+    return isValid;
+  }
+
+  /** If this fails, GitLab drops that manager by itself after a week. */
+  async removeMadeUpManager({ url, ca }: Instance, token: string): Promise<void> {
+    const call = { operation: "delete_manager", path: "/runners/managers", ...DELETION };
+    await this.#ask({ url, ca }, { ...call, body: { token, system_id: MADE_UP_MANAGER } }).catch(() => undefined);
   }
 
   readAccessToken(credentials: Credentials): Promise<AccessTokenDetails> {

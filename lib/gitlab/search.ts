@@ -27,7 +27,8 @@ export interface Search {
 }
 
 export interface SearchReply {
-  found: (RunnerRef & { hash: string; credentials: Credentials })[];
+  /** `scope` is where it was listed. */
+  found: (RunnerRef & { hash: string; credentials: Credentials; scope?: string | undefined })[];
   /** Where the access token may not list runners. */
   refused: Place[];
   /** `statusRunner`, if it may exist but has no marker of ours that we can read. */
@@ -39,14 +40,14 @@ export async function search(call: Search, listings: Pick<Listings, "list" | "re
   const found: SearchReply["found"] = [];
   const hashIn = (note: string | null | undefined): string | undefined => markedHash(note, call.uid, call.entry);
   /** Resolves to true if the runner has our marker or does not exist. */
-  const read = async (id: number, credentials: Credentials): Promise<boolean | undefined> => {
+  const read = async (id: number, credentials: Credentials, scope?: string): Promise<boolean | undefined> => {
     const reading = listings.read(credentials, id, ({ maintenance_note }) => hashIn(maintenance_note) !== undefined);
     const details = await unless(
       DENIALS,
       unless(["notFound"], reading).then((one) => one ?? "gone"),
     );
     const hash = details === "gone" ? undefined : hashIn(details?.maintenance_note);
-    if (hash !== undefined) found.push({ id, url: credentials.url, hash, credentials });
+    if (hash !== undefined) found.push({ id, url: credentials.url, hash, credentials, scope });
     return details === "gone" || hash !== undefined;
   };
 
@@ -62,7 +63,7 @@ export async function search(call: Search, listings: Pick<Listings, "list" | "re
         descriptionDigest === digest && !call.skip.has(refKey({ id, url: credentials.url })),
     );
     for (let next = 0; next < candidates.length; next += READS_AT_ONCE)
-      await Promise.all(candidates.slice(next, next + READS_AT_ONCE).map(({ id }) => read(id, credentials)));
+      await Promise.all(candidates.slice(next, next + READS_AT_ONCE).map(({ id }) => read(id, credentials, scope)));
   }
   const { statusRunner } = call;
   const isSettled = statusRunner === undefined || (await read(statusRunner.id, statusRunner.credentials));

@@ -68,7 +68,7 @@ export class AccessTokens {
       isCalling || statusWarnings.some(({ reason }) => OWN_WARNINGS.includes(reason))
         ? await this.read(credentials, { wait: LONGEST_WAIT, retryAfter: HOUR })
         : this.#tokens.memo(credentialsKey(credentials));
-    const message = "GitLab rejects the access token; replace it before the runner next needs it";
+    const message = `${new URL(credentials.url).host} rejects the access token; replace it before the runner next needs it`;
     const rejection: Warning[] = details.isRejected ? [{ reason: "AccessTokenInvalid", message }] : [];
     return [...rejection, ...tokenWarnings(details, wanted.inPlace, now)];
   }

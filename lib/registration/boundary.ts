@@ -88,7 +88,7 @@ export class Boundary {
     return this.#clients.gitlab.updateRunner(credentials, id, body);
   }
 
-  /** The one write to a runner without the entry's marker. The proof is the runner's token, which must still work. */
+  /** The one write to a runner without the entry's marker. The proof is the runner's token, which gave the id. */
   async takeOver({ credentials, id, token, wanted }: Call<"takeOver">): Promise<RunnerDetails> {
     const { gitlab } = this.#clients;
     const { parent, entry } = this.#input;
@@ -103,8 +103,9 @@ export class Boundary {
       throw refuse(`runner ${id} has the marker of another object or entry in its maintenance note`);
     const outside = new GitLabFailure("notGranted", `runner ${id} lies outside the grant`);
     if (grant) await this.#checkScopes(grant.satisfied, credentials, scopes, outside);
-    if (!(await gitlab.verifyWithoutManager(credentials, token))) throw refuse("GitLab no longer accepts its token");
-    return gitlab.updateRunner(credentials, id, settingsBody(wanted));
+    const updated = await gitlab.updateRunner(credentials, id, settingsBody(wanted));
+    await gitlab.removeMadeUpManager(credentials, token);
+    return updated;
   }
 
   /** A new token keeps a runner alive, so the tags that it has now must be granted too. */

@@ -16,7 +16,7 @@ interface Calls {
   search: [Search, SearchReply];
   searchBeforeCreate: [Search, SearchReply];
   /** Resets the token of a runner that the search has found, in place of a create. */
-  recover: [Create & { id: number }, IssuedToken];
+  recover: [Create & { id: number; markedHash: string }, IssuedToken];
   create: [Create & { couldLook: boolean }, CreatedRunner];
   /** Asks which runner a `take_over` token belongs to. */
   identify: [Create & { token: string }, VerifiedRunner | false];

@@ -1,5 +1,7 @@
+import type { LRUCache } from "lru-cache";
+import type { LimitFunction } from "p-limit";
 import { systemId } from "../api/names.ts";
-import type { RunnerRef } from "../api/record.ts";
+import { type RunnerRef, refKey } from "../api/record.ts";
 import type { Clock } from "../core/time.ts";
 import type { Instance } from "../gitlab/connection.ts";
 import { GitLabFailure } from "../gitlab/failure.ts";
@@ -10,6 +12,8 @@ import type { Answered, Call, Event } from "./calls.ts";
 import type { EntryInput } from "./input.ts";
 
 export interface Clients extends GitLabClients {
+  /** By runner, so that of two objects that name it the second sees the first's marker. */
+  takeOverLocks: LRUCache<string, LimitFunction>;
   clock: Clock;
 }
 
@@ -39,8 +43,10 @@ async function answer(call: Call, input: EntryInput, clients: Clients): Promise<
       return { ...call, reply: await boundary.reset(call.credentials, call.id) };
     case "identify":
       return { ...call, reply: await gitlab.identify(call.credentials, call.token) };
-    case "takeOver":
-      return { ...call, reply: await boundary.takeOver(call) };
+    case "takeOver": {
+      const lock = clients.takeOverLocks.memo(refKey({ id: call.id, url: call.wanted.url }));
+      return { ...call, reply: await lock(() => boundary.takeOver(call)) };
+    }
     case "confirmByReset":
     case "reset":
       return { ...call, reply: await boundary.reset(call.credentials, call.runner.id) };

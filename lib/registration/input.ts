@@ -19,7 +19,9 @@ export interface EntryInput
   /** Set when the runners are to go with the parent or the Secret. `since` is when that began to wait for GitLab. */
   deletion?: { of: "parent" | "Secret"; since: number } | undefined;
   stored?: GitLabRunner | undefined;
-  /** Set while the entry is to take a runner over and the record has none for it. Until then the runner is the user's. */
+  /** The entry is to take a runner over, and the record has none for it. Meanwhile a sync deletes no runner of it. */
+  isTakingOver?: boolean;
+  /** Set while it is taking over, unless the token cannot be read. */
   takeOverToken?: string | undefined;
   retiring: RetiringRunner[];
   /** The runners whose token the user has taken as their own, by `refKey`. */
@@ -72,6 +74,7 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
       credentials: usable(entry),
       grant: entry.grant ?? classAccess.grant,
       classProblem: entry.classProblem,
+      isTakingOver: entry.takeOver !== undefined && recorded.stored === undefined,
       takeOverToken: recorded.stored ? undefined : entry.takeOver?.token,
       secretVersion: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${recorded.stored?.token}`,
       statusId: inStatus?.id,

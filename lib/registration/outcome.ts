@@ -90,10 +90,11 @@ function retiringRunners(input: EntryInput, state: EntryState, isConfirming: boo
     const time = deletionTime(old, input, state);
     return old.deleteAfter || !Number.isFinite(time) ? old : { ...old, deleteAfter: new Date(time).toISOString() };
   };
-  const inMemory = isConfirming ? [] : runnersInMemory(input, state);
-  const isUsers = (runner: RetiringRunner): boolean =>
-    input.takeOverToken !== undefined && knownAs(state, runner)?.issued?.token === input.takeOverToken;
-  const others = [...(stored ? [retired(stored)] : []), ...inMemory.filter((runner) => !isUsers(runner))];
+  const inMemory = isConfirming || input.isTakingOver ? [] : runnersInMemory(input, state);
+  const others = [
+    ...(stored ? [retired(stored)] : []),
+    ...inMemory.filter((one) => !isSameRunner(one, state.takenOver)),
+  ];
   return uniqueBy([...input.retiring.map(withDeadline), ...others], refKey).filter((runner) => !isDoneWith(runner));
 }
 

@@ -28,7 +28,8 @@ export function changeCall(
   if (current && !needsNewRunner(wanted, current, state)) return updateCall(current, goal, state);
 
   const { searchResult: result, missingSince = AT_ONCE } = state;
-  if (result?.recover) return [AT_ONCE, { kind: "recover", id: result.recover.id, ...goal }];
+  if (result?.recover)
+    return [AT_ONCE, { kind: "recover", id: result.recover.id, markedHash: result.recover.hash, ...goal }];
   // Metacontroller's cache can show the status of a reply before its Secret.
   const mayBeStale = statusOnlyRunner(input, state) && (current === undefined || statusHash === wanted.hash);
   const at = mayBeStale ? missingSince + staleCacheWait(settings) : AT_ONCE;

@@ -12,9 +12,7 @@ export function runnersToDelete(input: EntryInput, state: EntryState): RetiringR
   const { deletion, retiring, configuredTokens } = input;
   const runners = deletion
     ? [...recordedRunners(input), ...(deletion.of === "parent" ? runnersInMemory(input, state) : [])]
-    : retiring.filter(
-        ({ token }) => token === undefined || (!configuredTokens.has(token) && token !== input.takeOverToken),
-      );
+    : retiring.filter(({ token }) => !input.isTakingOver && (token === undefined || !configuredTokens.has(token)));
   return uniqueBy(runners, refKey).filter((runner) => !isGone(knownAs(state, runner)));
 }
 

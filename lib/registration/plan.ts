@@ -57,8 +57,7 @@ function timedCalls(input: EntryInput, state: EntryState, now: number): Timed[] 
   const change = changeCall(input, state, now, current);
   const upkeep = current ? upkeepCalls(input, state, current) : [];
   // A search would find the marker on a runner that is being taken over, and have that runner deleted.
-  const isTakingOver = input.wanted?.takesOver && input.stored === undefined;
-  const skipsSearch = isTakingOver || (change !== undefined && change[1].kind !== "update");
+  const skipsSearch = input.isTakingOver || (change !== undefined && change[1].kind !== "update");
   return [...(change ? [change] : []), ...upkeep, ...(skipsSearch ? [] : search), ...deletes];
 }
 

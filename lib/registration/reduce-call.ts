@@ -116,7 +116,9 @@ function afterNewToken(
   }
   const { url, scope } = event.wanted;
   const id = event.kind === "create" ? event.reply.id : event.id;
-  const fresh = { ...state, check: { ...state.check, isPaused: false } };
+  const isOutdated = event.kind === "recover" && event.markedHash !== event.wanted.hash;
+  const sentUpdate = isOutdated ? { id, url, hash: event.markedHash, paused: false } : state.sentUpdate;
+  const fresh = { ...state, sentUpdate, check: { ...state.check, isPaused: false } };
   const next = withIssued(
     fresh,
     { entry: input.entry, id, url, scope, ...appliedOptions(event.wanted), ...token },

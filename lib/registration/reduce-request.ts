@@ -24,6 +24,7 @@ export function afterRequest(before: EntryState, moment: Moment): EntryState {
     unconfirmedCalls,
     keptPath: keptPathAfter(state, input),
     ...updatesAfter(state, input),
+    takenOver: input.stored && isSameRunner(input.stored, state.takenOver) ? undefined : state.takenOver,
     // An edit may let the search find what it did not.
     takeOver:
       state.takeOver?.state === "lost" && state.lastSearch?.generation !== input.generation

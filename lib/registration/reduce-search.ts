@@ -32,8 +32,14 @@ export function afterSearch(before: EntryState, event: Succeeded<SearchKind>): E
     .filter((lost) => !wasRefused(lost) && lost.settlesAt > event.startedAt)
     .map((lost) => ({ ...lost, isSearched: true }));
   const replaced = currentRunner(input, before);
+  const { wanted } = input;
+  // A take-over may not create a runner, so it takes its own back with other options too, and updates it.
+  const mayUpdate = input.isTakingOver && wanted?.inPlace;
   const recover = found.find(
-    (one) => one.url === input.wanted?.url && one.hash === input.wanted.hash && !isSameRunner(one, replaced),
+    (one) =>
+      one.url === wanted?.url &&
+      (one.hash === wanted.hash || (mayUpdate && one.scope === wanted.scope)) &&
+      !isSameRunner(one, replaced),
   );
   const searchResult = event.kind === "searchBeforeCreate" ? { recover, couldLook: refused.length === 0 } : undefined;
   let state: EntryState = { ...before, unconfirmedCalls, lastSearch: searchReasons(input), searchResult };

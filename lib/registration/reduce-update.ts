@@ -21,7 +21,7 @@ export function afterLostUpdate(state: EntryState, { runner, wanted, wasPausedBy
 /** A pause must take effect even with a token that cannot update runners. Undefined for any other refusal. */
 export function afterRefusedUpdate(state: EntryState, event: Failed<"update">): EntryState | undefined {
   const { runner, wanted, credentials, failure, input } = event;
-  if ((failure.kind !== "forbidden" && failure.kind !== "notGranted") || !isPauseEdit(runner, wanted)) return undefined;
+  if (failure.kind !== "forbidden" || !isPauseEdit(runner, wanted)) return undefined;
   const pauseRefused = {
     id: runner.id,
     url: runner.url,
@@ -37,7 +37,7 @@ export function afterTakeOver(state: EntryState, event: Succeeded<"takeOver">): 
   const times = { obtainedAt: new Date(now).toISOString(), expiresAt: token_expires_at ?? undefined };
   const runner = { entry: input.entry, id, url, scope, token, ...appliedOptions(wanted), ...times };
   const next = withIssued(
-    { ...state, takeOver: undefined, check: { ...state.check, isPaused: reply.paused } },
+    { ...state, takeOver: undefined, takenOver: { id, url }, check: { ...state.check, isPaused: reply.paused } },
     runner,
     event,
   );

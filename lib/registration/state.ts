@@ -16,7 +16,7 @@ export interface EntryState {
   /** The reasons for the last search. It is not repeated until they change. */
   readonly lastSearch?: SearchReasons;
   /** Set from the end of a search to the next event, so that each create has a search of its own. */
-  readonly searchResult?: { recover: RunnerRef | undefined; couldLook: boolean } | undefined;
+  readonly searchResult?: { recover: (RunnerRef & { hash: string }) | undefined; couldLook: boolean } | undefined;
   /** A delete has met a dead token. That runner may have been replaced by one that was never stored. */
   readonly hasMetDeadToken?: boolean;
   /** Since when status has named a runner that nothing else does. */
@@ -26,6 +26,8 @@ export interface EntryState {
   /** The runner on which a class's token was last refused. */
   readonly outsideGrant?: RunnerRef | undefined;
   readonly takeOver?: TakeOverState | undefined;
+  /** The runner that has been taken over, until a request shows it stored. Until then it is never retired. */
+  readonly takenOver?: RunnerRef | undefined;
   /** An update that GitLab may have applied and no request has shown stored. If the edit is undone, it must be too. */
   readonly sentUpdate?: SentUpdate | undefined;
   /** The access token may not update this runner, so an edit of `paused` replaces it. */

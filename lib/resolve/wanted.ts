@@ -151,7 +151,7 @@ export function settingsBody({ options, description, note }: WantedRunner): Tabl
   };
 }
 
-/** Under `Recreate` only a pause is edited in place, and what else was changed in GitLab is left alone. */
+/** Under `Recreate` only a pause is edited in place, with the note for its marker. The other settings are left alone. */
 export function updateBody(wanted: WantedRunner, wasPausedBySpec: boolean): Table {
   const paused = wanted.options.paused ?? (wasPausedBySpec ? false : undefined);
   const settings = wanted.inPlace ? settingsBody(wanted) : { maintenance_note: wanted.note };

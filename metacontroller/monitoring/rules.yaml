@@ -85,7 +85,7 @@ spec:
           expr: |
             max by (kind, object_namespace, name, reason) (
               last_over_time(gitlab_runner_hooks_object_warning{
-                reason!~"CredentialAbsent|BindingNeeded|RunnerLeftBehind|AccessTokenExpiring|AccessTokenInvalid"
+                reason!~"CredentialAbsent|BindingNeeded|RunnerLeftBehind|PausedByReplacement|AccessTokenExpiring|AccessTokenInvalid"
               }[15m])
             )
           for: 75m

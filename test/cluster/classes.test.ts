@@ -125,7 +125,7 @@ describeScenario("classes", { args: [] }, (scenario) => {
 
     expect({ missing: missing.message, rejected: rejected.message }).toEqual({
       missing: `spec.access_token: Secret "token-access" is not in the namespace ${CLASS_NAMESPACE} with the label class.gitlab.k8s.alekc.dev/token; create it with the key "token"`,
-      rejected: "GitLab rejects the access token; replace it",
+      rejected: expect.stringMatching(/^127\.0\.0\.1:\d+ rejects the access token; replace it$/),
     });
     const readiness = histories.map(({ Runner }) => [...new Set(Runner.match(/"ready":\w+/g))]);
     expect(readiness).toEqual([['"ready":true'], ['"ready":true']]);

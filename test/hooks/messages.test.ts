@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { readDeployment } from "../../lib/children/manager-state.ts";
-import { GITLAB_URL, World } from "../fakes/world/world.ts";
+import { DAY, HOUR } from "../../lib/core/time.ts";
+import { GITLAB_URL, World, worldWith } from "../fakes/world/world.ts";
 import { fromSecret, managedAuth, secretWith } from "../helpers/manifests.ts";
 
 const MISPLACED =
@@ -32,6 +33,15 @@ test("a 401 names the host that gave it", async () => {
   expect(world.status.error).toBe(
     "could not create the runner (HTTP 401: 401 Unauthorized); 127.0.0.1:1 rejects the access token; replace it, or correct gitlab_instance_url",
   );
+});
+
+test("so does the warning about an access token that the runner does not need just now", async () => {
+  const world = await worldWith({ authentication: managedAuth() });
+  world.gitlab.accessTokens.clear();
+  await world.pass(DAY + HOUR);
+  expect(world.status.warnings).toEqual([
+    { reason: "AccessTokenInvalid", message: expect.stringMatching(/^127.0.0.1:1 rejects/) },
+  ]);
 });
 
 const DOCTOR = "gitlab-runner-hooks doctor -n ci finds the cause and the fix";

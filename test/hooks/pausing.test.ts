@@ -80,6 +80,12 @@ describe("under Recreate", () => {
   });
 });
 
+test("a runner that a class's token may not touch is not replaced for a pause", async () => {
+  const world = await tenantWith();
+  world.gitlab.runners.get(1).maintenance_note += "\nincident 12";
+  expect(await edit(world, teamSpec({ paused: true }))).toMatchObject({ ids: [1], reason: "NotGranted" });
+});
+
 describe("under InPlace, a pause made in GitLab", () => {
   const pausedWorld = async (options = {}) => {
     const world = await worldWith(managed("InPlace", options));

@@ -2,8 +2,9 @@ import { describe, expect, test } from "vitest";
 import { writeMarker } from "../../lib/api/marker.ts";
 import { HOUR, MINUTE } from "../../lib/core/time.ts";
 import { API_TOKEN, CREATE_TOKEN, GROUP_ID, LOST, PROJECT_ID } from "../fakes/gitlab/gitlab.ts";
+import { GITLAB_URL } from "../fakes/world/world.ts";
 import { ClassWorld, teamSpec } from "../helpers/classes.ts";
-import { fromSecret, managedAuth, ownAuth, secretWith } from "../helpers/manifests.ts";
+import { fromSecret, managedAuth, ownAuth, parentWith, reasonOf, secretWith } from "../helpers/manifests.ts";
 import { rendered } from "../helpers/offline.ts";
 
 const TAKE_OVER = { take_over: fromSecret("by-hand"), update_strategy: "InPlace" };
@@ -128,6 +129,57 @@ describe("a runner that is taken over", () => {
     await pass(world, entries({ limit: -1 }));
     expect(await pass(world, entries({}))).toEqual(takenOver(token));
   });
+});
+
+describe("before a take-over is stored, its runner outlives", () => {
+  const entries = (options, fields) => ({
+    entries: [
+      { name: "taken", ...spec(options), ...fields },
+      { name: "own", authentication: ownAuth() },
+    ],
+  });
+
+  test.for([
+    ["the Secret with its token", (world) => world.store.delete(world.store.get("Secret", "by-hand"))],
+    ["an authentication that cannot be read", (world) => world.apply(entries({}, { authentication: {} }))],
+  ])("%s", async ([_title, change]) => {
+    const { world, runner, token } = worldWithRunner();
+    world.apply(entries());
+    await world.step({ failing: ["Secret"] });
+    change(world);
+    await world.pass(HOUR);
+    expect(world.gitlab.runnerWithToken(token)).toBe(runner);
+  });
+
+  test("its token, a restart and an edit, and is recovered with the new options", async () => {
+    const { world, runner } = worldWithRunner();
+    world.apply(entries());
+    await world.step(NOTHING_STORED);
+    world.gitlab.issueToken(runner);
+    world.restart();
+    await pass(world, entries({ paused: true }), MINUTE);
+    expect({ ...stateOf(world), paused: runner.paused }).toEqual({
+      ...takenOver(runner.token),
+      resets: 1,
+      paused: true,
+    });
+  });
+});
+
+test("of two objects that name one runner at the same moment, one gets it", async () => {
+  const { world, token } = worldWithRunner();
+  const authentication = { ...spec().authentication, take_over: { value: token } };
+  const sync = (name) =>
+    world.call("/sync", { parent: parentWith({ gitlab_instance_url: GITLAB_URL, authentication }, { name }) });
+  const replies = await Promise.all([sync("first"), sync("second")]);
+  expect(replies.map(({ status }) => reasonOf(status)).sort()).toEqual(["Progressing", "TakeOverRefused"]);
+});
+
+test("an access token that may read the runner but not edit it verifies once, however often it is tried", async () => {
+  const { world } = worldWithRunner();
+  world.gitlab.accessTokens.get(API_TOKEN).scopes = ["create_runner", "read_api"];
+  expect((await pass(world, spec())).reason).toBe("TakeOverRefused");
+  expect(world.gitlab.count("verify")).toBe(1);
 });
 
 describe("when the record is lost", () => {

@@ -22,6 +22,7 @@ export const FORGERIES = ["current runner", "expiring runner", "retiring runner"
 export class Forger {
   #targets = new Map();
   #hasForgedId = false;
+  #trueNotes = new Map();
 
   constructor(world) {
     this.world = world;
@@ -56,9 +57,10 @@ export class Forger {
     return what !== "retiring runner" && what !== "CA";
   }
 
-  /** A forged id is refused for as long as it is kept, in the record or in memory. */
+  /** Undoes what would be refused for good: a forged note, and a forged id in the record or in memory. */
   mend() {
     const { world } = this;
+    for (const [runner, note] of this.#trueNotes) runner.maintenance_note = note;
     if (!this.#hasForgedId) return;
     for (const index of world.replicas.keys()) world.restart(index);
     if (world.child("Secret"))
@@ -84,6 +86,7 @@ export class Forger {
   #forgeNote({ id }, entry) {
     const runner = this.world.gitlab.runners.get(id);
     if (runner === undefined || [...this.#targets.values()].includes(runner)) return false;
+    if (!this.#trueNotes.has(runner)) this.#trueNotes.set(runner, runner.maintenance_note);
     runner.maintenance_note = writeMarker("uid-of-another", entry, "forged");
     return true;
   }

@@ -47,7 +47,7 @@ export class Referee {
       status: parent?.status,
       whole: request,
     };
-    if (parent && this.user.hasClass) this.#noteGrant(item);
+    if (parent && this.user.hasClass) this.#noteGrant(hasAccessToken ? item : undefined);
     const strangers = [...this.#made.values()].filter(({ knownTo }) => parent && !knownTo.has(replica));
     for (const made of strangers) {
       // One that is on record without its token needs no search, but still an access token for its URL.
@@ -97,9 +97,11 @@ export class Referee {
       made.tokens.add(token);
       if (!gitlab.runners.has(runner.id) && !made.wasForged) this.#judgeDeletion(runner);
       const isRead = operation === "read" && answer?.status === 200 && answer.text.includes(`"id":${runner.id},`);
-      // A token that cannot list reads only the ids in status, and each only for its own entry's marker.
+      // A sibling's search may read it too, by an id in status, and does not look for its marker.
       const { runner_id, runner_ids } = this.#request.status ?? {};
-      const isSought = this.user.mayList || (runner_id ?? runner_ids?.[made.entry.name]) === runner.id;
+      const isListed =
+        this.user.mayList && (this.#request.places?.get(made.entry) === made.place || made.knownTo.has(replica));
+      const isSought = isListed || (runner_id ?? runner_ids?.[made.entry.name]) === runner.id;
       const isFound =
         isRead &&
         isSought &&

@@ -214,7 +214,7 @@ export class Run {
       for (world.serving = story.replicas - 1; world.serving >= 0; world.serving -= 1) await this.#settle();
       world.serving = 0;
       if (!lack()) return;
-      if (world.reason === "TakeOverRefused" && !this.referee.deletion)
+      if (!this.referee.deletion && world.reason === "TakeOverRefused")
         assert.ok(this.user.giveUpTakeOver(), "take-over: an eligible runner stays refused");
       this.#wait(Math.min(30 * MINUTE, 20_000 * 3 ** round));
       this.referee.afterStep();

@@ -32,6 +32,10 @@ function setUp({ options = {}, spec = {}, recorded = {}, ready = {}, replicas = 
   gitlab.poll(runner, systemId(PARENT));
   const { hash, scope } = wanted;
   const stored = { entry: "ci", id: 1, url: URL, token: runner.token, hash, scope, obtainedAt: EARLIER, ...recorded };
+  const accessSecret = (metadata) => ({
+    ...secret(metadata, "token", API_TOKEN),
+    data: { token: btoa(API_TOKEN), username: btoa("gitlab-runner") },
+  });
   const access_token = { secret_key_ref: { name: "access" } };
   const condition = { type: "Ready", status: "True", reason: "Reconciled", message: "", lastTransitionTime: EARLIER };
   const child = childMetadata(PARENT, "gitlab-runner-ci");
@@ -62,7 +66,7 @@ function setUp({ options = {}, spec = {}, recorded = {}, ready = {}, replicas = 
     "runners.": [parent],
     "runnerclasses.": [{ apiVersion: API_VERSION, kind: "RunnerClass", metadata: { name: "shared" }, spec: classSpec }],
     "secrets,": children,
-    "secrets/access": [secret({ name: "access", ...owner }, "token", API_TOKEN)],
+    "secrets/access": [accessSecret({ name: "access", ...owner })],
   };
   const kubectl = async ([, what]) =>
     JSON.stringify({ items: Object.entries(answers).find(([start]) => what.startsWith(start))?.[1] ?? [] });
@@ -176,6 +180,13 @@ test("in a crowded scope it bounds its reads, takes runners without a manager fi
     `unchecked Unowned: the runners of project 7 at ${URL}: only the first 1000 were listed`,
     "unchecked Unowned: 799 more runners: one run reads 200 at most",
   ]);
+});
+
+test("a cache's key is masked, and what else its Secret holds is not", async () => {
+  const azure = { account_name: "a", container_name: "c", account_key: { value: "key of the cache" } };
+  const { runner, run } = setUp({ spec: { cache: { type: "azure", azure } } });
+  runner.description = "key of the cache of gitlab-runner";
+  expect((await run()).text).toContain('GitLab has description "[MASKED] of gitlab-runner"');
 });
 
 test("a token of any form is masked where GitLab quotes it", async () => {

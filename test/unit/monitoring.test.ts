@@ -240,9 +240,14 @@ describe.skipIf(!isOnPath("promtool"))("with promtool on PATH", () => {
       `for ${reason}`,
       { [warning(reason)]: "1x90" },
     ]),
-    ...["CredentialAbsent", "BindingNeeded", "RunnerLeftBehind", "AccessTokenExpiring", "AccessTokenInvalid"].map(
-      (reason) => ["Warning", "is silent", `for ${reason}`, { [warning(reason)]: "1x90" }],
-    ),
+    ...[
+      "CredentialAbsent",
+      "BindingNeeded",
+      "RunnerLeftBehind",
+      "PausedByReplacement",
+      "AccessTokenExpiring",
+      "AccessTokenInvalid",
+    ].map((reason) => ["Warning", "is silent", `for ${reason}`, { [warning(reason)]: "1x90" }]),
     ["Warning", "is silent", "for a new one", { [warning("NoEffect")]: "_x30 1x60" }],
     ["Warning", "is silent", "once it is mended", { [warning("NoEffect")]: "1x70 stale" }],
     [

@@ -1,28 +1,29 @@
 // Events, pods and GitLab say whatever their authors like, so all of it passes through here before it is printed.
 import { MASK } from "../../config/mask.ts";
-import { readKey } from "../../protocol/objects.ts";
+import { walk } from "../../core/json.ts";
 import { maskText } from "../secrecy.ts";
 import type { ObjectState } from "./read-objects.ts";
 
 const LONGEST_TEXT = 2000;
-/** A shorter value in a Secret is more likely a word that messages have too, such as a user's name. */
-const SHORTEST_SECRET = 12;
 /** GitLab issues no shorter token, and a placeholder such as `x` must not blank out the report. */
 const SHORTEST_TOKEN = 8;
 
 /** A token need not look like one, so those that were read are masked by value. */
 export function secretsIn(states: ObjectState[]): string[] {
-  const values = states.flatMap(({ view: { resolved, observed }, referenced }) => [
-    ...resolved.entries.flatMap(({ ownToken, credentials }) => [ownToken, credentials?.accessToken]),
+  const values = states.flatMap(({ view: { resolved, observed } }) => [
+    ...resolved.entries.flatMap((entry) => [entry.ownToken, entry.takeOver?.token, entry.credentials?.accessToken]),
+    ...resolved.entries.flatMap((entry) => ("table" in entry ? cacheKeysIn(entry.table.cache) : [])),
     ...[...observed.record.runners, ...observed.record.retiring].map(({ token }) => token),
-    ...referenced.items
-      .filter(({ kind }) => kind === "Secret")
-      .flatMap((secret) => Object.keys(secret.data ?? {}).map((key) => readKey(secret, key)?.trim() ?? ""))
-      .filter((value) => value.length >= SHORTEST_SECRET),
   ]);
   const secrets = new Set(values.flatMap((value = "") => (value.length >= SHORTEST_TOKEN ? value : [])));
   // Longest first, so that one inside another leaves no rest.
   return [...secrets].toSorted((left, right) => right.length - left.length);
+}
+
+function cacheKeysIn(cache: unknown): string[] {
+  return [...walk(cache)].flatMap(([value, path]) =>
+    typeof value === "string" && /(Key|Token)$/.test(`${path.at(-1)}`) ? value : [],
+  );
 }
 
 /** Masked, on one line, and without anything that a terminal would act on. */
