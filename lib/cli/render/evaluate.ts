@@ -15,6 +15,7 @@ import { assumedSettings, type RenderInput } from "./input.ts";
 import { type Manifest, metadataOf, nearestFirst } from "./manifests.ts";
 import { type FindByName, joinRelated, resolveReferences } from "./related.ts";
 import { standInClass } from "./stand-in-class.ts";
+import { unnamedInstance } from "./unnamed-instance.ts";
 import { type Verdict, verdictOn } from "./verdict.ts";
 import { judgeWithoutClass } from "./without-class.ts";
 
@@ -62,7 +63,7 @@ export function evaluate(
   return {
     manifest,
     errors,
-    warnings: [...found.open, ...warnings, ...unchecked],
+    warnings: [...found.open, ...warnings, ...unchecked, ...unnamedInstance(parent.spec, given?.manifest)],
     classVerdict: given,
     ...(errors.length === 0 && { rendering: { request, children, config } }),
   };

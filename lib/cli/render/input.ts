@@ -21,6 +21,9 @@ export function indexManifests(
 }
 
 /** The settings, with every build namespace allowed if the service's list is unknown. */
-export function assumedSettings({ settings, knowsBuildNamespaces }: RenderInput): Settings {
+export function assumedSettings({
+  settings,
+  knowsBuildNamespaces,
+}: Pick<RenderInput, "settings" | "knowsBuildNamespaces">): Settings {
   return knowsBuildNamespaces ? settings : { ...settings, buildNamespaces: [{ name: "*", from: ["*"] }] };
 }

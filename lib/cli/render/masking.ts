@@ -1,7 +1,7 @@
 import { CONFIG_KEY } from "../../api/names.ts";
 import { maskConfig } from "../../config/mask.ts";
-import { configDocument, readStoredConfig } from "../../config/runner-config.ts";
-import { isTable, mapValues } from "../../core/json.ts";
+import { type RunnerConfig, readStoredConfig } from "../../config/runner-config.ts";
+import { isTable, mapValues, type Table } from "../../core/json.ts";
 import { writeToml } from "../../core/toml.ts";
 import type { Child } from "../../protocol/objects.ts";
 import { maskText, maskVariable } from "../secrecy.ts";
@@ -19,16 +19,20 @@ export function maskRendering(rendering: Rendering): Rendering {
   return { ...rendering, config, children };
 }
 
-/** As the ConfigMap's copy, except that ordinary variables stay readable. */
 function maskToml(text: string): string {
   const config = readStoredConfig(text);
   if (config === undefined) throw new Error("the rendered config.toml does not read back");
+  return writeToml(maskedDocument(config));
+}
+
+/** As the ConfigMap's copy, except that ordinary variables stay readable. */
+export function maskedDocument(config: RunnerConfig): Table {
   const runners = config.runners.map((table) => {
     const { environment } = table;
     const variables = Array.isArray(environment) && { environment: environment.map(String).map(maskText) };
     return { ...maskConfig(table, "runners"), ...variables };
   });
-  return writeToml({ ...maskConfig(configDocument(config)), runners });
+  return { ...maskConfig(config.globals), ...(runners.length > 0 && { runners }) };
 }
 
 function maskPodVariables(node: unknown): unknown {

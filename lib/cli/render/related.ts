@@ -22,7 +22,7 @@ const keyRef = z.object({ name: z.string(), key: z.string().nullish() });
 /** The manifests of that name in an object's namespace. */
 export type FindByName = (name: string) => Manifest[];
 
-interface Reference {
+export interface Reference {
   kind: string;
   name: string;
   key: string;
@@ -47,10 +47,7 @@ export function resolveClassReferences(
   findByName: FindByName,
 ): Resolution {
   const label = classLabel(className);
-  const hasLabel = (manifest: Manifest): boolean => {
-    const { labels } = metadataOf(manifest);
-    return isTable(labels) && Object.hasOwn(labels, label);
-  };
+  const hasLabel = (manifest: Manifest): boolean => belongsToClass(manifest, className);
   const references = referencesIn(spec, ["spec"])
     .filter(({ kind, name }) => {
       const written = ofKind(kind, findByName(name));
@@ -62,6 +59,11 @@ export function resolveClassReferences(
     related: related.map((one) => ({ ...one, metadata: { ...one.metadata, labels: { [label]: "" } } })),
     problems,
   };
+}
+
+export function belongsToClass(manifest: Manifest, className: string): boolean {
+  const { labels } = metadataOf(manifest);
+  return isTable(labels) && Object.hasOwn(labels, classLabel(className));
 }
 
 /** A Runner in the class namespace may name the same object as its class does, and a request has each only once. */
@@ -93,7 +95,8 @@ function resolveAll(all: Reference[], namespace: string, findByName: FindByName)
   return { related, problems };
 }
 
-function referencesIn(value: unknown, path: Path): Reference[] {
+/** Each key that a spec names, with the path of the credential or CA that names it. */
+export function referencesIn(value: unknown, path: Path): Reference[] {
   if (Array.isArray(value)) return value.flatMap((item, index) => referencesIn(item, [...path, index]));
   if (!isTable(value)) return [];
   return Object.entries(value).flatMap(([field, item]) => {
@@ -122,7 +125,7 @@ function ofKind(kind: string, manifests: Manifest[]): Manifest[] {
   return manifests.filter(({ value }) => value.apiVersion === "v1" && value.kind === kind);
 }
 
-function valuesOf(kind: string, sameName: Manifest[]): Map<string, WrittenValue[]> {
+export function valuesOf(kind: string, sameName: Manifest[]): Map<string, WrittenValue[]> {
   const values = ofKind(kind, sameName).flatMap(({ value, locate }) =>
     fieldsOf(kind).flatMap((field) =>
       Object.entries(isTable(value[field]) ? value[field] : {}).map(([key, item]) => ({ field, key, item, locate })),
@@ -132,7 +135,7 @@ function valuesOf(kind: string, sameName: Manifest[]): Map<string, WrittenValue[
 }
 
 /** No text means that the object is there without the key, which the hook's own code then reports. */
-function lookUp(
+export function lookUp(
   { kind, name, key, placeholder }: Reference,
   values: Map<string, WrittenValue[]>,
 ): { text?: string; fault?: string } {

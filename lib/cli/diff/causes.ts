@@ -1,0 +1,72 @@
+// Which of the changed fields cause an effect. Where it can be done, each is tried alone on the hook's own builders.
+import { isDeepStrictEqual } from "node:util";
+import type { GitLabRunner } from "../../api/record.ts";
+import type { ManagerSpec } from "../../api/spec.ts";
+import { buildManagerPod } from "../../children/manager-pod.ts";
+import { globalTable } from "../../config/tables.ts";
+import type { Table } from "../../core/json.ts";
+import { type EditEffect, editEffect, type WantedRunner, wantedRunner } from "../../resolve/wanted.ts";
+import type { Change } from "./changes.ts";
+import type { Outcome } from "./outcome.ts";
+
+export interface Outcomes {
+  before: Outcome;
+  after: Outcome;
+}
+
+export function podCauses(changes: Change[], outcomes: Outcomes): Change[] {
+  const { resolved, settings } = outcomes.after.view;
+  return changing((spec) => buildManagerPod(resolved.parent, spec, settings), changes, outcomes);
+}
+
+export function globalCauses(changes: Change[], outcomes: Outcomes): Change[] {
+  return changing((spec) => globalTable(spec, { problems: [], warnings: [] }), changes, outcomes);
+}
+
+function changing(build: (spec: ManagerSpec) => Table, changes: Change[], { before, after }: Outcomes): Change[] {
+  const [old, next] = [before, after].map(({ view }) => view.resolved.manager?.spec);
+  // What an invalid spec held up is not known field by field.
+  if (old === undefined || next === undefined) return [];
+  const [built, values]: [Table, Table] = [build(old), next];
+  return changes.filter(({ keys: [key = ""] }) => !isDeepStrictEqual(build({ ...old, [key]: values[key] }), built));
+}
+
+export function urlCauses(shared: Change[], { before, after }: Outcomes): Change[] {
+  const [old, next] = [before, after].map(({ view }) => view.resolved.instance?.url);
+  return old === next ? [] : shared.filter(({ keys }) => keys[0] === "gitlab_instance_url");
+}
+
+/** A table has only the CA's path, so it changes when a CA comes or goes. */
+export function caCauses(shared: Change[], { before, after }: Outcomes): Change[] {
+  const [had, has] = [before, after].map(({ view }) => view.resolved.instance?.ca !== undefined);
+  return had === has ? [] : shared.filter(({ keys }) => keys[0] === "caCertificate");
+}
+
+export function underAuthentication(changes: Change[], ...fields: string[]): Change[] {
+  return changes.filter(({ keys: [first, second] }) => first === "authentication" && fields.includes(String(second)));
+}
+
+/** The options that would have `effect` each by itself. */
+export function optionCauses(
+  changes: Change[],
+  { stored, effect }: { stored: GitLabRunner; effect: EditEffect },
+  { before, after }: Outcomes,
+): Change[] {
+  const options = underAuthentication(changes, "create_options");
+  const [old, next] = [before, after].map(
+    ({ view }): WantedRunner | undefined => view.resolved.entries.find(({ name }) => name === stored.entry)?.wanted,
+  );
+  if (old === undefined || next === undefined) return options;
+  const values: Table = next.options;
+  const alone = (key: string | number): WantedRunner =>
+    wantedRunner(after.view.resolved.parent, stored.entry, {
+      ...next,
+      url: old.url,
+      options: { ...old.options, [key]: values[key] },
+    });
+  // A path has no part in the hash until its id is known, so it cannot be tried alone.
+  const isPath = (key: string | number): boolean => key === "group_path" || key === "project_path";
+  return options.filter(({ keys: [, , key = ""] }) =>
+    isPath(key) ? effect === "replace" : editEffect(stored, alone(key)) === effect,
+  );
+}

@@ -1,0 +1,65 @@
+// The runners that entries have in GitLab before and after an edit, without asking GitLab.
+import type { GitLabRunner } from "../../api/record.ts";
+import { readScope, writeScope } from "../../gitlab/scope.ts";
+import type { ResolvedEntry } from "../../resolve/entry.ts";
+import { type EditEffect, editEffect, needsLookup, type WantedRunner, withKeptId } from "../../resolve/wanted.ts";
+
+/** Stands for the id of a path. GitLab's ids are positive. */
+const UNKNOWN_ID = -1;
+
+export interface RunnerEdit {
+  effect: EditEffect;
+  /** The entry's runner afterwards. A switch to `token` leaves the old one here, for `render` to retire or release. */
+  runner: GitLabRunner | undefined;
+  assumptions: string[];
+}
+
+/** Without the record, each managed entry is taken to have the runner that it asks for. */
+export function assumedRunners(entries: ResolvedEntry[]): GitLabRunner[] {
+  return entries.flatMap((entry, index) => {
+    const { wanted } = entry;
+    if (wanted === undefined) return [];
+    const { type, path } = wanted.written;
+    const found = withKeptId(wanted, { url: wanted.url, path, scope: writeScope({ type, id: UNKNOWN_ID }) });
+    return { ...runnerFor(entry.name, found, takenToken(entry) ?? `glrt-STORED-${index}`), id: index + 1, path };
+  });
+}
+
+/** What the hook does if GitLab grants everything. */
+export function runnerEdit(entry: ResolvedEntry, stored: GitLabRunner | undefined): RunnerEdit {
+  const { name, intent, wanted } = entry;
+  const effect = intent === "blocked" ? "none" : editEffect(stored, wanted);
+  if (effect === "none" || wanted === undefined) return { effect, runner: stored, assumptions: [] };
+  const found = withKeptId(wanted, stored);
+  if (effect !== "update") {
+    const assumptions = stored ? scopeAssumptions(stored, found) : [];
+    return { effect, runner: runnerFor(name, wanted, "glrt-NEW"), assumptions };
+  }
+  if (stored === undefined) {
+    const assumption =
+      "take_over has the token of a runner in this scope, and the access token may read and update it; if not, the entry stalls";
+    return { effect, runner: runnerFor(name, wanted, takenToken(entry) ?? "glrt-NEW"), assumptions: [assumption] };
+  }
+  const otherwise = wanted.inPlace ? "the entry stalls" : "the runner is replaced";
+  const assumption = `the access token may update runners (scope api or manage_runner); if not, ${otherwise}`;
+  return { effect, runner: { ...stored, hash: found.hash }, assumptions: [assumption] };
+}
+
+function takenToken(_entry: ResolvedEntry): string | undefined {
+  return undefined;
+}
+
+function runnerFor(entry: string, { url, hash, scope }: WantedRunner, token: string): GitLabRunner {
+  return { entry, id: 0, url, hash, scope, token, obtainedAt: new Date(0).toISOString() };
+}
+
+/** Only GitLab knows whether a path and an id, or two paths, are the same group or project. */
+function scopeAssumptions(stored: GitLabRunner, wanted: WantedRunner): string[] {
+  const { type, id, path } = wanted.written;
+  const old = readScope(stored.scope ?? "");
+  const isUnknown = needsLookup(wanted) || (old?.id === UNKNOWN_ID && path === undefined);
+  if (stored.url !== wanted.url || old?.type !== type || !isUnknown) return [];
+  return [
+    `${type} ${path ?? id} is not ${type} ${stored.path ?? old.id}, which only GitLab can tell; if it is, that edit replaces nothing`,
+  ];
+}
