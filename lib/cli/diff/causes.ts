@@ -1,10 +1,10 @@
 // Which of the changed fields cause an effect. Where it can be done, each is tried alone on the hook's own builders.
-import { isDeepStrictEqual } from "node:util";
 import type { GitLabRunner } from "../../api/record.ts";
 import type { ManagerSpec } from "../../api/spec.ts";
 import { buildManagerPod } from "../../children/manager-pod.ts";
 import { globalTable } from "../../config/tables.ts";
 import type { Table } from "../../core/json.ts";
+import { compare } from "../../render/differences.ts";
 import { type EditEffect, editEffect, type WantedRunner, wantedRunner } from "../../resolve/wanted.ts";
 import type { Change } from "./changes.ts";
 import type { Outcome } from "./outcome.ts";
@@ -12,6 +12,11 @@ import type { Outcome } from "./outcome.ts";
 export interface Outcomes {
   before: Outcome;
   after: Outcome;
+}
+
+/** As Metacontroller sees it, which keeps the stored order of a list such as `env`. */
+export function isSameApplied(left: Table, right: Table): boolean {
+  return compare(left, right).differences.length + compare(right, left).differences.length === 0;
 }
 
 export function podCauses(changes: Change[], outcomes: Outcomes): Change[] {
@@ -28,7 +33,7 @@ function changing(build: (spec: ManagerSpec) => Table, changes: Change[], { befo
   // What an invalid spec held up is not known field by field.
   if (old === undefined || next === undefined) return [];
   const [built, values]: [Table, Table] = [build(old), next];
-  return changes.filter(({ keys: [key = ""] }) => !isDeepStrictEqual(build({ ...old, [key]: values[key] }), built));
+  return changes.filter(({ keys: [key = ""] }) => !isSameApplied(build({ ...old, [key]: values[key] }), built));
 }
 
 export function urlCauses(shared: Change[], { before, after }: Outcomes): Change[] {

@@ -59,7 +59,10 @@ function judgeClass(item: Item, { before, input }: Edit, settings: Settings): Ve
   const urlOf = ({ manifest: { value } }: Item): unknown =>
     (isTable(value.spec) && value.spec.gitlab_instance_url) || "";
   const old = before.find(item);
-  const moved = invalid(["spec", "gitlab_instance_url"], "cannot be edited; make another class for another GitLab");
+  const moved = invalid(
+    ["spec", "gitlab_instance_url"],
+    "cannot be changed, since that would replace every runner; make another class",
+  );
   return { manifest, errors: old && urlOf(old) !== urlOf(item) ? [...errors, moved] : errors, warnings: [] };
 }
 

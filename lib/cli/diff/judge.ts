@@ -73,8 +73,7 @@ function readEarlier(item: Item, scene: Scene): Earlier | undefined {
   const [secret] = childrenOf(item);
   const record = secret && before.knows(secret) ? "read" : "assumed";
   const outcome = outcomeBefore(request, scene.settings, record);
-  const unread =
-    "the runners and config.toml are as the live spec asks, and no Secret has changed, since you may not read the Secrets";
+  const unread = "the runners and config.toml are as the live spec asks, since you may not read the Secrets";
   const [problem] = outcome.problems;
   const notes = [
     before.isCluster && unread,

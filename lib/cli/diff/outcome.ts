@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type GitLabRunner, isSameRunner } from "../../api/record.ts";
 import { type RunnerConfig, readStoredConfig } from "../../config/runner-config.ts";
 import type { Findings } from "../../core/finding.ts";
-import { parseJson } from "../../core/json.ts";
+import type { Table } from "../../core/json.ts";
 import type { CompositeRequest } from "../../protocol/messages.ts";
 import { type Checked, check } from "../../render/check.ts";
 import { type Desired, render } from "../../render/render.ts";
@@ -12,7 +12,7 @@ import type { Settings } from "../../settings/settings.ts";
 import { type MergedParts, mergedParts } from "./changes.ts";
 import { assumedRunners, type RunnerEdit, runnerEdit } from "./runners.ts";
 
-const withTemplate = z.object({ spec: z.object({ template: z.unknown() }) });
+const withTemplate = z.object({ spec: z.object({ template: z.looseObject({}) }) });
 
 /** An object at one moment. */
 export interface Outcome extends Findings {
@@ -21,7 +21,7 @@ export interface Outcome extends Findings {
   /** Undefined while there is nothing to run. */
   config: RunnerConfig | undefined;
   /** The manager's pod template. */
-  pod: unknown;
+  pod: Table | undefined;
 }
 
 export interface OutcomeAfter extends Outcome {
@@ -72,8 +72,7 @@ function outcomeOf(request: CompositeRequest, view: Checked, { config, children 
     view,
     parts: mergedParts(request, view.settings),
     config: config === undefined ? undefined : readStoredConfig(config),
-    // Through JSON, as a kept one has been, so that a field which is undefined is none.
-    pod: deployment && parseJson(JSON.stringify(deployment.spec.template)),
+    pod: deployment?.spec.template,
     problems: [...view.resolved.problems, ...view.blockers],
     warnings: view.resolved.warnings,
   };

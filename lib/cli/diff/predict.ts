@@ -3,7 +3,15 @@ import type { RunnerConfig } from "../../config/runner-config.ts";
 import { uniqueBy } from "../../core/json.ts";
 import { isSameData } from "../../core/toml.ts";
 import { editEffect } from "../../resolve/wanted.ts";
-import { caCauses, globalCauses, optionCauses, podCauses, underAuthentication, urlCauses } from "./causes.ts";
+import {
+  caCauses,
+  globalCauses,
+  isSameApplied,
+  optionCauses,
+  podCauses,
+  underAuthentication,
+  urlCauses,
+} from "./causes.ts";
 import { type Change, causeAt, changesBetween } from "./changes.ts";
 import { configChange } from "./config-change.ts";
 import type { Effect } from "./effects.ts";
@@ -75,7 +83,7 @@ function managerPart(comparison: Comparison): Part {
   return {
     effects: [
       ...(reloads ? [caused("reload", [...globalCauses(shared, comparison), ...order])] : []),
-      ...(isDeepStrictEqual(before.pod, after.pod) ? [] : [caused("roll", podCauses(shared, comparison))]),
+      ...(isSameApplied(before.pod ?? {}, after.pod ?? {}) ? [] : [caused("roll", podCauses(shared, comparison))]),
     ],
     config: configChange(old, next),
   };

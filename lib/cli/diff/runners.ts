@@ -21,7 +21,7 @@ export function assumedRunners(entries: ResolvedEntry[]): GitLabRunner[] {
     if (wanted === undefined) return [];
     const { type, path } = wanted.written;
     const found = withKeptId(wanted, { url: wanted.url, path, scope: writeScope({ type, id: UNKNOWN_ID }) });
-    return { ...runnerFor(entry.name, found, takenToken(entry) ?? `glrt-STORED-${index}`), id: index + 1, path };
+    return { ...runnerFor(entry.name, found, entry.takeOver?.token ?? `glrt-STORED-${index}`), id: index + 1, path };
   });
 }
 
@@ -38,15 +38,10 @@ export function runnerEdit(entry: ResolvedEntry, stored: GitLabRunner | undefine
   if (stored === undefined) {
     const assumption =
       "take_over has the token of a runner in this scope, and the access token may read and update it; if not, the entry stalls";
-    return { effect, runner: runnerFor(name, wanted, takenToken(entry) ?? "glrt-NEW"), assumptions: [assumption] };
+    return { effect, runner: runnerFor(name, wanted, entry.takeOver?.token ?? "glrt-NEW"), assumptions: [assumption] };
   }
-  const otherwise = wanted.inPlace ? "the entry stalls" : "the runner is replaced";
-  const assumption = `the access token may update runners (scope api or manage_runner); if not, ${otherwise}`;
+  const assumption = "the access token may update runners (scope api or manage_runner); if not, the runner is replaced";
   return { effect, runner: { ...stored, hash: found.hash }, assumptions: [assumption] };
-}
-
-function takenToken(_entry: ResolvedEntry): string | undefined {
-  return undefined;
 }
 
 function runnerFor(entry: string, { url, hash, scope }: WantedRunner, token: string): GitLabRunner {
