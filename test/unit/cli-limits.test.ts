@@ -38,7 +38,7 @@ test("import stops reading at 2 MiB", async () => {
 });
 
 describe.each([
-  ["render -", JSON.stringify(parentWith({ authentication: ownAuth() }))],
+  ["render -", JSON.stringify(parentWith({ gitlab_instance_url: "http://127.0.0.1:1", authentication: ownAuth() }))],
   ["import - -n ci", RUNNER],
   ["--help", ""],
 ])("%s", (args, input) => {

@@ -189,6 +189,14 @@ describe("effects and their causes", () => {
   test.each([
     ["the token's scope", options(), options({ paused: true }), [MAY_UPDATE]],
     [
+      "the token's scope in place",
+      inPlace(),
+      inPlace({ locked: true }),
+      [
+        "the access token may update runners (scope api or manage_runner); if not, the edit fails and the runner stays as it is",
+      ],
+    ],
+    [
       "a path's id",
       options(),
       byPath("a/b"),

@@ -11,6 +11,7 @@ import { renderFiles } from "../../lib/cli/render/render.ts";
 import {
   base64,
   childOf,
+  classWith,
   configIn,
   fromSecret,
   managedAuth,
@@ -40,7 +41,8 @@ async function render(contents, flags = {}) {
   return { ...result, findings: result.findings.map((line) => line.replaceAll(`${directory}/`, "")) };
 }
 
-const runner = (spec = {}, metadata = {}) => parentWith({ authentication: ownAuth(), ...spec }, metadata);
+const runner = (spec = {}, metadata = {}) =>
+  parentWith({ authentication: ownAuth(), ...spec, gitlab_instance_url: "http://127.0.0.1:1" }, metadata);
 const referring = runner({ authentication: { token: fromSecret("login") } });
 const login = (fields, metadata = {}) => ({ ...secretWith("login", {}, metadata), ...fields });
 
@@ -105,7 +107,7 @@ describe("findings", () => {
   test.each([
     [runner({ concurent: 2 }), /^0.yaml:10: error: Runner\/build: spec.concurent: .* did you mean concurrent\?$/],
     [runner({}, { lables: {} }), /^0.yaml:6: error: Runner\/build: metadata.lables: .* did you mean labels\?$/],
-    [{ ...runner(), specs: {} }, /^0.yaml:10: error: Runner\/build: specs: .* did you mean spec\?$/],
+    [{ ...runner(), specs: {} }, /^0.yaml:11: error: Runner\/build: specs: .* did you mean spec\?$/],
     [runner({}, { labels: { tier: 1 } }), /^0.yaml:7: error: .* metadata.labels.tier: must be text/],
     [runner({}, { name: "two\nlines" }), /^0.yaml:4: error: Runner\/two\\nlines: metadata.name: must be/],
     [{ ...runner(), kind: "Runer" }, /^0.yaml:2: error: .* kind: must be Runner, MultiRunner or RunnerClass$/],
@@ -116,6 +118,20 @@ describe("findings", () => {
     [{ kind: "List", items: [runner({ limit: -1 })] }, /^0.yaml:12: error: Runner\/build: spec.limit: /],
   ])("an error has its file, line and path, and nothing is printed (%#)", async (object, line) => {
     expect(await render(yamlOf(object))).toEqual({ output: "", findings: [expect.stringMatching(line)], failed: true });
+  });
+
+  const leftOut = (line) =>
+    `0.yaml:${line}: warning: Runner/build: spec.gitlab_instance_url: is left out, so the token would go to gitlab.com; give your GitLab's URL, or https://gitlab.com if that is meant`;
+  const team = (spec) => [classWith({ tenants: [{ namespaces: ["*"] }], ...spec })];
+  test.each([
+    ["is left out", {}, [], [leftOut(6)]],
+    ["is left out of the class too", { class_name: "team" }, team(), [leftOut(6)]],
+    ["is gitlab.com, written out", { gitlab_instance_url: "https://gitlab.com/" }, [], []],
+    ["is the class's", { class_name: "team" }, team({ gitlab_instance_url: "http://127.0.0.1:1" }), []],
+    ["may be the class's", { class_name: "team" }, [], []],
+  ])("gitlab.com gets a warning only if nobody chose it: the URL %s", async (_case, spec, others, expected) => {
+    const { findings } = await render(yamlOf(parentWith({ authentication: ownAuth(), ...spec }), ...others));
+    expect(findings.filter((line) => line.includes("gitlab_instance_url"))).toEqual(expected);
   });
 
   test("a bad name hides no fault of the spec", async () => {

@@ -2,7 +2,14 @@
 import type { GitLabRunner } from "../../api/record.ts";
 import { readScope, writeScope } from "../../gitlab/scope.ts";
 import type { ResolvedEntry } from "../../resolve/entry.ts";
-import { type EditEffect, editEffect, needsLookup, type WantedRunner, withKeptId } from "../../resolve/wanted.ts";
+import {
+  type EditEffect,
+  editEffect,
+  isPauseEdit,
+  needsLookup,
+  type WantedRunner,
+  withKeptId,
+} from "../../resolve/wanted.ts";
 
 /** Stands for the id of a path. GitLab's ids are positive. */
 const UNKNOWN_ID = -1;
@@ -40,7 +47,10 @@ export function runnerEdit(entry: ResolvedEntry, stored: GitLabRunner | undefine
       "take_over has the token of a runner in this scope, and the access token may read and update it; if not, the entry stalls";
     return { effect, runner: runnerFor(name, wanted, entry.takeOver?.token ?? "glrt-NEW"), assumptions: [assumption] };
   }
-  const assumption = "the access token may update runners (scope api or manage_runner); if not, the runner is replaced";
+  const otherwise = isPauseEdit(stored, wanted)
+    ? "the runner is replaced"
+    : "the edit fails and the runner stays as it is";
+  const assumption = `the access token may update runners (scope api or manage_runner); if not, ${otherwise}`;
   return { effect, runner: { ...stored, hash: found.hash }, assumptions: [assumption] };
 }
 

@@ -59,11 +59,13 @@ export function evaluate(
   const all = [...references.problems, ...found.problems, ...blockers];
   const { errors, warnings } = verdictOn(manifest, { problems: all, warnings: found.warnings }, problems);
   const unchecked = input.knowsBuildNamespaces ? [] : otherBuildNamespaces(inCluster, input.settings);
+  // An object with an error sends its token nowhere.
+  const unnamed = errors.length > 0 ? [] : unnamedInstance(parent.spec, given?.manifest);
   const { children, config } = found.isWhole ? dryRun : { children: [], config: undefined };
   return {
     manifest,
     errors,
-    warnings: [...found.open, ...warnings, ...unchecked, ...unnamedInstance(parent.spec, given?.manifest)],
+    warnings: [...found.open, ...warnings, ...unchecked, ...unnamed],
     classVerdict: given,
     ...(errors.length === 0 && { rendering: { request, children, config } }),
   };
