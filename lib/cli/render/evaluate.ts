@@ -15,6 +15,7 @@ import { assumedSettings, type RenderInput } from "./input.ts";
 import { type Manifest, metadataOf, nearestFirst } from "./manifests.ts";
 import { type FindByName, joinRelated, resolveReferences } from "./related.ts";
 import { standInClass } from "./stand-in-class.ts";
+import { unnamedInstance } from "./unnamed-instance.ts";
 import { type Verdict, verdictOn } from "./verdict.ts";
 import { judgeWithoutClass } from "./without-class.ts";
 
@@ -58,11 +59,13 @@ export function evaluate(
   const all = [...references.problems, ...found.problems, ...blockers];
   const { errors, warnings } = verdictOn(manifest, { problems: all, warnings: found.warnings }, problems);
   const unchecked = input.knowsBuildNamespaces ? [] : otherBuildNamespaces(inCluster, input.settings);
+  // An object with an error sends its token nowhere.
+  const unnamed = errors.length > 0 ? [] : unnamedInstance(parent.spec, given?.manifest);
   const { children, config } = found.isWhole ? dryRun : { children: [], config: undefined };
   return {
     manifest,
     errors,
-    warnings: [...found.open, ...warnings, ...unchecked],
+    warnings: [...found.open, ...warnings, ...unchecked, ...unnamed],
     classVerdict: given,
     ...(errors.length === 0 && { rendering: { request, children, config } }),
   };
