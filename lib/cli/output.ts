@@ -1,13 +1,14 @@
 /**
  * Ends the process when its output cannot be written, which the console would hide. A reader that has closed the
  * pipe, as `head` does, wants no more and needs no message, so the exit status stays what it was.
+ * Of several calls the last one counts.
  */
-export function exitOnFailedWrites(): void {
+export function exitOnFailedWrites(status = 1): void {
   for (const stream of [process.stdout, process.stderr]) {
-    stream.on("error", (error: NodeJS.ErrnoException) => {
+    stream.prependListener("error", (error: NodeJS.ErrnoException) => {
       if (error.code === "EPIPE") process.exit();
       if (stream === process.stdout) console.error(`error: the output cannot be written (${error.message})`);
-      process.exit(1);
+      process.exit(status);
     });
   }
 }

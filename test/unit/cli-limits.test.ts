@@ -42,10 +42,11 @@ describe.each([
   ["import - -n ci", RUNNER],
   ["--help", ""],
 ])("%s", (args, input) => {
-  const into = (target) =>
-    run("bash", ["-o", "pipefail", "-c", `"$0" --import tsx hooks/main.ts ${args} ${target}`, process.execPath], {
-      input,
-    });
+  const into = async (target) => {
+    const command = `"$0" --import tsx hooks/main.ts ${args} ${target}`;
+    const result = await run("bash", ["-o", "pipefail", "-c", command, process.execPath], { input });
+    return { ...result, stderr: result.stderr.replace(/^hint: .*take_over.*\n/m, "") };
+  };
 
   test.skipIf(!existsSync("/dev/full"))("fails when its output cannot be written", async () => {
     const { code, stderr } = await into("> /dev/full");

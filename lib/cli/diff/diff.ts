@@ -3,7 +3,7 @@ import { InputError } from "../../core/documents.ts";
 import { resolveSettings } from "../../settings/resolve.ts";
 import { createKubectl, type Kubectl } from "../kubectl.ts";
 import { type ClusterFlags, loadConfigFile } from "../options.ts";
-import { print } from "../output.ts";
+import { exitOnFailedWrites, print } from "../output.ts";
 import { assumedSettings } from "../render/input.ts";
 import { type Manifest, metadataOf, readInput } from "../render/manifests.ts";
 import { compare } from "./compare.ts";
@@ -23,7 +23,7 @@ export interface DiffFlags extends ClusterFlags {
 }
 
 export async function diff(files: string[], flags: DiffFlags): Promise<void> {
-  exitWithErrorOnFailedWrites();
+  exitOnFailedWrites(ERROR);
   // Also a fault of our own, which Node would end with the status that means an effect.
   const report = await diffFiles(files, flags, createKubectl(flags)).catch((error: unknown) =>
     failure([`error: ${error instanceof Error && !(error instanceof InputError) ? error.stack : messageOf(error)}`]),
@@ -71,16 +71,4 @@ function failure(errors: string[]): Report {
 
 function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
-}
-
-/** The other commands end with 1 then, which here means an effect. */
-function exitWithErrorOnFailedWrites(): void {
-  for (const stream of [process.stdout, process.stderr]) {
-    stream.prependListener("error", (error: NodeJS.ErrnoException) => {
-      if (error.code === "EPIPE") return;
-      process.once("exit", () => {
-        process.exitCode = ERROR;
-      });
-    });
-  }
 }
