@@ -53,6 +53,14 @@ test("a switch to the managed runner's own token deletes nothing, and one to ano
   expect(world.runnerIds).toEqual([1]);
 });
 
+test("a take-over of another entry's runner is an error", async () => {
+  const first = { name: "first", authentication: managedAuth() };
+  const world = await worldWith({ entries: [first] });
+  const second = { name: "second", authentication: { ...managedAuth(), take_over: { value: world.tables[0].token } } };
+  const { errors } = await diff(world, [parentWith({ gitlab_instance_url: GITLAB_URL, entries: [first, second] })]);
+  expect(errors).toEqual([expect.stringContaining('take_over of entry "second" has the token of entry "first"')]);
+});
+
 test("a take-over is an update, and the hook then makes just that", async () => {
   const { gitlabs, gitlab, tables } = await worldWith({ authentication: managedAuth() });
   gitlab.runners.get(1).maintenance_note = "";

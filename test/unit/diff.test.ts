@@ -119,6 +119,19 @@ describe("effects and their causes", () => {
     ],
     ["take_over removed once it is done", options({}, takeOver), inPlace(), []],
     [
+      "a switch from take_over to its token, which may have been rotated since",
+      options({}, takeOver),
+      runner({ authentication: ownAuth("glrt-by-hand") }),
+      ["reload: own spec.authentication.token.value", "delete: own spec.authentication.token.value"],
+    ],
+    ["a removed object whose options were invalid", options({ locked: "maybe" }), [], ["delete: own spec"]],
+    [
+      "options that were invalid",
+      options({ locked: "maybe" }),
+      options({ locked: true }),
+      ["reload: own spec.….locked", "replace: own spec.….locked"],
+    ],
+    [
       "an added and a removed entry",
       multi([entry("a"), entry("b")]),
       multi([entry("c"), entry("a")]),
@@ -213,7 +226,7 @@ describe("effects and their causes", () => {
       [],
       options({}, takeOver),
       [
-        "take_over has the token of a runner in this scope, and the access token may read and update it; if not, the entry stalls",
+        "take_over has the token of a runner in this scope that no other entry manages, and the access token may read and update it; if not, the entry stalls",
       ],
     ],
     [
@@ -235,6 +248,11 @@ describe("effects and their causes", () => {
   ])("it says what it assumed of %s", async (_title, before, after, expected) => {
     expect((await diff(before, after)).objects[0].assumptions).toEqual(expected);
   });
+});
+
+test("mending an invalid spec does not show the defaults as changes", async () => {
+  const { objects } = await diff(runner({ concurrent: "2" }), runner({ concurrent: 2 }));
+  expect(objects[0].otherChanges.map(({ field }) => field)).toEqual(["spec.concurrent"]);
 });
 
 test("the text shows each effect with its field, and that a masked value changed", async () => {
@@ -281,6 +299,12 @@ test.each([
     runner(),
     [runner(), runner()],
     "new.yaml:18: error: Runner/build: metadata.name: is defined twice; compare one cluster's manifests at a time",
+  ],
+  [
+    "a Secret that a spec names and that is defined twice",
+    [],
+    [runner({ authentication: { token: fromSecret("t") } }), ...["a", "b"].map((token) => secretWith("t", { token }))],
+    "new.yaml:24: error: Secret/t: metadata.name: is defined twice; compare one cluster's manifests at a time",
   ],
   [
     "a class that is removed while in use",

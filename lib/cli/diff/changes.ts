@@ -19,6 +19,8 @@ const VARIABLE_LISTS: unknown[] = ["environment", "runner_env"];
 /** A value of a merged spec. */
 export interface Node {
   value: unknown;
+  /** The value as written, for a whole entry or manager. It is `value` too if that part is invalid. */
+  raw?: unknown;
   path: Path;
   originOf: (path: Path) => Origin;
   sourcesFor: (path: Path) => Sources;
@@ -45,6 +47,7 @@ export function mergedParts({ parent, related }: CompositeRequest, settings: Set
   const sourcesFor = (path: Path): Sources => (runnerClass && originOf(path).inClass ? runnerClass.sources : own);
   const node = ({ value, raw, path }: { value: unknown; raw: unknown; path: Path }): Node => ({
     value: value ?? raw,
+    raw,
     path,
     originOf,
     sourcesFor,
@@ -53,7 +56,12 @@ export function mergedParts({ parent, related }: CompositeRequest, settings: Set
   return { manager: node(manager), entries: new Map(entries.map((entry) => [entry.name, node(entry)])) };
 }
 
-export function changesBetween(before: Node, after: Node, keys: Path = []): Change[] {
+/** An invalid part is compared as written, or each default that parsing fills in would count as a change. */
+export function changesBetween(before: Node, after: Node): Change[] {
+  return changesAt(before, before.value === before.raw ? { ...after, value: after.raw } : after, []);
+}
+
+function changesAt(before: Node, after: Node, keys: Path): Change[] {
   const [oldSource, source] = [sourceAt(before), sourceAt(after)];
   if (oldSource || source) {
     if (textAt(before) === textAt(after)) return [];
@@ -62,7 +70,7 @@ export function changesBetween(before: Node, after: Node, keys: Path = []): Chan
   const [old, next] = [before.value ?? {}, after.value ?? {}];
   if (isTable(old) && isTable(next)) {
     return [...new Set([...Object.keys(next), ...Object.keys(old)])].flatMap((key) =>
-      changesBetween(inside(before, key, old[key]), inside(after, key, next[key]), [...keys, key]),
+      changesAt(inside(before, key, old[key]), inside(after, key, next[key]), [...keys, key]),
     );
   }
   if (isDeepStrictEqual(before.value, after.value)) return [];

@@ -10,8 +10,8 @@ import type { Verdict } from "../render/verdict.ts";
 import { EFFECTS } from "./effects.ts";
 import { judge } from "./judge.ts";
 import type { Report } from "./report.ts";
-import { type Edit, type Item, keyOf, type Snapshot } from "./snapshot.ts";
-import { classesOf, subjectsOf } from "./subjects.ts";
+import { type Edit, type Item, isParent, keyOf, type Snapshot } from "./snapshot.ts";
+import { classesOf, sourcesOf, subjectsOf } from "./subjects.ts";
 
 /** What applying the input would do. Equal snapshots give an equal report. */
 export function compare(edit: Edit, settings: Settings): Report {
@@ -31,9 +31,11 @@ export function compare(edit: Edit, settings: Settings): Report {
     };
   });
   const objects = judgements.flatMap(({ report }) => report ?? []);
+  const parents = [...before.items, ...input.items].filter(isParent);
+  const named = new Set(parents.flatMap((item) => sourcesOf(item, edit, settings.classNamespace)).map(keyOf));
   const verdicts = [
-    ...repeats(before),
-    ...repeats(input),
+    ...repeats(before, named),
+    ...repeats(input, named),
     ...classes.values(),
     ...judgements.flatMap(({ verdict }) => verdict ?? []),
   ];
@@ -67,8 +69,8 @@ function judgeClass(item: Item, { before, input }: Edit, settings: Settings): Ve
 }
 
 /** Which of two definitions would be applied cannot be told. */
-function repeats({ items }: Snapshot): Verdict[] {
-  const ours = items.filter(({ manifest }) => isMeantForUs(manifest));
+function repeats({ items }: Snapshot, named: Set<string>): Verdict[] {
+  const ours = items.filter((item) => isMeantForUs(item.manifest) || named.has(keyOf(item)));
   const later = repeatsIn(ours, keyOf);
   const error = invalid(["metadata", "name"], "is defined twice; compare one cluster's manifests at a time");
   return ours

@@ -33,7 +33,8 @@ export function judge(scene: Scene): Judgement {
     return { report: { kind, namespace, name, change, ...prediction, assumptions } };
   };
   const earlier = subject.before && readEarlier(subject.before, scene);
-  if (item === undefined) return earlier ? reportOf("removed", predictRemoved(earlier.outcome), []) : {};
+  if (item === undefined)
+    return earlier ? reportOf("removed", predictRemoved(earlier.outcome), earlier.assumptions) : {};
 
   const { manifest } = item;
   const { parent, problems: envelope } = readParentOf(item);

@@ -10,7 +10,7 @@ import { type Desired, render } from "../../render/render.ts";
 import { entriesOf, type RequestView, resolve } from "../../resolve/request.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { type MergedParts, mergedParts } from "./changes.ts";
-import { assumedRunners, type RunnerEdit, runnerEdit } from "./runners.ts";
+import { assumedRunners, type RunnerEdit, runnerEdit, takeOverProblems } from "./runners.ts";
 
 const withTemplate = z.object({ spec: z.object({ template: z.looseObject({}) }) });
 
@@ -34,7 +34,10 @@ export interface OutcomeAfter extends Outcome {
  */
 export function outcomeBefore(request: CompositeRequest, settings: Settings, record: "read" | "assumed"): Outcome {
   const resolved = resolve(request, settings);
-  const view = record === "read" ? resolved : withRunners(resolved, assumedRunners(resolved.resolved.entries));
+  const view =
+    record === "read"
+      ? resolved
+      : withRunners(resolved, assumedRunners(resolved.resolved, mergedParts(request, settings)));
   const checked = check(view, 0);
   const registrations = view.observed.record.runners.map((runner) => ({ entry: runner.entry, runner, retiring: [] }));
   return outcomeOf(request, checked, render(checked, registrations, 0));
@@ -59,7 +62,9 @@ export function outcomeAfter(request: CompositeRequest, settings: Settings, runn
     entry,
     edit.effect === "delete" && isReleased(entry) ? { ...edit, effect: "none" } : edit,
   ]);
-  return { ...outcomeOf(request, checked, desired), edits: new Map(edits) };
+  const outcome = outcomeOf(request, checked, desired);
+  const problems = [...outcome.problems, ...takeOverProblems(checked.resolved.entries, runners)];
+  return { ...outcome, problems, edits: new Map(edits) };
 }
 
 function withRunners(view: RequestView, runners: GitLabRunner[]): RequestView {

@@ -71,7 +71,10 @@ export function predictEdit(before: Outcome, after: OutcomeAfter, record: "read"
 function managerPart(comparison: Comparison): Part {
   const { before, after, shared, isRunning } = comparison;
   if (!isRunning || after.config === undefined) return { effects: [], config: [] };
-  const globalsOf = ({ config }: Outcome): RunnerConfig => ({ globals: config?.globals ?? {}, runners: [] });
+  const globalsOf = ({ config, view }: Outcome): RunnerConfig => ({
+    globals: config?.globals ?? view.resolved.manager?.globals ?? {},
+    runners: [],
+  });
   const [old, next] = [globalsOf(before), globalsOf(after)];
   const [oldNames, names] = [tableNames(before), tableNames(after)];
   const isReordered = !isDeepStrictEqual(
@@ -80,10 +83,14 @@ function managerPart(comparison: Comparison): Part {
   );
   const order: Change[] = isReordered ? [{ keys: [], cause: { field: "spec.entries", layer: "own" } }] : [];
   const reloads = isReordered || !isSameData(old, next);
+  const toPod = podCauses(shared, comparison);
+  // With every entry invalid no pod is rendered, but the manager's own fields still tell.
+  const isToldByFields = before.config === undefined && before.view.resolved.manager !== undefined;
+  const rolls = isToldByFields ? toPod.length > 0 : !isSameApplied(before.pod ?? {}, after.pod ?? {});
   return {
     effects: [
       ...(reloads ? [caused("reload", [...globalCauses(shared, comparison), ...order])] : []),
-      ...(isSameApplied(before.pod ?? {}, after.pod ?? {}) ? [] : [caused("roll", podCauses(shared, comparison))]),
+      ...(rolls ? [caused("roll", toPod)] : []),
     ],
     config: configChange(old, next),
   };

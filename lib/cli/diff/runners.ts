@@ -1,7 +1,10 @@
 // The runners that entries have in GitLab before and after an edit, without asking GitLab.
+import { z } from "zod";
 import type { GitLabRunner } from "../../api/record.ts";
+import { invalid, type Problem } from "../../core/finding.ts";
 import { readScope, writeScope } from "../../gitlab/scope.ts";
 import type { ResolvedEntry } from "../../resolve/entry.ts";
+import type { ResolvedSpec } from "../../resolve/spec.ts";
 import {
   type EditEffect,
   editEffect,
@@ -10,9 +13,12 @@ import {
   type WantedRunner,
   withKeptId,
 } from "../../resolve/wanted.ts";
+import type { MergedParts } from "./changes.ts";
 
 /** Stands for the id of a path. GitLab's ids are positive. */
 const UNKNOWN_ID = -1;
+const EPOCH = new Date(0).toISOString();
+const managedEntry = z.object({ authentication: z.object({ create_options: z.object({}) }) });
 
 export interface RunnerEdit {
   effect: EditEffect;
@@ -21,14 +27,33 @@ export interface RunnerEdit {
   assumptions: string[];
 }
 
-/** Without the record, each managed entry is taken to have the runner that it asks for. */
-export function assumedRunners(entries: ResolvedEntry[]): GitLabRunner[] {
-  return entries.flatMap((entry, index) => {
-    const { wanted } = entry;
-    if (wanted === undefined) return [];
+/**
+ * Without the record, each managed entry is taken to have the runner that it asks for. Its token is unknown even with
+ * `take_over`, since it may have been rotated.
+ */
+export function assumedRunners({ entries, instance }: ResolvedSpec, parts: MergedParts): GitLabRunner[] {
+  return entries.flatMap(({ name, wanted }, index): GitLabRunner[] => {
+    const known = { id: index + 1, token: `glrt-STORED-${index}` };
+    if (wanted === undefined) {
+      // Options that are invalid now may have been valid before, and then there is a runner with other options.
+      const isManaged = managedEntry.safeParse(parts.entries.get(name)?.value).success;
+      return isManaged ? [{ entry: name, url: instance?.url ?? "", hash: "", obtainedAt: EPOCH, ...known }] : [];
+    }
     const { type, path } = wanted.written;
     const found = withKeptId(wanted, { url: wanted.url, path, scope: writeScope({ type, id: UNKNOWN_ID }) });
-    return { ...runnerFor(entry.name, found, entry.takeOver?.token ?? `glrt-STORED-${index}`), id: index + 1, path };
+    return [{ ...runnerFor(name, found, known.token), ...known, path }];
+  });
+}
+
+/** The hook refuses to take over a runner that another entry has. */
+export function takeOverProblems(entries: ResolvedEntry[], runners: GitLabRunner[]): Problem[] {
+  return entries.flatMap(({ name, takeOver }) => {
+    const holder = runners.find(({ token }) => token === takeOver?.token);
+    if (holder === undefined || runners.some(({ entry }) => entry === name)) return [];
+    const [taker, owner] = [name, holder.entry].map((text) => JSON.stringify(text));
+    return [
+      invalid(["spec"], `take_over of entry ${taker} has the token of entry ${owner}, whose runner it cannot take`),
+    ];
   });
 }
 
@@ -44,7 +69,7 @@ export function runnerEdit(entry: ResolvedEntry, stored: GitLabRunner | undefine
   }
   if (stored === undefined) {
     const assumption =
-      "take_over has the token of a runner in this scope, and the access token may read and update it; if not, the entry stalls";
+      "take_over has the token of a runner in this scope that no other entry manages, and the access token may read and update it; if not, the entry stalls";
     return { effect, runner: runnerFor(name, wanted, entry.takeOver?.token ?? "glrt-NEW"), assumptions: [assumption] };
   }
   const otherwise = isPauseEdit(stored, wanted)
@@ -55,7 +80,7 @@ export function runnerEdit(entry: ResolvedEntry, stored: GitLabRunner | undefine
 }
 
 function runnerFor(entry: string, { url, hash, scope }: WantedRunner, token: string): GitLabRunner {
-  return { entry, id: 0, url, hash, scope, token, obtainedAt: new Date(0).toISOString() };
+  return { entry, id: 0, url, hash, scope, token, obtainedAt: EPOCH };
 }
 
 /** Only GitLab knows whether a path and an id, or two paths, are the same group or project. */

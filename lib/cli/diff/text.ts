@@ -2,6 +2,7 @@ import type { Cause, ObjectReport, Part, Report } from "./report.ts";
 import { keyOf } from "./snapshot.ts";
 
 const LABEL_WIDTH = 9;
+const NO_CAUSE = "what the earlier spec asked for and has not taken effect";
 
 /** The report for people. Errors and warnings go to standard error instead. */
 export function reportText({ objects, effects, errors }: Report): string {
@@ -26,7 +27,7 @@ function objectLines(object: ObjectReport): string[] {
 
 function partLines({ effects, config }: Part): string[] {
   return effects.flatMap(({ effect, causes }) => [
-    ...labelled(effect, causes.length > 0 ? causes.map(causeText) : ["an earlier edit that has yet to take effect"]),
+    ...labelled(effect, causes.length > 0 ? causes.map(causeText) : [NO_CAUSE]),
     ...(effect === "reload" ? labelled("", config) : []),
   ]);
 }
