@@ -18,6 +18,12 @@ export const SPEC_HASH_ANNOTATION = `${GROUP}/spec-hash`;
 export const ADMISSION_ANNOTATION = `${GROUP}/admission`;
 export const ACCOUNT_HASH_ANNOTATION = `${GROUP}/service-account-hash`;
 
+/** The labels that we set outside our own domain. */
+export const OUR_LABELS = [
+  PARENT_LABEL,
+  ...["name", "instance", "component", "managed-by"].map((name) => `app.kubernetes.io/${name}`),
+];
+
 export const ROLES = ["executor", "pdb"] as const;
 export type Role = (typeof ROLES)[number];
 

@@ -5,6 +5,7 @@ import { executorConfig } from "./executor/executor.ts";
 import {
   completable,
   count,
+  flag,
   listOf,
   optional,
   requiredText,
@@ -94,6 +95,9 @@ export const managerSpec = z.object({
   runner_env: listOf(envVar, "Variables for the manager, such as a proxy. Jobs get `environment` instead."),
   runner_security_context: optional(securityContext, "For the manager container. Defaults fill what is left out."),
   runner_pod_security_context: optional(podSecurityContext, "For the manager pod. Defaults fill what is left out."),
+  runner_arbitrary_uid: flag(
+    "Stay non-root without the default user and group ids, for OpenShift, which assigns its own. Elsewhere such a pod cannot start.",
+  ),
   runner_service_account: optional(serviceAccount, "The identity that the manager runs as."),
   runner_pod_labels: textMap("Labels for the manager pod."),
   runner_pod_annotations: textMap("Annotations for the manager pod."),
@@ -104,6 +108,12 @@ export const managerSpec = z.object({
   runner_affinity: optional(affinity, "Finer placement of the manager."),
   runner_topology_spread_constraints: listOf(spreadConstraint, "How replicas are spread."),
   runner_priority_class_name: text("The manager's PriorityClass. A preempted manager loses its jobs, so aim high."),
+  runner_host_aliases: listOf(
+    z.object({ ip: requiredText("An IP address."), hostnames: textList("Names that resolve to it.") }),
+    "Lines for the manager's hosts file. Job pods get `executor_config.host_aliases` instead.",
+  ),
+  common_labels: textMap("Labels for every child and for the manager pod. No selector uses them."),
+  common_annotations: textMap("Annotations for every child. The manager pod gets `runner_pod_annotations` instead."),
 });
 
 export const entryName = requiredText("Identifies the entry; a new name means a new runner.");

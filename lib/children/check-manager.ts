@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import {
   checkAnnotations,
   checkLabels,
@@ -13,6 +14,7 @@ import { exceeds } from "../api/quantity.ts";
 import type { ManagerSpec } from "../api/spec.ts";
 import { repeatsIn } from "../core/json.ts";
 import { choiceFault, type Report } from "../core/report.ts";
+import { checkCommonMetadata } from "./common-metadata.ts";
 import { CONFIG_VOLUME, SCRATCH_MOUNTS } from "./manager-pod.ts";
 
 /** Finds what the API server would refuse in the manager's Deployment, a refusal that the hook never sees. */
@@ -24,6 +26,8 @@ export function checkManager(parent: Parent, spec: ManagerSpec, report: Report):
   checkMetadata(spec, report);
   checkPlacement(spec, report);
   checkSecurity(spec, report);
+  checkHostAliases(spec, report);
+  checkCommonMetadata(spec, report);
   for (const key of Object.keys(managerLabels(parent))) {
     if (spec.runner_pod_labels?.[key] !== undefined) {
       report.ignored(["runner_pod_labels", key], "is overridden, since the Deployment selects its pods by it");
@@ -112,6 +116,17 @@ function checkPlacement(spec: ManagerSpec, report: Report): void {
     }
     if (constraint.minDomains !== undefined && constraint.whenUnsatisfiable !== "DoNotSchedule") {
       within.fails(["minDomains"], "needs whenUnsatisfiable: DoNotSchedule");
+    }
+  }
+}
+
+function checkHostAliases({ runner_host_aliases = [] }: ManagerSpec, report: Report): void {
+  for (const [index, { ip, hostnames = [] }] of runner_host_aliases.entries()) {
+    const within = report.within(["runner_host_aliases", index]);
+    if (!isIP(ip) || ip.includes("%")) within.fails(["ip"], "must be an IP address, such as 192.0.2.10");
+    for (const [at, name] of hostnames.entries()) {
+      if (!DNS_SUBDOMAIN.test(name))
+        within.fails(["hostnames", at], "must be a host name in lower case, without a port");
     }
   }
 }

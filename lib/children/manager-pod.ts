@@ -11,7 +11,7 @@ import {
 import type { Parent } from "../api/parent.ts";
 import type { Toleration } from "../api/pod/scheduling.ts";
 import type { ManagerSpec } from "../api/spec.ts";
-import type { Table } from "../core/json.ts";
+import { groupBy, type Table } from "../core/json.ts";
 import type { Settings } from "../settings/settings.ts";
 import { API_TOKEN_PATH, buildApiTokenVolume } from "./api-token.ts";
 import { asStored } from "./as-stored.ts";
@@ -48,7 +48,10 @@ export function buildManagerPod(parent: Parent, spec: ManagerSpec, settings: Set
   const apiToken = [{ name: apiTokenVolumeName(spec), mountPath: API_TOKEN_PATH, readOnly: true }].filter(isFree);
   const matchLabels = managerLabels(parent);
   return asStored({
-    metadata: { labels: { ...spec.runner_pod_labels, ...matchLabels }, annotations: podAnnotations(spec) },
+    metadata: {
+      labels: { ...spec.common_labels, ...spec.runner_pod_labels, ...matchLabels },
+      annotations: podAnnotations(spec),
+    },
     spec: {
       serviceAccountName: serviceAccountName(parent, spec),
       // The API server copies the old alias back into the field above when only that one is sent.
@@ -58,6 +61,7 @@ export function buildManagerPod(parent: Parent, spec: ManagerSpec, settings: Set
       securityContext: podSecurityContext(spec),
       imagePullSecrets: spec.runner_image_pull_secrets,
       priorityClassName: spec.runner_priority_class_name,
+      hostAliases: hostAliases(spec),
       nodeSelector: spec.runner_node_selector,
       affinity: spec.runner_affinity,
       tolerations: tolerations(spec.runner_tolerations ?? [], settings),
@@ -121,9 +125,18 @@ function configVolume(parent: Parent): Table {
   return { name: CONFIG_VOLUME, projected: { sources } };
 }
 
-function podSecurityContext({ runner_pod_security_context: pod, runner_security_context: own }: ManagerSpec): Table {
+/** Metacontroller merges this list by `ip`, and would lose all but one item of an address. */
+function hostAliases({ runner_host_aliases = [] }: ManagerSpec): Table[] {
+  return [...groupBy(runner_host_aliases, ({ ip }) => ip)].map(([ip, items]) => ({
+    ip,
+    hostnames: items.flatMap(({ hostnames = [] }) => hostnames),
+  }));
+}
+
+function podSecurityContext(spec: ManagerSpec): Table {
+  const { runner_pod_security_context: pod, runner_security_context: own } = spec;
   const mayBeRoot = (own?.runAsUser ?? pod?.runAsUser) === 0 || (own?.runAsNonRoot ?? pod?.runAsNonRoot) === false;
-  const identity = mayBeRoot ? {} : { runAsNonRoot: true, ...DEFAULT_IDENTITY };
+  const identity = mayBeRoot ? {} : { runAsNonRoot: true, ...(!spec.runner_arbitrary_uid && DEFAULT_IDENTITY) };
   return { ...identity, seccompProfile: { type: "RuntimeDefault" }, ...pod };
 }
 

@@ -1,21 +1,11 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import {
-  Composer,
-  type CST,
-  type Document,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  Lexer,
-  LineCounter,
-  Parser,
-  type Tags,
-} from "yaml";
+import { Composer, type CST, type Document, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
 import type { Path } from "./json.ts";
-import { MOST_LEVELS, NodeCheck, TOO_DEEP } from "./yaml-nodes.ts";
+import { oddCharacterIn } from "./odd-characters.ts";
+import { MOST_LEVELS, NodeCheck, repeatedKeys, TOO_DEEP } from "./yaml-nodes.ts";
+import { kubernetesTags } from "./yaml-tags.ts";
 
 const MEBIBYTE = 1024 * 1024;
 const MOST_FILE_MEBIBYTES = 32;
@@ -38,6 +28,8 @@ export interface SourceDocument {
   value: unknown;
   /** `file:line` of a path, or of the nearest thing above it that exists. */
   locate: (path: Path) => string;
+  /** The keys that are written more than once in one map. The last one counts. */
+  repeatedKeys: Path[];
 }
 
 /** The text of a file, or of standard input for `-`. */
@@ -70,8 +62,8 @@ export function readDocuments(text: string, file: string, mostAliased?: number):
 }
 
 /**
- * Every non-empty YAML or JSON document, or the fault that spoils it. They are read as kubectl does: `yes` is
- * true, `0644` is octal, a date is text. Aliases may stand for `mostAliased` characters in all.
+ * Every non-empty YAML or JSON document, or the fault that spoils it. They are read as kubectl and Helm do:
+ * `yes` is true, `0644` is octal, a date is text. Aliases may stand for `mostAliased` characters in all.
  */
 export function readEachDocument(
   text: string,
@@ -86,13 +78,17 @@ export function readEachDocument(
       const fault = nodes.faultIn(document.contents);
       if (fault?.isLimit) return new LimitError(at(fault.offset), fault.message);
       const [error] = document.errors;
-      if (error !== undefined) return notYaml(at(error.pos[0]), error);
+      if (error !== undefined) {
+        const { line } = lineCounter.linePos(error.pos[0]);
+        const odd = oddCharacterIn(text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]));
+        return notYaml(at(error.pos[0]), error, odd);
+      }
       if (fault !== undefined) return new InputError(`${at(fault.offset)}: not valid YAML: ${fault.message}`);
       const locate = (path: Path): string => at(offsetOf(document.contents, path, document.range[0]));
       try {
-        // Through JSON, so that no two places share a value and tags such as !!set leave plain data.
+        // Through JSON, so that no two places share a value.
         const value: unknown = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 })));
-        return { value, locate };
+        return { value, locate, repeatedKeys: repeatedKeys(document.contents) };
       } catch (fault) {
         return notYaml(locate([]), fault);
       }
@@ -111,24 +107,26 @@ function parseAll(text: string, file: string, lineCounter: LineCounter): Documen
     }
     yield* parser.end();
   }
-  const composer = new Composer({ version: "1.1", customTags: withoutTimes, logLevel: "error", uniqueKeys: false });
+  const composer = new Composer({
+    version: "1.1",
+    schema: "yaml-1.1",
+    customTags: kubernetesTags,
+    logLevel: "error",
+    uniqueKeys: false,
+  });
   return [...composer.compose(tokens())];
 }
 
 /** The parser's message is cut where it starts to quote the file, which may hold a token. */
-function notYaml(place: string, error: unknown): InputError {
+function notYaml(place: string, error: unknown, oddCharacter?: string): InputError {
   const [cause] = (error instanceof Error ? error.message : "").split(/\n|: /);
-  return new InputError(`${place}: not valid YAML: ${cause}`);
-}
-
-function withoutTimes(tags: Tags): Tags {
-  return tags.filter((tag) => typeof tag === "string" || !(tag.tag.endsWith(":timestamp") || tag.format === "TIME"));
+  return new InputError(`${place}: not valid YAML: ${cause}${oddCharacter ? `; the line has ${oddCharacter}` : ""}`);
 }
 
 function offsetOf(node: unknown, [step, ...rest]: Path, fallback: number): number {
   if (step === undefined) return fallback;
   const startOf = (found: unknown): number => (isNode(found) ? (found.range?.[0] ?? fallback) : fallback);
   if (isSeq(node)) return offsetOf(node.items[Number(step)], rest, startOf(node.items[Number(step)]));
-  const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step) : undefined;
+  const pair = isMap(node) ? node.items.findLast(({ key }) => isScalar(key) && String(key.value) === step) : undefined;
   return pair === undefined ? fallback : offsetOf(pair.value, rest, startOf(pair.key));
 }

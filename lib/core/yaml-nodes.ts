@@ -1,4 +1,6 @@
-import { isAlias, isCollection, isNode, isPair, isScalar, type Node } from "yaml";
+import { isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, type Node, type Scalar } from "yaml";
+import { groupBy, type Path } from "./json.ts";
+import { oddCharacterIn } from "./odd-characters.ts";
 
 export const MOST_LEVELS = 128;
 /** The library finds each alias by going through all of them. */
@@ -26,8 +28,8 @@ interface Expansion {
 }
 
 /**
- * Checks the documents of one text before they become values, in one pass. The library's own checks compare each
- * key with every other, and count aliases without regard to how much they stand for.
+ * Checks the documents of one text before they become values, in one pass. The library's own check counts aliases
+ * without regard to how much they stand for.
  */
 export class NodeCheck {
   readonly #mostAliased: number;
@@ -86,13 +88,9 @@ export class NodeCheck {
   }
 
   #expandItems(items: unknown[], level: number): Expansion {
-    const keys = new Set<unknown>();
     const whole = { characters: 2, levels: 1 };
     for (const item of items) {
-      if (isPair(item) && isScalar(item.key)) {
-        if (keys.has(item.key.value)) throw new NodeFault(item.key, "Map keys must be unique", { isLimit: false });
-        keys.add(item.key.value);
-      }
+      if (isPair(item) && isScalar(item.key)) checkKey(item.key);
       // The library writes such a key out as text, anew for each key around it. A lone `{{ name }}` is let through.
       if (isPair(item) && isCollection(item.key) && this.#isInKey)
         throw new NodeFault(item.key, "a key must not be a list or a map", { isLimit: false });
@@ -112,4 +110,22 @@ export class NodeCheck {
     this.#isInKey = wasInKey;
     return [key, this.#expand(item.value, level)];
   }
+}
+
+/** Taken for indentation, a dash or a quote, such a character would silently make another key. */
+function checkKey(key: Scalar): void {
+  const text = key.type === "PLAIN" ? (key.source ?? "") : "";
+  const odd = oddCharacterIn(text.slice(0, 1) + text.slice(-1));
+  if (odd) throw new NodeFault(key, `a key starts or ends with ${odd}`, { isLimit: false });
+}
+
+/** The keys that one map has more than once. */
+export function repeatedKeys(node: unknown, path: Path = []): Path[] {
+  if (isSeq(node)) return node.items.flatMap((item, index) => repeatedKeys(item, [...path, index]));
+  if (!isMap(node)) return [];
+  const pairs = node.items.filter(({ key }) => isScalar(key) && !key.addToJSMap);
+  return [...groupBy(pairs, ({ key }) => String(key))].flatMap(([key, same]) => [
+    ...(same.length > 1 ? [[...path, key]] : []),
+    ...repeatedKeys(same.at(-1)?.value, [...path, key]),
+  ]);
 }

@@ -1,4 +1,5 @@
 import type { RegistrationRecord } from "../api/record.ts";
+import { appliedCommonMetadata, withCommonMetadata } from "../children/common-metadata.ts";
 import { buildConfigMap } from "../children/config-map.ts";
 import { buildDeployment } from "../children/deployment.ts";
 import { buildDisruptionBudget } from "../children/disruption-budget.ts";
@@ -55,7 +56,8 @@ export function render(view: RequestView, registrations: Registration[], now: nu
   const registered = nextRecord(view, registrations, config.runners);
   if (manager === undefined) {
     const others = observed.children.filter((child) => child !== observed.secret).map(keepChild);
-    return { children: [buildSecret(parent, text, registered), ...others], record: registered, config: text, outdated };
+    const secret = withCommonMetadata(buildSecret(parent, text, registered), appliedCommonMetadata(observed.secret));
+    return { children: [secret, ...others], record: registered, config: text, outdated };
   }
 
   const { spec } = manager;
@@ -91,7 +93,8 @@ export function render(view: RequestView, registrations: Registration[], now: nu
     buildDisruptionBudget(parent, spec.runner_replicas),
     buildNetworkPolicy(parent, settings),
   ];
-  return { children: children.filter((child) => child !== undefined), record, config: text, outdated };
+  const labelled = children.flatMap((child) => (child ? [withCommonMetadata(child, spec)] : []));
+  return { children: labelled, record, config: text, outdated };
 }
 
 export function keptChildren(observed: Observed): Desired {

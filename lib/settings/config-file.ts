@@ -94,7 +94,8 @@ export function parseConfigFile(text: string, file: string): ConfigFile {
   if (document === undefined) return {};
   const { value, problems } = parsePart(configFile, withoutBlanks(document.value), []);
   const unknown = findUnknownFields(configFile, document.value, []).map(({ path, message }) => invalid(path, message));
-  const lines = [...unknown, ...problems, ...selectorFaults(value)].map(
+  const repeated = document.repeatedKeys.map((path) => invalid(path, "is given twice; remove one"));
+  const lines = [...repeated, ...unknown, ...problems, ...selectorFaults(value)].map(
     (fault) => `${document.locate(fault.path ?? [])}: ${describeFinding(fault)}`,
   );
   if (value === undefined || lines.length > 0) throw new InputError(lines.join("\n"));

@@ -2498,6 +2498,9 @@ spec:
                         required:
                           - name
                           - value
+                runner_arbitrary_uid:
+                  description: Stay non-root without the default user and group ids, for OpenShift, which assigns its own. Elsewhere such a pod cannot start.
+                  type: boolean
                 runner_service_account:
                   description: The identity that the manager runs as.
                   type: object
@@ -3544,6 +3547,33 @@ spec:
                 runner_priority_class_name:
                   description: The manager's PriorityClass. A preempted manager loses its jobs, so aim high.
                   type: string
+                runner_host_aliases:
+                  description: Lines for the manager's hosts file. Job pods get `executor_config.host_aliases` instead.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      ip:
+                        type: string
+                        minLength: 1
+                        description: An IP address.
+                      hostnames:
+                        description: Names that resolve to it.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - ip
+                common_labels:
+                  description: Labels for every child and for the manager pod. No selector uses them.
+                  type: object
+                  additionalProperties:
+                    type: string
+                common_annotations:
+                  description: Annotations for every child. The manager pod gets `runner_pod_annotations` instead.
+                  type: object
+                  additionalProperties:
+                    type: string
               x-kubernetes-validations:
                 - rule: has(self.class_name) || (has(self.authentication))
                   message: authentication is required

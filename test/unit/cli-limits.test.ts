@@ -15,7 +15,6 @@ test.each([
   ["its aliases go beyond", `a: &a ${"x".repeat(100_000)}\nb: [${times(100, () => "*a")}]`],
   ["5000 anchors and aliases", `a: &a x\nb: [${times(5000, () => "*a")}]`],
   ["nested deeper than 128 levels", `${"- ".repeat(10_000)}a\nb`],
-  ["file:2: not valid YAML: Map keys must be unique", "a: 1\na: 2"],
   ["file:1: not valid YAML: an anchor contains itself", "a: &a [*a]"],
   ["file:1: not valid YAML: a key must not be a list or a map", `${"{".repeat(60)}"a": 1${"}: 1".repeat(59)}}`],
 ])("YAML is refused with: %s", (cause, text) => {

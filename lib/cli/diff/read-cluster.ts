@@ -117,5 +117,5 @@ function unlessForbidden<Value>(call: Promise<Value>): Promise<Value | undefined
 function asManifest(value: z.output<typeof anyObject>): Manifest {
   const { namespace } = value.metadata;
   const place = typeof namespace === "string" ? `namespace ${namespace}` : "cluster";
-  return { value, file: place, locate: () => place };
+  return { value, file: place, locate: () => place, repeatedKeys: [] };
 }

@@ -60,7 +60,10 @@ export function convert(text: string, file: string, flags: ImportFlags): Convers
 
 function readConfig(text: string, file: string, log: ImportLog): Input {
   const value = readToml([text], (line) => `${file}:${line}: not valid TOML`);
-  const config = canonicalKeys(log.read(value, { document: { value, locate: () => file }, path: [] }), log);
+  const config = canonicalKeys(
+    log.read(value, { document: { value, locate: () => file, repeatedKeys: [] }, path: [] }),
+    log,
+  );
   return { config, fields: [], values: [] };
 }
 

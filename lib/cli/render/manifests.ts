@@ -1,5 +1,5 @@
 import { InputError, readEachDocument, readText, type SourceDocument } from "../../core/documents.ts";
-import { isTable, type Table } from "../../core/json.ts";
+import { groupBy, isTable, type Table } from "../../core/json.ts";
 
 /** One Kubernetes object of any kind, and where it was written. */
 export interface Manifest extends SourceDocument {
@@ -34,12 +34,20 @@ async function readFile(file: string): Promise<(Manifest | InputError)[]> {
   }
 }
 
-function manifestsIn({ value, locate }: SourceDocument, file: string): Manifest[] {
+function manifestsIn({ value, locate, repeatedKeys }: SourceDocument, file: string): Manifest[] {
+  const repeatedIn = groupBy(repeatedKeys, ([step]) => step);
   const inside = (step: string | number, item: unknown): Manifest[] =>
-    manifestsIn({ value: item, locate: (path) => locate([step, ...path]) }, file);
+    manifestsIn(
+      {
+        value: item,
+        locate: (path) => locate([step, ...path]),
+        repeatedKeys: (repeatedIn.get(step) ?? []).map((path) => path.slice(1)),
+      },
+      file,
+    );
   if (Array.isArray(value)) return value.flatMap((item, index) => inside(index, item));
   if (!isTable(value)) return [];
-  return String(value.kind).endsWith("List") ? inside("items", value.items) : [{ value, locate, file }];
+  return String(value.kind).endsWith("List") ? inside("items", value.items) : [{ value, locate, repeatedKeys, file }];
 }
 
 export function metadataOf({ value }: Manifest): Table {

@@ -3,6 +3,7 @@ import { groupBy } from "../../core/json.ts";
 import { resolveSettings } from "../../settings/resolve.ts";
 import { loadConfigFile, type SettingsFlags } from "../options.ts";
 import { print } from "../output.ts";
+import { judgeAsWritten } from "./as-written.ts";
 import { evaluateClass, type GivenClass } from "./classes.ts";
 import { isMeantForUs } from "./envelope.ts";
 import { evaluate } from "./evaluate.ts";
@@ -44,10 +45,12 @@ export async function renderFiles(files: string[], flags: RenderFlags): Promise<
   };
   const ours = manifests.filter(isMeantForUs);
   const isClass = ({ value }: Manifest): boolean => value.kind === CLASS_KIND;
-  const classes = ours.filter(isClass).map((manifest) => evaluateClass(manifest, input));
+  const classes = ours.filter(isClass).map((manifest) => judgeAsWritten(manifest, (one) => evaluateClass(one, input)));
   const classesByName = groupBy(classes, ({ name }) => name);
   const classesNamed = (name: string): GivenClass[] => classesByName.get(name) ?? [];
-  const results = ours.filter((one) => !isClass(one)).map((manifest) => evaluate(manifest, input, classesNamed));
+  const results = ours
+    .filter((one) => !isClass(one))
+    .map((manifest) => judgeAsWritten(manifest, (one) => evaluate(one, input, classesNamed)));
   const verdicts = [...classes, ...results];
 
   const findings = [...faults.map(({ message }) => message.replace(": ", ": error: ")), ...findingLines(verdicts)];
