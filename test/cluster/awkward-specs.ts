@@ -70,6 +70,16 @@ export const AWKWARD_SPECS = {
       },
     ],
   },
+  "host aliases and common metadata": {
+    runner_arbitrary_uid: true,
+    runner_host_aliases: [
+      { ip: "192.0.2.1", hostnames: ["a"] },
+      { ip: "2001:db8::1" },
+      { ip: "192.0.2.1", hostnames: ["b"] },
+    ],
+    common_labels: { team: "", "example.com/cost-center": "42" },
+    common_annotations: { empty: "" },
+  },
   placement: {
     runner_replicas: 2,
     runner_tolerations: [
