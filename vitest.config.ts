@@ -8,6 +8,8 @@ export default defineConfig({
           name: "fast",
           include: ["test/{unit,hooks,simulation}/**/*.test.ts"],
           testTimeout: 120_000,
+          // The default leaves one core free, which on two cores is half of them.
+          maxWorkers: "100%",
         },
       },
       { test: { name: "package", include: ["test/package/**/*.test.ts"], testTimeout: 300_000, hookTimeout: 300_000 } },

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
+import { LAST_APPLIED } from "../../lib/protocol/limits.ts";
 import { API_TOKEN, CREATE_TOKEN } from "../fakes/gitlab/gitlab.ts";
+import { withMetadata } from "../fakes/world/store.ts";
 import { OTHER_GITLAB_URL, World, worldWith } from "../fakes/world/world.ts";
 import { managed } from "../helpers/managed-specs.ts";
 import { base64, fromSecret, ownAuth, secretWith } from "../helpers/manifests.ts";
@@ -91,12 +93,24 @@ describe("what works keeps running", () => {
     },
   );
 
-  test("when the record is of a newer format", async () => {
+  const withRecord = (secret, text) => ({ ...secret, data: { ...secret.data, "registrations.json": base64(text) } });
+
+  test("when the record is damaged by hand, since what was last applied is applied again", async () => {
     const world = await worldWith(managed());
-    world.store.change(world.child("Secret"), (secret) => ({
-      ...secret,
-      data: { ...secret.data, "registrations.json": base64('{"version":2}') },
-    }));
+    const { record } = world;
+    world.store.change(world.child("Secret"), (secret) => withRecord(secret, "{"));
+    await world.pass(HOUR);
+    expect([world.reason, world.record, world.runnerIds]).toEqual(["Reconciled", record, [1]]);
+  });
+
+  test("when a newer release has written the record", async () => {
+    const world = await worldWith(managed());
+    world.store.change(world.child("Secret"), (secret) => {
+      const [written, applied] = [secret, JSON.parse(secret.metadata.annotations[LAST_APPLIED])].map((one) =>
+        withRecord(one, '{"version":2}'),
+      );
+      return withMetadata(written, { annotations: { [LAST_APPLIED]: JSON.stringify(applied) } });
+    });
     const [before, calls] = [contentOf(world), world.gitlab.calls.length];
     await world.pass(HOUR);
     expect({ reason: world.reason, content: contentOf(world), calls: world.gitlab.calls.length }).toEqual({

@@ -3,10 +3,10 @@ import { HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
 import { TOKEN_FAULTS } from "../fakes/gitlab/gateway.ts";
 import { API_TOKEN } from "../fakes/gitlab/gitlab.ts";
 import { ask, slowWorld, timed } from "../fakes/world/slow.ts";
-import { GITLAB_URL } from "../fakes/world/world.ts";
+import { GITLAB_URL, START } from "../fakes/world/world.ts";
 import { managedAuth, reasonOf } from "../helpers/manifests.ts";
 
-beforeEach(() => vi.useFakeTimers());
+beforeEach(() => vi.useFakeTimers({ now: START }));
 afterEach(() => vi.useRealTimers());
 
 const managed = (options = {}, token = undefined) => ({ authentication: managedAuth(options, token) });

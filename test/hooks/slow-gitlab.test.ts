@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { slowWorld, timed } from "../fakes/world/slow.ts";
-import { GITLAB_URL, OTHER_GITLAB_URL } from "../fakes/world/world.ts";
+import { GITLAB_URL, OTHER_GITLAB_URL, START } from "../fakes/world/world.ts";
 import { managedAuth, reasonOf } from "../helpers/manifests.ts";
 
-beforeEach(() => vi.useFakeTimers());
+beforeEach(() => vi.useFakeTimers({ now: START }));
 afterEach(() => vi.useRealTimers());
 
 const MANAGED = { authentication: managedAuth() };

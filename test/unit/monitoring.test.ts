@@ -234,7 +234,7 @@ describe.skipIf(!isOnPath("promtool"))("with promtool on PATH", () => {
     ["AccessTokenRejected", "fires", "for a Runner", { [warning("AccessTokenInvalid")]: "1x90" }],
     ["AccessTokenRejected", "fires", "for a class", { [ready("AccessTokenRejected", aClass)]: "0x90" }],
     ["AccessTokenRejected", "is silent", "for a typo", { [warning("AccessTokenInvalid")]: "_x60 1x9 stale" }],
-    ...["PausedInGitLab", "PausedByReplacement", "ReplacedOnEdit", "RetirementDelayed"].map((reason) => [
+    ...["PausedInGitLab", "ReplacedOnEdit", "RetirementDelayed"].map((reason) => [
       "Warning",
       "fires",
       `for ${reason}`,

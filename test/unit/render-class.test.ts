@@ -258,7 +258,7 @@ describe("without the class", () => {
     ],
     [{ ...parentWith({ class_name: "team" }), kind: "MultiRunner" }, "spec.entries: is required"],
     [
-      runner({ cache: { s3: { access_key: { secret_key_ref: {} } } } }),
+      runner({ cache: { s3: { access_key: { secret_key_ref: { key: "id" } } } } }),
       "spec.cache.s3.access_key.secret_key_ref.name: is required",
     ],
     [

@@ -14,9 +14,12 @@ import { Store } from "./store.ts";
 export const GITLAB_URL = "http://127.0.0.1:1";
 export const OTHER_GITLAB_URL = "http://127.0.0.1:2";
 
+/** Fake timers start here too: when a periodic check is due depends on the time of day. */
+export const START = Date.parse("2027-01-04T09:00:00Z");
+
 /** The real hook code with one object, an in-memory cluster and two GitLabs, on a virtual clock. */
 export class World {
-  now = Date.parse("2027-01-04T09:00:00Z");
+  now = START;
   clock = () => this.now;
   store = new Store(this.clock);
   kubernetes = new Kubernetes(this.store, this.clock);
