@@ -10,6 +10,8 @@ export const MOST_LAYERS = 200;
 /** Each costs a check of the whole object. */
 export const MOST_FAULTS = 100;
 export const MOST_TEMPLATE_ACTIONS = 500;
+/** Actions and the texts between them, counted each time that a loop comes to them. */
+export const MOST_TEMPLATE_STEPS = 5000;
 /** Before and after it is filled in. */
 export const LONGEST_TEMPLATE = 200_000;
 export const LONGEST_ACTION = 2000;

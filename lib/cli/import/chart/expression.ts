@@ -1,55 +1,50 @@
+import { isTable } from "../../../core/json.ts";
+import { FUNCTIONS, show, Unresolved } from "../helm-functions.ts";
 import { LONGEST_ACTION, LONGEST_TEMPLATE } from "../limits.ts";
-import { isEmpty } from "../setting.ts";
+
+export { Unresolved };
 
 /** Gives what a name such as `.Values.a.b` or a named template stands for; throws `Unresolved` if unknown. */
 export type Lookup = (name: string) => unknown;
 
-export class Unresolved extends Error {}
+/** `$`, `.Values` and their like. They are never read whole, which would count every value as used. */
+export class BuiltIn {
+  readonly name: string;
 
-const TOKEN = /"(?:\\.|[^"\\])*"|`[^`]*`|[()|]|[^\s()|]+/g;
-
-export function isTrue(value: unknown): boolean {
-  return Boolean(value) && !isEmpty(value);
+  constructor(name = "") {
+    this.name = name;
+  }
 }
 
-/** A missing value is unresolved, not blank: it may come from a file or a flag that we do not see. */
-export function show(value: unknown): string {
-  if (value === undefined || typeof value === "object") throw new Unresolved();
-  return String(value);
+export interface Scope {
+  lookup: Lookup;
+  dot: unknown;
+  /** By name with its `$`. One that could not be worked out holds an `Unresolved`. */
+  variables: Map<string, { value: unknown }>;
 }
 
-const FUNCTIONS = new Map<string, (...given: unknown[]) => unknown>(
-  Object.entries({
-    default: (fallback: unknown, value: unknown) => (isTrue(value) ? value : fallback),
-    required: (_message: unknown, value: unknown) => value,
-    ternary: (yes: unknown, no: unknown, test: unknown) => (isTrue(test) ? yes : no),
-    quote: (value: unknown) => JSON.stringify(show(value)),
-    squote: (value: unknown) => `'${show(value)}'`,
-    toJson: (value: unknown) => JSON.stringify(value),
-    toString: show,
-    lower: (value: unknown) => show(value).toLowerCase(),
-    upper: (value: unknown) => show(value).toUpperCase(),
-    trim: (value: unknown) => show(value).trim(),
-    printf: (format: unknown, ...rest: unknown[]) =>
-      show(format).replace(/%./g, (verb) => show("sdv".includes(verb.charAt(1)) ? rest.shift() : undefined)),
-    not: (value: unknown) => !isTrue(value),
-    eq: (value: unknown, ...others: unknown[]) => others.includes(value),
-    ne: (left: unknown, right: unknown) => left !== right,
-    and: (...all: unknown[]) => all[all.findIndex((one) => !isTrue(one))] ?? (all.every(isTrue) && all.at(-1)),
-    or: (...all: unknown[]) => all.find(isTrue) ?? all.at(-1),
-  }),
-);
-
-/** Each `quote` in a pipeline can double a text. */
-function bounded(value: unknown): unknown {
-  if (typeof value === "string" && value.length > LONGEST_TEMPLATE) throw new Unresolved();
-  return value;
-}
+const TOKEN = /"(?:\\.|[^"\\])*"|`[^`]*`|\)(?:\.\w+)*|[(|]|[^\s()|]+/g;
+const LITERAL = /^("([^\\\p{Cc}]|\\["\\nt])*"|true|false|0|-?[1-9]\d*)$/u;
+const BUILT_IN = /^(\.(Values|Release|Chart))?$/;
 
 /** The value of what stands between `{{` and `}}`, for the part of Helm's language that values files use. */
-export function evaluate(expression: string, lookup: Lookup): unknown {
+export function evaluate(expression: string, { lookup, dot, variables }: Scope): unknown {
   if (expression.length > LONGEST_ACTION) throw new Unresolved();
   const tokens = [...(expression.match(TOKEN) ?? [])];
+
+  const below = (value: unknown, steps: unknown[]): unknown => {
+    if (!(value instanceof BuiltIn)) return steps.reduce(member, value);
+    if (steps.some((step) => show(step).includes("."))) throw new Unresolved();
+    const name = [value.name, ...steps].join(".");
+    return BUILT_IN.test(name) ? new BuiltIn(name) : lookup(name);
+  };
+
+  const functionOf = (name: string): ((...given: unknown[]) => unknown) | undefined => {
+    if (name === "include" || name === "template") return (template) => lookup(show(template));
+    if (name === "index") return (value, ...steps) => below(value, steps);
+    const known = FUNCTIONS.get(name);
+    return known && ((...given) => known(...given.map(plain)));
+  };
 
   const pipeline = (): unknown => {
     let value = command([]);
@@ -58,12 +53,10 @@ export function evaluate(expression: string, lookup: Lookup): unknown {
   };
 
   const command = (piped: unknown[]): unknown => {
-    const name = tokens[0] ?? "";
-    const includes = name === "include" || name === "template";
-    const apply = includes ? (template: unknown) => lookup(show(template)) : FUNCTIONS.get(name);
+    const apply = functionOf(tokens[0] ?? "");
     if (apply) tokens.shift();
     const operands: unknown[] = [];
-    while (tokens.length > 0 && tokens[0] !== "|" && tokens[0] !== ")") operands.push(operand());
+    while (!/^[|)]/.test(tokens[0] ?? ")")) operands.push(operand());
     if (apply) return bounded(apply(...operands, ...piped));
     if (operands.length !== 1 || piped.length > 0) throw new Unresolved();
     return operands[0];
@@ -71,15 +64,34 @@ export function evaluate(expression: string, lookup: Lookup): unknown {
 
   const operand = (): unknown => {
     const token = tokens.shift() ?? "";
-    if (token === "(") return [pipeline(), tokens.shift()][0];
-    if (token === "." || token === "$") return undefined;
+    if (token === "(") return below(pipeline(), (tokens.shift() ?? "").split(".").slice(1));
     if (token.startsWith("`")) return token.slice(1, -1);
-    if (/^("([^\\\p{Cc}]|\\["\\nt])*"|true|false|0|-?[1-9]\d*)$/u.test(token)) return JSON.parse(token);
-    if (/^\$?\./.test(token)) return lookup(token.replace(/^\$/, ""));
-    throw new Unresolved();
+    if (LITERAL.test(token)) return JSON.parse(token);
+    if (token === ".") return dot;
+    if (token === "list") return [];
+    const [head = "", ...steps] = token.split(".");
+    const start = head === "" ? { value: dot } : variables.get(head);
+    if (start === undefined || start.value instanceof Unresolved) throw new Unresolved();
+    return below(start.value, steps);
   };
 
   const value = pipeline();
   if (tokens.length > 0) throw new Unresolved();
+  return value;
+}
+
+export function plain(value: unknown): unknown {
+  if (value instanceof BuiltIn) throw new Unresolved();
+  return value;
+}
+
+function member(value: unknown, step: unknown): unknown {
+  if (Array.isArray(value)) return typeof step === "number" ? value[step] : undefined;
+  return isTable(value) && Object.hasOwn(value, show(step)) ? value[show(step)] : undefined;
+}
+
+/** Each `quote` or `list` in a pipeline can double a value. */
+function bounded(value: unknown): unknown {
+  if ((JSON.stringify(value)?.length ?? 0) > LONGEST_TEMPLATE) throw new Unresolved();
   return value;
 }
