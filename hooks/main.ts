@@ -65,9 +65,13 @@ withSettingsOptions(program.command("render").description("print the children th
 
 program
   .command("import")
-  .description("turn Helm values, a HelmRelease, an Application or a config.toml into a Runner or MultiRunner")
+  .description("turn a Helm release, a config.toml or a Runner of GitLab's operator into a Runner or MultiRunner")
   .argument("<file>", "the file, or - for standard input")
-  .option("--name <name>", "the object's name (default: from the file)", parsedBy(objectName))
+  .option(
+    "--name <name>",
+    "the object's name, and which of several to take (default: from the file)",
+    parsedBy(objectName),
+  )
   .option("-n, --namespace <name>", "the object's namespace (default: from the file)", parsedBy(namespaceName))
   .action(async (file: string, flags: ImportFlags) =>
     (await import("../lib/cli/import/import.ts")).importFile(file, flags),

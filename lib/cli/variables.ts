@@ -9,11 +9,16 @@ export function hasVariable(text: string): boolean {
   return text.search(VARIABLE) >= 0;
 }
 
+/** The text with a word in place of each variable, to check the rest of it. */
+export function withTextForVariables(text: string): string {
+  return text.replace(VARIABLE, "placeholder");
+}
+
 /** What may stand in for a value, in the order to try. Undefined leaves the field out. */
 function placeholdersFor(text: string, path: Path): unknown[] {
   // Never left out, which would mean gitlab.com.
   if (path.at(-1) === "gitlab_instance_url") return [PLACEHOLDER_URL];
-  const asText = text.replace(VARIABLE, "placeholder");
+  const asText = withTextForVariables(text);
   return typeof path.at(-1) === "number" ? [asText, "192.0.2.1", 1] : [asText, "192.0.2.1", 1, undefined];
 }
 

@@ -1,18 +1,39 @@
 import TOML from "@iarna/toml";
 import { invalid, type Problem } from "./finding.ts";
 import { goJson, isTable, type Path, type Table } from "./json.ts";
+import { oddCharacterIn } from "./odd-characters.ts";
 
 const CONTROL_CHARACTER = /[^\P{Cc}\t\n\r]/u;
 
-export type ParsedToml = { table: Table } | { line: number };
+export type ParsedToml = { table: Table } | { line: number; cause?: string };
 
-/** On a fault only the line is told, since the parser's message quotes the text around it. */
+/** By how the parser's message starts. */
+const CAUSES: [RegExp, string][] = [
+  [/^Can't (redefine|extend)/, "a key or table is given twice"],
+  [/^Unterminated (multi-line )?string/, "a quote is not closed"],
+  [/^Unterminated inline/, "a bracket or brace is not closed"],
+  [/^Unknown escape|^Invalid character in unicode/, "write a backslash twice, or put the text in single quotes"],
+  [/^Invalid character, expected "="/, "a key needs = and a value"],
+  [/^Key without value/, "a key has no value"],
+  [/^Unexpected character, expecting string/, "text needs quotes"],
+];
+
+/** A fault is told in our own words, since the parser's message quotes the text around it. */
 export function parseToml(text: string): ParsedToml {
   try {
     return { table: TOML.parse(text.replace(/^\uFEFF/, "")) };
   } catch (error) {
-    return { line: error instanceof Error && "line" in error ? Number(error.line) + 1 : 1 };
+    if (!(error instanceof Error && "line" in error)) return { line: 1 };
+    const line = Number(error.line) + 1;
+    return { line, cause: causeOf(error, text) };
   }
+}
+
+/** An odd character is the cause only where the parser stopped at it: in a text or a comment it does no harm. */
+function causeOf(error: Error, text: string): string | undefined {
+  const position = "pos" in error ? Number(error.pos) : 0;
+  const odd = oddCharacterIn(text.replace(/^\uFEFF/, "").slice(Math.max(0, position - 2), position));
+  return odd ? `the line has ${odd}` : CAUSES.find(([start]) => start.test(error.message))?.[1];
 }
 
 /** For tables that `findUnwritable` and `survivesWriting` have passed. */

@@ -89,8 +89,9 @@ describe("whole files", () => {
     expect(stderr).toContain("runners[2]: its executor is not kubernetes");
   });
 
-  test.each(FIXTURES)("%s gives the same with CRLF", (name) => {
-    expect(imported(fixture(name).replaceAll("\n", "\r\n")).stdout).toBe(imported(fixture(name)).stdout);
+  test.each([...FIXTURES, "operator.yaml"])("%s gives the same with CRLF", (name) => {
+    const { stdout, stderr } = imported(fixture(name));
+    expect(imported(fixture(name).replaceAll("\n", "\r\n"))).toMatchObject({ stdout, stderr });
   });
 
   test.each(FIXTURES)("render accepts what the command prints for %s, and stderr has no credential", async (name) => {
@@ -137,7 +138,7 @@ test.each([
   ["replicaCount: 1", /holds no values/],
   ["- a", /in:1: expected Helm values/],
   ["concurrent = 1", /no \[\[runners\]\] table/],
-  ['[[runners]]\ntoken = "glrt-x', /in:2: not valid TOML$/],
+  ['[[runners]]\ntoken = "glrt-x', /in:2: not valid TOML: a quote is not closed$/],
   [config("limit = = 1"), /runners.config is not valid TOML at its line 2/],
   [JSON.stringify({ a: BASE, b: BASE }), /\(a, b\); choose one with --name/],
 ])("refuses %j and says why", (input, message) => {

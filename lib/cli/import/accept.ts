@@ -1,21 +1,45 @@
 import { rootCertificates } from "node:tls";
 import type { Kind } from "../../api/spec.ts";
 import { InputError } from "../../core/documents.ts";
-import { describeFinding, type Finding } from "../../core/finding.ts";
-import { formatPath, groupBy, type Path } from "../../core/json.ts";
+import { describeFinding, type Finding, type Findings } from "../../core/finding.ts";
+import { formatPath, groupBy, type Path, type Table } from "../../core/json.ts";
 import { findUnwritable } from "../../core/toml.ts";
 import { compositeRequest } from "../../protocol/messages.ts";
 import { check, PLACEHOLDER_TOKEN } from "../../render/check.ts";
 import { resolve } from "../../resolve/request.ts";
 import { DEFAULT_SETTINGS } from "../../settings/settings.ts";
+import { hasVariable, withPlaceholders, withTextForVariables } from "../variables.ts";
 import { templateFault } from "./chart/values.ts";
 import type { ImportLog } from "./import-log.ts";
 import { MOST_FAULTS } from "./limits.ts";
 import { buildManifests, type Identity } from "./manifests.ts";
-import { Credential, renumbered, SecretKey, type Setting, scalarOf, startsWith, under, without } from "./setting.ts";
+import {
+  Credential,
+  renumbered,
+  SecretKey,
+  type Setting,
+  scalarOf,
+  startsWith,
+  textAt,
+  under,
+  without,
+} from "./setting.ts";
 
 // Which namespaces are allowed is the administrator's choice, not a fault of the object.
 const ANY_NAMESPACE = { ...DEFAULT_SETTINGS, buildNamespaces: [{ name: "*", from: ["*"] }] };
+
+/** Warnings that a setting does nothing. With any other warning it still has its effect, so it is kept. */
+const IGNORED = ["NoEffect", "UnknownField", "UnknownKey"];
+const UNCHECKED =
+  "holds a variable, so it is not checked; see that Flux or another tool fills it in before it is applied";
+const NO_CACHE_TYPE = 'has no effect without a type; set Type under [runners.cache] to "s3", "gcs" or "azure"';
+
+interface Verdict {
+  /** Settings to mend or remove. */
+  faults: Finding<string>[];
+  /** What to tell the user of settings that stay. */
+  remarks: Pick<Finding<string>, "path" | "message">[];
+}
 
 interface Candidate extends Setting {
   /** The original error, while the value is retried as another type (text for a number, or the reverse). */
@@ -35,9 +59,10 @@ export function accepted(kind: Kind, identity: Identity, unchecked: Setting[], l
   for (const { path, reason } of unusable) spec = remove(spec, path, reason, log);
   let rounds = 0;
   spec = renumbered(spec);
-  for (let faults = faultsOf(kind, identity, spec); faults.length > 0; faults = faultsOf(kind, identity, spec)) {
+  let verdict = judge(kind, identity, spec);
+  for (; verdict.faults.length > 0; verdict = judge(kind, identity, spec)) {
     // Entries do not depend on each other, so one check serves them all.
-    const groups = byEntry(faults, ({ path = [] }) => path.slice(1));
+    const groups = byEntry(verdict.faults, ({ path = [] }) => path.slice(1));
     limitFaults(groups.values(), rounds++);
     const shared = groups.get(undefined);
     spec = renumbered(
@@ -46,6 +71,11 @@ export function accepted(kind: Kind, identity: Identity, unchecked: Setting[], l
   }
   for (const setting of spec.filter(({ firstFault }) => firstFault)) {
     log.note("changed", setting, `written as ${typeof setting.value === "string" ? "text" : "a plain value"}`);
+  }
+  for (const { path = [], message } of verdict.remarks) {
+    const [setting] = under(spec, ...path.slice(1)).filter(({ sources }) => sources.length > 0);
+    const isOwn = setting?.path.length === path.length - 1;
+    log.note("to do", setting, isOwn ? message : `${formatPath(path)}: ${message}`);
   }
   return spec;
 }
@@ -78,7 +108,7 @@ function fixOneFault(spec: Candidate[], faults: Finding<string>[], log: ImportLo
   }
   const rejected: Candidate[] = under(spec, ...scope);
   const [first] = rejected;
-  const message = `${formatPath(["spec", ...path])}: ${fault.message}`;
+  const message = withFix(path, fault.message, scope.length < path.length);
   const other = first?.path.length === path.length && !first.firstFault ? otherType(first.value) : undefined;
   if (other !== undefined)
     return spec.map((one) => (one === first ? { ...one, value: other, firstFault: message } : one));
@@ -86,6 +116,11 @@ function fixOneFault(spec: Candidate[], faults: Finding<string>[], log: ImportLo
   const missing = scope.length < path.length ? [path[scope.length]] : fault.message.split(" ");
   const cause = first?.removedFields?.find(({ depth, field }) => depth === scope.length && missing.includes(field));
   return remove(spec, scope, cause?.reason || (rejected.length === 1 && first?.firstFault) || message, log);
+}
+
+function withFix(path: Path, message: string, isMissing: boolean): string {
+  if (isMissing && path.slice(-2).join() === "cache,type") return NO_CACHE_TYPE;
+  return `${formatPath(["spec", ...path])}: ${message}${message === "is required" ? "; add it and import again" : ""}`;
 }
 
 function remove(spec: Candidate[], scope: Path, reason: string, log: ImportLog): Candidate[] {
@@ -109,17 +144,49 @@ function otherType(value: unknown): unknown {
   return scalarOf(value);
 }
 
-function faultsOf(kind: Kind, identity: Identity, spec: Setting[]): Finding<string>[] {
+function judge(kind: Kind, identity: Identity, spec: Setting[]): Verdict {
   // Secrets of the user's cannot be seen from here, so each is taken to hold what it should.
-  const withPlaceholders = spec.map((setting): Setting => {
+  const withSecrets = spec.map((setting): Setting => {
     const { path, value } = setting;
     if (!(value instanceof SecretKey || value instanceof Credential)) return setting;
     if (path[0] === "caCertificate") return { ...setting, path: [...path, "value"], value: rootCertificates[0] };
     const text = value instanceof Credential ? value.text : PLACEHOLDER_TOKEN;
     return { ...setting, path: path[0] === "runner_env" ? path : [...path, "value"], value: text };
   });
-  const request = compositeRequest.parse({ parent: buildManifests(kind, identity, withPlaceholders).object });
-  const { problems, warnings } = check(resolve(request, ANY_NAMESPACE), 0).resolved;
-  const ignored = warnings.filter(({ reason, path }) => reason !== "BindingNeeded" && path?.at(-1) !== "limit");
-  return problems.length > 0 ? problems : ignored;
+  const { name, namespace } = identity;
+  const filledIn = { name: withTextForVariables(name), namespace: namespace && withTextForVariables(namespace) };
+  let findings: Findings = { problems: [], warnings: [] };
+  const { value, replaced } = withPlaceholders(buildManifests(kind, filledIn, withSecrets).object, (object) => {
+    findings = findingsOf(object);
+    return findings.problems.flatMap(({ path }) => (path ? [path] : []));
+  });
+  const unknown = new Set(replaced.map(formatPath));
+  const isKnown = ({ path = [] }: Finding<string>): boolean => !unknown.has(formatPath(path));
+  if (replaced.length > 0) findings = findingsOf(value);
+  const [problems, warnings] = [findings.problems.filter(isKnown), findings.warnings.filter(isKnown)];
+  // A limit above `concurrent` takes effect once that is raised, and a variable may become a value that works.
+  const isIgnored = ({ reason, path = [] }: Finding<string>): boolean =>
+    IGNORED.includes(reason) && path.at(-1) !== "limit" && !hasVariable(textAt(spec, ...path.slice(1)) ?? "");
+  const faults = problems.length > 0 ? problems : warnings.filter(isIgnored);
+  if (faults.length > 0) return { faults, remarks: [] };
+  return {
+    faults,
+    remarks: [
+      ...replaced.map((path) => ({ path, message: UNCHECKED })),
+      ...warnings.map((warning) => withoutValues(warning, spec)),
+    ],
+  };
+}
+
+/** The lines of `import` never repeat the input's values, which a warning may. */
+function withoutValues(warning: Finding<string>, spec: Setting[]): Finding<string> {
+  const quotes = ({ value, sources }: Setting): boolean =>
+    sources.length > 0 && typeof value !== "boolean" && `${value}`.length > 3 && warning.message.includes(`${value}`);
+  return spec.some(quotes)
+    ? { ...warning, message: `gets the warning ${warning.reason}; run render to read it` }
+    : warning;
+}
+
+function findingsOf(parent: Table): Findings {
+  return check(resolve(compositeRequest.parse({ parent }), ANY_NAMESPACE), 0).resolved;
 }

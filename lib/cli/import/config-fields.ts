@@ -1,6 +1,7 @@
 import { executorConfig } from "../../api/executor/executor.ts";
 import { entrySpec, managerSpec } from "../../api/spec.ts";
 import type { Path } from "../../core/json.ts";
+import { hasVariable } from "../variables.ts";
 import { OWN_NAMESPACE } from "./chart/template.ts";
 import { NO_SESSIONS } from "./chart/unused.ts";
 import { EMPTY, type ImportLog } from "./import-log.ts";
@@ -87,6 +88,8 @@ function respelt(key: string, field: Setting, value: string, log: ImportLog): Se
 }
 
 function corrected(setting: Setting, value: string, log: ImportLog): Setting {
+  // In another case it would be another variable.
+  if (hasVariable(String(setting.value)) && !String(setting.value).includes(value)) return setting;
   if (value !== setting.value) log.note("changed", setting, "respelt in the form that the spec takes");
   return { ...setting, value };
 }

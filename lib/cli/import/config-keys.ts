@@ -1,10 +1,11 @@
 import { findKey, type KnownKey, suggestKey } from "../../config/known-keys.ts";
-import { InputError } from "../../core/documents.ts";
-import { formatPath, isTable, type Path, type Table } from "../../core/json.ts";
-import { foldCase, parseToml } from "../../core/toml.ts";
+import { formatPath, isTable, type Path } from "../../core/json.ts";
+import { foldCase } from "../../core/toml.ts";
 import { EMPTY, type ImportLog } from "./import-log.ts";
 import { PathSet } from "./path-set.ts";
 import { isEmpty, type Setting } from "./setting.ts";
+
+export { readToml } from "./texts.ts";
 
 const OTHER_EXECUTORS = ["docker", "machine", "ssh", "parallels", "virtualbox", "custom", "autoscaler", "instance"];
 const REMOVED = new Map([
@@ -13,12 +14,23 @@ const REMOVED = new Map([
   ["terminationgraceperiodseconds", "pod_termination_grace_period_seconds"],
 ]);
 
-/** The first of the texts that is TOML. */
-export function readToml(texts: string[], fault: (line: number) => string): Table {
-  const results = texts.map((text) => parseToml(text.replaceAll("\r\n", "\n")));
-  for (const result of results) if ("table" in result) return result.table;
-  throw new InputError(fault(Math.max(...results.map((result) => ("line" in result ? result.line : 1)))));
-}
+const TOLERATIONS = 'write each under [runners.kubernetes.node_tolerations] as "key=value" = "NoSchedule"';
+const VARIABLES = 'write environment = ["NAME=value"] directly under [[runners]]';
+/** Fields of a pod, which people write here from habit, by their path below `runners.kubernetes` in lower case. */
+const POD_HABITS = new Map([
+  ["tolerations", TOLERATIONS],
+  ["env", VARIABLES],
+  ["environment", VARIABLES],
+  ["resources", "write cpu_request, cpu_limit, memory_request and memory_limit under [runners.kubernetes]"],
+  ["annotations", "write them under [runners.kubernetes.pod_annotations]"],
+  ["labels", "write them under [runners.kubernetes.pod_labels]"],
+  ["security_context", "write pod_security_context or build_container_security_context"],
+  ["service_account_name", "write service_account"],
+  ["image_pull_policy", "write pull_policy"],
+  ["volume_mounts", "give each volume its mount_path, as in [[runners.kubernetes.volumes.empty_dir]]"],
+  ["services.image", "a service's image goes in name, and its host name in alias"],
+  ["services.env", 'write environment = ["NAME=value"] in the service'],
+]);
 
 /** The non-empty settings that gitlab-runner reads, with keys in its own spelling. */
 export function canonicalKeys(config: Setting[], log: ImportLog): Setting[] {
@@ -54,9 +66,21 @@ function resolve(written: Path): { path: Path; key?: KnownKey; fault?: string } 
     if (key.path === "runners" && typeof written[depth + 1] !== "number") {
       return { path, fault: "must follow a [[runners]] line, or gitlab-runner cannot load the file" };
     }
+    const fault = shapeFault(key, written[depth + 1]);
+    if (fault) return { path, fault };
     path.push(key.name);
   }
   return { path, key };
+}
+
+/** `next` is the step below the key. A single value where more is wanted is left to the spec's checks. */
+function shapeFault({ path, name, type }: KnownKey, next: string | number | undefined): string | undefined {
+  if (next === undefined || path === "runners") return undefined;
+  const [isList, isMap] = [type.endsWith("[]"), /^(table|map)/.test(type)];
+  if (typeof next === "number" ? isList : isMap && !isList) return undefined;
+  if (type === "table[]") return `is a list of tables; write [[${path}]], with double brackets`;
+  if (isMap) return `is one table, not a list; write [${path}], with single brackets, and key = value below it`;
+  return isList ? `is a list; write ${name} = ["…"]` : `takes a single value; write ${name} = … without brackets`;
 }
 
 function unknownKey(parent: string, name: string): string {
@@ -64,5 +88,7 @@ function unknownKey(parent: string, name: string): string {
   const successor = REMOVED.get(foldCase(name));
   if (successor) return `gitlab-runner dropped this key in 17.0; its successor is ${successor}`;
   const meant = suggestKey(parent, name);
-  return `gitlab-runner does not read the key ${formatPath([name])}${meant ? `; did you mean ${meant}?` : ""}`;
+  const inSnakeCase = `${parent}.${name.replace(/(?<=[a-z])[A-Z]/g, "_$&")}`.toLowerCase();
+  const fix = POD_HABITS.get(inSnakeCase.replace(/^runners\.kubernetes\./, "")) ?? (meant && `did you mean ${meant}?`);
+  return `gitlab-runner does not read the key ${formatPath([name])}${fix ? `; ${fix}` : ""}`;
 }

@@ -1,8 +1,10 @@
-import { InputError, readDocuments, type SourceDocument } from "../../core/documents.ts";
-import { formatPath, isTable, type Path } from "../../core/json.ts";
+import { InputError } from "../../core/documents.ts";
+import type { Path } from "../../core/json.ts";
 import type { ImportLog } from "./import-log.ts";
 import { MOST_INPUT } from "./limits.ts";
-import { at, itemsBelow, moved, type Setting, scalarOf, stepsBelow, textAt, under } from "./setting.ts";
+import { dataOf, findObject, reader } from "./objects.ts";
+import { at, moved, type Setting, scalarOf, stepsBelow, textAt, under } from "./setting.ts";
+import { embeddedYaml } from "./texts.ts";
 
 /** A Helm release, as far as the input tells. */
 export interface Release {
@@ -12,43 +14,25 @@ export interface Release {
   values: Setting[];
 }
 
-const RUNNER_CHART = /gitlab-runner|gitlabUrl|runner(Registration)?Token|\[\[runners\]\]/;
+/** Where Flux and Argo CD name a chart: in a repository, or by its address in a registry. */
+const CHART_FIELD = /^spec\.(chart\.spec\.chart|chartRef\.name|(source|sources\.\d+)\.(chart|repoURL))$/;
 
-/** The release that the documents describe: a Flux HelmRelease, an Argo CD Application or plain values. */
-export function readRelease(documents: SourceDocument[], wanted: string | undefined, log: ImportLog): Release {
-  const objects = documents.flatMap((document) => {
-    if (!isTable(document.value)) throw new InputError(`${document.locate([])}: expected Helm values or a manifest`);
-    const leaves = log.read(document.value, { document, path: [] });
-    if (!textAt(leaves, "kind")?.endsWith("List")) return [leaves];
-    return itemsBelow(leaves, "items").map(([, item]) => item);
-  });
-  const release = choose(objects.filter(isRelease), wanted);
-  const plain = release ? [] : objects.filter((object) => !(at(object, "kind") && at(object, "apiVersion")));
-  const read =
-    release === undefined
-      ? { values: plain.reduce((merged, layer) => log.override(merged, layer), []) }
-      : (textAt(release, "kind") === "HelmRelease" ? readFlux : readArgo)(release, objects, log);
-  for (const object of objects) {
-    if (object !== release && !plain.includes(object)) {
-      log.leaveOutUnused(object, "is another object, which stays as it is");
-    }
-  }
-  return read;
-}
-
-function isRelease(object: Setting[]): boolean {
+export function isRelease(object: Setting[]): boolean {
   return ["HelmRelease", "Application"].includes(textAt(object, "kind") ?? "");
 }
 
-function choose(releases: Setting[][], wanted: string | undefined): Setting[] | undefined {
-  if (releases.length < 2) return releases[0];
-  const nameOf = (release: Setting[]): string | undefined => textAt(release, "metadata", "name");
-  const runners = releases.filter((release) =>
-    release.some(({ path, value }) => RUNNER_CHART.test(`${path} ${value}`)),
-  );
-  const named = runners.filter((release) => nameOf(release) === wanted);
-  if (runners.length < 2 || named.length === 1) return named[0] ?? runners[0];
-  throw new InputError(`holds several releases (${runners.map(nameOf).join(", ")}); choose one with --name`);
+export function namesChart(release: Setting[]): boolean {
+  return release.some((leaf) => CHART_FIELD.test(leaf.path.join(".")) && isChart(leaf));
+}
+
+/** A Git repository of that name may hold anything. */
+function isChart({ path, value }: Setting): boolean {
+  return (path.at(-1) === "repoURL" ? /^oci:.*\/gitlab-runner$/ : /(^|\/)gitlab-runner$/).test(String(value));
+}
+
+/** A Flux HelmRelease or an Argo CD Application, with the values that it takes from the other objects. */
+export function readRelease(release: Setting[], objects: Setting[][], log: ImportLog): Release {
+  return textAt(release, "kind") === "HelmRelease" ? readFlux(release, objects, log) : readArgo(release, log);
 }
 
 function readFlux(release: Setting[], objects: Setting[][], log: ImportLog): Release {
@@ -65,7 +49,9 @@ function readFlux(release: Setting[], objects: Setting[][], log: ImportLog): Rel
     }
     log.markUsed(reference);
     const targetPath = textAt(reference, "targetPath");
-    return [{ targetPath, values: targetPath ? [{ ...holder, path: setPath(targetPath) }] : embedded(holder, log) }];
+    return [
+      { targetPath, values: targetPath ? [{ ...holder, path: setPath(targetPath) }] : embeddedYaml(holder, log) },
+    ];
   });
   const layers = [
     ...references.filter(({ targetPath }) => !targetPath).map(({ values }) => values),
@@ -85,22 +71,11 @@ function readFlux(release: Setting[], objects: Setting[][], log: ImportLog): Rel
 }
 
 function findReferenced(reference: Setting[], objects: Setting[][], home: string | undefined): Setting | undefined {
-  const kind = textAt(reference, "kind");
-  const key = textAt(reference, "valuesKey") ?? "values.yaml";
-  const object = objects.find(
-    (one) =>
-      textAt(one, "kind") === kind &&
-      textAt(one, "metadata", "name") === textAt(reference, "name") &&
-      (home === undefined || (textAt(one, "metadata", "namespace") ?? home) === home) &&
-      under(one, "sops").length === 0,
-  );
-  const stored = at(object ?? [], "data", key);
-  const decoded = stored &&
-    kind === "Secret" && { ...stored, value: Buffer.from(`${stored.value}`, "base64").toString() };
-  return at(object ?? [], "stringData", key) ?? (decoded || stored);
+  const object = findObject(objects, textAt(reference, "kind"), textAt(reference, "name"), home);
+  return at(dataOf(object ?? []), textAt(reference, "valuesKey") ?? "values.yaml");
 }
 
-function readArgo(release: Setting[], _objects: Setting[][], log: ImportLog): Release {
+function readArgo(release: Setting[], log: ImportLog): Release {
   const text = reader(release, log);
   const base = chooseSource(release);
   const helm = moved(release, [...base, "helm"], []);
@@ -112,7 +87,7 @@ function readArgo(release: Setting[], _objects: Setting[][], log: ImportLog): Re
   const object = moved(helm, ["valuesObject"], []).filter(({ path }) => path.length > 0);
   const inline = at(helm, "values");
   if (object.length > 0) log.leaveOut(under(helm, "values"), "Argo CD ignores it beside valuesObject");
-  const given = object.length > 0 || !inline?.value ? object : embedded(inline, log);
+  const given = object.length > 0 || !inline?.value ? object : embeddedYaml(inline, log);
   const values = stepsBelow(helm, "parameters").reduce((merged, index) => {
     const parameter = moved(helm, ["parameters", index], []);
     const [name, value] = [textAt(parameter, "name"), at(parameter, "value")];
@@ -150,21 +125,6 @@ function leaveEnvelope(release: Setting[], values: Setting[], tool: string, log:
   log.markUsed([...under(envelope, "apiVersion"), ...under(envelope, "kind")]);
   log.leaveOutUnused(envelope, `is for ${tool}, not for the runner`);
   return values;
-}
-
-function reader(release: Setting[], log: ImportLog): (...path: Path) => string | undefined {
-  return (...path) => {
-    const text = textAt(release, ...path);
-    if (text !== undefined) log.markUsed(under(release, ...path));
-    return text;
-  };
-}
-
-function embedded(holder: Setting, log: ImportLog): Setting[] {
-  const label = holder.sources.map(({ document, path }) => `${document.locate(path)}: ${formatPath(path)}`).join();
-  return readDocuments(String(holder.value), label)
-    .map(({ value }) => log.readWithin(holder, value))
-    .reduce((merged, layer) => log.override(merged, layer), []);
 }
 
 /** A name as `helm --set` reads it: `a.b[0].c\.d`. */

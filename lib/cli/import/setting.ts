@@ -1,9 +1,9 @@
-import type { SourceDocument } from "../../core/documents.ts";
 import { groupBy, isTable, type Path, type Table } from "../../core/json.ts";
+import type { InputDocument } from "./input-document.ts";
 
 /** One leaf of the input. The path of a leaf of embedded YAML or TOML continues that of the text. */
 export interface Source {
-  document: SourceDocument;
+  document: InputDocument;
   path: Path;
 }
 

@@ -6,6 +6,10 @@ import { isChartKey } from "./unused.ts";
 
 const RUNNER_CHART_KEYS = ["gitlabUrl", "runnerToken", "runnerRegistrationToken"];
 
+export function hasRunnerValues(values: Setting[]): boolean {
+  return values.some((one) => isChartKey(one.path[0]) || rootOf(one).some((root) => root[0] !== "global"));
+}
+
 /** The runner chart's own values, wherever an enclosing chart keeps them. */
 export function runnerValues(values: Setting[], wanted: string | undefined, log: ImportLog): Setting[] {
   const root = findRoot(values, wanted);
@@ -28,10 +32,7 @@ function findRoot(values: Setting[], wanted: string | undefined): Path {
   if (roots.length > 1) {
     throw new InputError(`holds several runners' values (${roots.map(formatPath).join(", ")}); choose one with --name`);
   }
-  if (values.some(({ path }) => isChartKey(path[0]))) return [];
-  throw new InputError(
-    "holds no values of the gitlab-runner chart; if they are in valueFiles or valuesFrom, import those",
-  );
+  return [];
 }
 
 function rootOf({ path }: Setting): Path[] {

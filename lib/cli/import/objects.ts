@@ -1,0 +1,70 @@
+// The Kubernetes objects of a file, each as its leaves.
+import { InputError } from "../../core/documents.ts";
+import type { Path } from "../../core/json.ts";
+import type { ImportLog } from "./import-log.ts";
+import { at, itemsBelow, type Setting, textAt, under } from "./setting.ts";
+
+export interface Choice {
+  name?: string;
+  namespace?: string;
+}
+
+export function isManifest(object: Setting[]): boolean {
+  return Boolean(at(object, "kind") && at(object, "apiVersion"));
+}
+
+/** A ConfigMap or Secret that an object in the namespace `home` names. What SOPS has encrypted is of no use. */
+export function findObject(objects: Setting[][], kind: unknown, name: unknown, home?: string): Setting[] | undefined {
+  return objects.find(
+    (one) =>
+      textAt(one, "kind") === kind &&
+      textAt(one, "metadata", "name") === name &&
+      (home === undefined || (textAt(one, "metadata", "namespace") ?? home) === home) &&
+      under(one, "sops").length === 0,
+  );
+}
+
+/** The entries of a ConfigMap or Secret as text, each with its key for a path. */
+export function dataOf(object: Setting[]): Setting[] {
+  const isEncoded = textAt(object, "kind") === "Secret";
+  const entries = ["data", "stringData"].flatMap((field) =>
+    itemsBelow(object, field).flatMap(([key, [entry]]): [unknown, Setting][] => {
+      if (entry?.path.length !== 0) return [];
+      const decoded = isEncoded && field === "data" && Buffer.from(`${entry.value ?? ""}`, "base64").toString();
+      return [[key, { ...entry, path: [key], value: decoded === false ? entry.value : decoded }]];
+    }),
+  );
+  return [...new Map(entries).values()];
+}
+
+/** Gives the text at a path of the object, and marks it as used. */
+export function reader(object: Setting[], log: ImportLog): (...path: Path) => string | undefined {
+  return (...path) => {
+    const text = textAt(object, ...path);
+    if (text !== undefined) log.markUsed(under(object, ...path));
+    return text;
+  };
+}
+
+/** The only one, or the one that the flags name. */
+export function chooseOne<Item>(
+  items: Item[],
+  what: string,
+  flags: Choice,
+  describe: (item: Item) => Choice,
+): Item | undefined {
+  if (items.length < 2) return items[0];
+  const named = items.filter((item) => describe(item).name === flags.name);
+  const [only, ...others] =
+    named.length > 1 ? named.filter((item) => describe(item).namespace === flags.namespace) : named;
+  if (only !== undefined && others.length === 0) return only;
+  const all = items.map(describe);
+  const names = all.map(({ name }) => name);
+  const places = all.map(({ name, namespace }) => [namespace, name].filter(Boolean).join("/"));
+  const isUnique = (list: unknown[]): boolean => new Set(list).size === list.length;
+  if (isUnique(names)) throw new InputError(`holds several ${what} (${names.join(", ")}); choose one with --name`);
+  const fix = isUnique(places)
+    ? "choose one with --name and --namespace"
+    : "import one at a time, or what kustomize makes of a base and its patch";
+  throw new InputError(`holds several ${what} (${places.join(", ")}); ${fix}`);
+}
