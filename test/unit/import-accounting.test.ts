@@ -21,7 +21,8 @@ const VALUE_PATHS = `runnerToken runnerRegistrationToken concurrent checkInterva
   podSecurityContext.fsGroup volumes.0.name volumes.0.secret.secretName volumeMounts.0.mountPath envVars.0.name
   envVars.0.value extraEnv.A extraEnv.CACHE_PATH extraEnv.KUBERNETES_IMAGE extraEnvFrom.B.secretKeyRef.key
   secrets.0.name hpa.minReplicas runners.secret runners.cache.secretName runners.image runners.tags runners.name
-  runners.jobNamespace runners.env.A runners.builds.cpuLimit priorityClassName odd.one global.domain`
+  runners.jobNamespace runners.env.A runners.builds.cpuLimit priorityClassName hostAliases.0.ip hostAliases.0.hostnames.0
+  deploymentLabels.a deploymentAnnotations.a podSecurityContext.runAsUser sessionServer.timeout odd.one global.domain`
   .split(/\s+/)
   .map((path) => path.split(".").map((step) => (/^\d$/.test(step) ? Number(step) : step)));
 

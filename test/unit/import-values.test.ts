@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { config, imported, kubernetes, ref, s3, URL } from "../helpers/imported.ts";
 
 const gcs = '[runners.cache]\nType = "gcs"\n[runners.cache.gcs]\nBucketName = "b"\n';
+const VARIABLES = Array.from({ length: 300 }, (_, index) => `V${index}=1`);
 
 test.each([
   ["the chart's job image", {}, { executor_config: { image: "alpine" } }],
@@ -81,6 +82,21 @@ test.each([
       cache: { gcs: { credentials_file: "/secrets/gcs-application-credentials-file" } },
       runner_volumes: [{ projected: { sources: [{ secret: { name: "google-application-credentials" } }] } }],
     },
+  ],
+  [
+    "a GCS key file among the mounted Secrets",
+    { ...config(gcs), secrets: [{ name: "s", items: [{ key: "k", path: "gcs-application-credentials-file" }] }] },
+    { cache: { gcs: { credentials_file: "/secrets/gcs-application-credentials-file" } } },
+  ],
+  [
+    "the later of two keys for one field",
+    config(`${s3}Insecure = false\nServerAddress = "http://minio"`),
+    { cache: { s3: { insecure: true } } },
+  ],
+  [
+    "a runner with hundreds of settings",
+    config(`environment = ${JSON.stringify(VARIABLES)}`),
+    { environment: VARIABLES },
   ],
   [
     "an Azure key",
@@ -190,8 +206,10 @@ describe("a volume of certificates", () => {
   ])("becomes caCertificate when %s tells the key", (_title, values, field) => {
     const { spec, stderr } = imported(values);
     expect(spec.caCertificate).toEqual({ [field]: { name: "x", key: "k" } });
-    expect(Object.keys(spec).filter((key) => /^(runner_|extra_config)/.test(key))).toEqual([]);
-    expect(stderr).toMatch(/^changed: .*mountPath: .* now caCertificate\nhint: .*\n$/);
+    expect(Object.keys(spec).filter((key) => /^(runner_volume|extra_config)/.test(key))).toEqual([]);
+    expect(stderr.match(/^[a-z ]+: in:.*/gm)).toEqual([
+      expect.stringMatching(/^changed: .*mountPath: .* now caCertificate$/),
+    ]);
   });
 
   test.each([

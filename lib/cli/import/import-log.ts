@@ -17,6 +17,8 @@ interface Outcome {
 }
 
 export const EMPTY = "is empty";
+export const IDLE = "is switched off, or the chart's default";
+export const BEATEN = "another setting of the same thing takes precedence";
 const USED = "";
 
 /**
@@ -93,7 +95,7 @@ export class ImportLog {
     const reached = new PathSet(winners.map(reach));
     const beaten = earlier.filter(({ path }) => reached.collidesWith(path));
     this.leaveOut(idle, EMPTY);
-    this.leaveOut(beaten, "another setting of the same thing takes precedence");
+    this.leaveOut(beaten, BEATEN);
     return [...without(earlier, beaten), ...winners];
   }
 

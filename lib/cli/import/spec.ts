@@ -1,13 +1,16 @@
+import { managerLabels } from "../../api/names.ts";
 import { DNS_LABEL } from "../../api/parent.ts";
 import { type Kind, MAX_ENTRIES } from "../../api/spec.ts";
 import { InputError } from "../../core/documents.ts";
 import { gitLabUrl } from "../../core/url.ts";
 import { TOKEN_FORM } from "../../gitlab/client.ts";
 import type { Installation } from "./chart/chart.ts";
+import { OWN_INSTANCE } from "./chart/selectors.ts";
 import { templateFault } from "./chart/values.ts";
 import { entryFields, globalField } from "./config-fields.ts";
-import type { ImportLog } from "./import-log.ts";
+import { BEATEN, type ImportLog } from "./import-log.ts";
 import { type Identity, secretName } from "./manifests.ts";
+import { PathSet } from "./path-set.ts";
 import { at, derived, itemsBelow, moved, SecretKey, type Setting, textAt, under, without } from "./setting.ts";
 
 const TAKE_OVER_HINT =
@@ -37,9 +40,8 @@ export function buildSpec(
     const own = table.filter(({ path }) => path.length > 0 && !["url", "executor", "name"].includes(String(path[0])));
     noteIgnoredPatches(own, log);
     const token = tokenOf(own, kind === "Runner" ? "token" : `token-${index + 1}`, identity, log);
-    const entry = [token, ...without(own, under(own, "token"))]
-      .flatMap((setting) => entryFields(setting, log))
-      .reduce((earlier: Setting[], later) => log.override(earlier, [later], "by item"), []);
+    const given = [token, ...without(own, under(own, "token"))].flatMap((setting) => entryFields(setting, log));
+    const entry = lastOfEach(given, log);
     if (kind === "MultiRunner") return moved([entryName(table, names, log), ...entry], [], ["entries", index]);
     if (textAt(table, "name") === identity.name) log.markUsed(under(table, "name"));
     else log.leaveOut(under(table, "name"), "a Runner is named by metadata.name; choose it with --name");
@@ -48,7 +50,21 @@ export function buildSpec(
   // Every imported entry brings its own token.
   log.note("hint", undefined, TAKE_OVER_HINT);
   const globals = config.filter(({ path }) => path[0] !== "runners").flatMap((one) => globalField(one, log));
-  return { kind, spec: [url, ...globals, ...entries, ...fields] };
+  const instance = managerLabels({ kind, name: identity.name })[OWN_INSTANCE.label];
+  const spec = [url, ...globals, ...entries, ...fields];
+  return { kind, spec: spec.map((one) => (one.value === OWN_INSTANCE ? { ...one, value: instance } : one)) };
+}
+
+/** Two keys can become the same field, such as `Insecure` and the scheme of `ServerAddress`. */
+function lastOfEach(fields: Setting[], log: ImportLog): Setting[] {
+  const later = new PathSet();
+  const beaten: Setting[] = [];
+  for (const field of fields.toReversed()) {
+    if (later.collidesWith(field.path)) beaten.push(field);
+    else later.add(field.path);
+  }
+  log.leaveOut(beaten, BEATEN);
+  return without(fields, beaten);
 }
 
 /** The namespace that every runner's jobs run in, if there is one. */

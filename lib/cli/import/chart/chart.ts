@@ -1,12 +1,14 @@
 import { canonicalKeys, readToml } from "../config-keys.ts";
-import type { ImportLog } from "../import-log.ts";
+import { IDLE, type ImportLog } from "../import-log.ts";
 import type { Release } from "../release.ts";
 import { at, derived, moved, type Setting, stepsBelow, under, without } from "../setting.ts";
 import { legacyTable } from "./legacy.ts";
-import { chartAccount, managerFields } from "./manager.ts";
+import { managerFields } from "./manager.ts";
 import { mountedCertificates } from "./mounted-ca.ts";
 import { GLOBAL_KEYS } from "./names.ts";
+import { noteChartReferences, withChartVolumes, withOurContainer } from "./references.ts";
 import { cacheKeys, certificates, chartToken, secretsVolume } from "./secrets.ts";
+import { withOurSelectors } from "./selectors.ts";
 import { UNRESOLVED } from "./template.ts";
 import { ChartValues } from "./values.ts";
 import { expanded, readVariables } from "./variables.ts";
@@ -45,22 +47,24 @@ export function readChart(release: Release, log: ImportLog): Installation {
     .map((table) => table.map((setting) => expanded(setting, variables.fields, registered)))
     .map((table) => log.override(table, cacheKeys(values, table)));
   const runners = tables.flatMap((table, index) => moved(table, [], ["runners", index]));
-  for (const account of runners.filter(({ path }) => path[3] === "service_account")) {
-    if (account.value !== chartAccount(values)) continue;
-    log.note("to do", account, "uninstalling the chart deletes this ServiceAccount; give jobs one of their own");
-  }
   const ca = certificates(values, runners);
   const mounted = mountedCertificates(values, runners);
-  const manager = managerFields(values.except(mounted.replaced));
+  const config = without(runners, [...ca.replaced, ...mounted.replaced]);
+  const manager = managerFields(values.except(mounted.replaced), config);
+  const given = [...ca.fields, ...mounted.fields, ...manager, ...variables.fields, ...secretsVolume(values, tables)];
+  const fields = withChartVolumes(given, values).map((field) => withOurContainer(field, values));
+  noteChartReferences([...config, ...fields], values);
   return {
-    config: [...(override ? ownGlobals : globals(values)), ...without(runners, [...ca.replaced, ...mounted.replaced])],
-    fields: [...ca.fields, ...mounted.fields, ...manager, ...variables.fields, ...secretsVolume(values, tables)],
+    config: [...(override ? ownGlobals : globals(values)), ...withOurSelectors(config, values, config)],
+    fields: withOurSelectors(fields, values, config),
   };
 }
 
 function globals(values: ChartValues): Setting[] {
   const given = Object.entries(GLOBAL_KEYS).flatMap(([value, key]) => values.moved([value], [key]));
-  return at(given, "concurrent") ? given : [derived(["concurrent"], CHART_CONCURRENT), ...given];
+  const idle = under(given, "shutdown_timeout").filter(({ value }) => value === 0);
+  values.log.leaveOut(idle, IDLE);
+  return [...(at(given, "concurrent") ? [] : [derived(["concurrent"], CHART_CONCURRENT)]), ...without(given, idle)];
 }
 
 function defaultTemplate(values: ChartValues): Setting[] {

@@ -1,4 +1,5 @@
 import { cacheKey } from "../../../config/cache-table.ts";
+import { IDLE } from "../import-log.ts";
 import { derived, moved, type Setting, stepsBelow, textAt } from "../setting.ts";
 import type { ChartValues } from "./values.ts";
 
@@ -65,13 +66,17 @@ export function legacyTable(values: ChartValues): Setting[] {
     }),
   ];
   // A newer chart ignores them, and reviving a forgotten `privileged: true` would be a bad surprise.
-  const minor = /^[v=~]?0\.(\d+)/.exec(values.release.chartVersion ?? "")?.[1];
-  const wereRead = minor === undefined ? !values.at("runners", "config") : Number(minor) <= LAST_MINOR_THAT_READS;
+  const minor = values.chartMinor();
+  const wereRead = minor === undefined ? !values.at("runners", "config") : minor <= LAST_MINOR_THAT_READS;
   const fact = `charts after 0.${LAST_MINOR_THAT_READS} ignore`;
-  if (!wereRead) return values.log.leaveOut(table, `${fact} this value; if yours reads it, move it to runners.config`);
-  if (minor === undefined && table.length > 0) {
-    const privileged = table.find(({ path, value }) => path[1] === "privileged" && value);
-    values.log.note("to do", privileged ?? table[0], `${fact} this value and its like; they now take effect`);
+  const switchedOn = table.filter(({ value }) => value !== false);
+  if (!wereRead) {
+    values.log.leaveOut(switchedOn, `${fact} this value; if yours reads it, move it to runners.config`);
+    return values.log.leaveOut(table, IDLE);
+  }
+  if (minor === undefined && switchedOn.length > 0) {
+    const privileged = switchedOn.find(({ path }) => path[1] === "privileged");
+    values.log.note("to do", privileged ?? switchedOn[0], `${fact} this value and its like; they now take effect`);
   }
   return table;
 }

@@ -1,107 +1,85 @@
 import { METRICS_PORT } from "../../../api/names.ts";
-import type { Path } from "../../../core/json.ts";
-import { DEFAULT_SETTINGS } from "../../../settings/settings.ts";
-import { at, derived, type Setting, startsWith, under, without } from "../setting.ts";
+import { at, derived, type Setting, startsWith } from "../setting.ts";
+import { accountFields } from "./account.ts";
+import { imageField } from "./image.ts";
 import { POD_FIELDS } from "./names.ts";
-import { UNRESOLVED } from "./template.ts";
+import { securityFields } from "./security.ts";
 import type { ChartValues } from "./values.ts";
 
-const CHART_IMAGE = { registry: "registry.gitlab.com", image: "gitlab-org/gitlab-runner" };
-const FS_GROUP = ["runner_pod_security_context", "fsGroup"];
-const CHART_FS_GROUP = 65533;
 const CHART_METRICS_PORT = "9252";
+const SCRAPE = ["runner_pod_annotations", "prometheus.io/scrape"];
 const SCRAPE_PORT = ["runner_pod_annotations", "prometheus.io/port"];
+const NEW_PORT = `the manager serves metrics on port ${METRICS_PORT}`;
+const ALWAYS_DIFFERENT = `the manager has other names, labels and probes than the chart's pod, and always serves metrics on port ${METRICS_PORT}; update the NetworkPolicies and monitors that select it; see docs/import-chart.md`;
 
-/** The spec's fields for the manager pod. */
-export function managerFields(values: ChartValues): Setting[] {
-  const fields = Object.entries(POD_FIELDS).flatMap(([key, field]) => values.moved([key], [field]));
-  // Early charts had one securityContext, the pod's.
-  const oldGroup = at(fields, "runner_security_context", "fsGroup");
-  const group = values.log.override(
-    oldGroup ? [{ ...oldGroup, path: FS_GROUP }] : defaultGroup(values),
-    under(fields, ...FS_GROUP),
-  );
+/** The spec's fields for the manager pod. `config` holds the `[[runners]]` tables. */
+export function managerFields(values: ChartValues, config: Setting[]): Setting[] {
+  const fields = Object.entries(POD_FIELDS)
+    .flatMap(([key, field]) => values.moved([key], [field]))
+    .map((field) => (field.path[0] === "runner_pod_labels" ? values.rendered(field) : field))
+    .map((field) => withOurMetricsPort(field, values))
+    .map(asReference);
+  values.log.note("changed", undefined, ALWAYS_DIFFERENT);
   return [
-    ...image(values),
-    ...without(fields, [...under(fields, ...FS_GROUP), ...(oldGroup ? [oldGroup] : [])])
-      .map((field) => (field.path[0] === "runner_pod_labels" ? values.rendered(field) : field))
-      .map((field) => withOurMetricsPort(field, values))
-      .map(asReference),
-    ...group,
-    ...serviceAccount(values),
+    ...imageField(values),
+    ...replicas(values),
+    ...resources(values),
+    ...fields,
+    ...scrapeAnnotations(values, fields),
+    ...commonMetadata(values),
+    ...securityFields(values),
+    ...accountFields(values, config),
   ];
 }
 
-/** The chart's default matters only for volumes, whose files that group owns. A null turns it off. */
-function defaultGroup(values: ChartValues): Setting[] {
-  const isOff = values.release.values.some(
-    ({ path, value }) => value === null && startsWith(["podSecurityContext", "fsGroup"], path),
-  );
-  return values.under("volumes").length > 0 && !isOff ? [derived(FS_GROUP, CHART_FS_GROUP)] : [];
+function replicas(values: ChartValues): Setting[] {
+  const isScaled = values.under("hpa").length > 0;
+  if (isScaled) values.log.leaveOut(values.under("replicas"), "the chart ignores it beside hpa");
+  const count = values.moved(isScaled ? ["hpa", "minReplicas"] : ["replicas"], ["runner_replicas"]);
+  if (isScaled) values.log.note("changed", count[0], "no autoscaler is made; runner_replicas is the minimum of hpa");
+  if (Number(count[0]?.value) > 1) {
+    values.log.note("changed", count[0], "the managers get a PodDisruptionBudget that lets one go at a time");
+  }
+  return count;
+}
+
+/** The chart has no default, and a busy manager may need more memory than the service's default limit allows. */
+function resources(values: ChartValues): Setting[] {
+  const given = values.moved(["resources"], ["runner_resources"]);
+  return given.length > 0 ? given : [derived(["runner_resources"], {})];
+}
+
+/** The chart adds these when metrics are on, and `podAnnotations` beat them. */
+function scrapeAnnotations(values: ChartValues, fields: Setting[]): Setting[] {
+  const enabled = values.at("metrics", "enabled");
+  if (!enabled?.value) return [];
+  values.log.markUsed([enabled, ...values.under("metrics", "port")]);
+  if (values.text("metrics", "port") !== String(METRICS_PORT)) {
+    values.log.note("changed", values.at("metrics", "port") ?? enabled, NEW_PORT);
+  }
+  const added = [derived(SCRAPE, "true"), derived(SCRAPE_PORT, String(METRICS_PORT))];
+  return added.filter(({ path }) => !at(fields, ...path));
 }
 
 /** Any other port is that of an injected sidecar. */
 function withOurMetricsPort(field: Setting, values: ChartValues): Setting {
   const [given, ours] = [String(field.value), String(METRICS_PORT)];
-  const isCharts = [CHART_METRICS_PORT, values.text("metrics", "port")].includes(given);
-  if (!startsWith(field.path, SCRAPE_PORT) || !isCharts || given === ours) return field;
-  values.log.note("changed", field, `the manager serves metrics on port ${ours}`);
+  if (!startsWith(field.path, SCRAPE_PORT) || given === ours) return field;
+  if (![CHART_METRICS_PORT, values.text("metrics", "port")].includes(given)) return field;
+  values.log.note("changed", field, NEW_PORT);
   return { ...field, value: ours };
+}
+
+/** No field is for the Deployment alone. */
+function commonMetadata(values: ChartValues): Setting[] {
+  const labels = values.moved(["deploymentLabels"], ["common_labels"]).map((label) => values.rendered(label));
+  const annotations = values.moved(["deploymentAnnotations"], ["common_annotations"]);
+  if (labels[0]) values.log.note("changed", labels[0], "deploymentLabels now go on every child and the manager pod");
+  if (annotations[0]) values.log.note("changed", annotations[0], "deploymentAnnotations now go on every child");
+  return [...labels, ...annotations];
 }
 
 function asReference(field: Setting): Setting {
   const isBareName = field.path[0] === "runner_image_pull_secrets" && field.path.length === 2;
   return isBareName ? { ...field, path: [...field.path, "name"] } : field;
-}
-
-function image(values: ChartValues): Setting[] {
-  const whole = values.at("image");
-  if (whole) return [{ ...values.rendered(whole), path: ["runner_image"] }];
-  const parts = ["registry", "image", "tag"].flatMap((key) => values.at("image", key) ?? []);
-  const hasNoRegistry = values.all.some(({ path, value }) => `${path}` === "image,registry" && value === "");
-  const registry = hasNoRegistry ? [] : [values.text("image", "registry") ?? CHART_IMAGE.registry];
-  const repository = [...registry, values.text("image", "image") ?? CHART_IMAGE.image].join("/");
-  const given = String(values.rendered(derived([], values.text("image", "tag") ?? UNRESOLVED)).value);
-  if (!given.includes(UNRESOLVED)) return [derived(["runner_image"], `${repository}:${given}`, parts)];
-
-  const { defaultRunnerImage } = DEFAULT_SETTINGS;
-  if (repository === `${CHART_IMAGE.registry}/${CHART_IMAGE.image}`) {
-    return values.log.leaveOut(parts, `the chart's version chose the tag; the default is now ${defaultRunnerImage}`);
-  }
-  const tag = defaultRunnerImage.slice(defaultRunnerImage.lastIndexOf(":") + 1);
-  values.log.note("to do", parts[0], `the chart's version chose the tag; see that this repository has ${tag}`);
-  return [derived(["runner_image"], `${repository}:${tag}`, parts)];
-}
-
-/** The name of the ServiceAccount that the chart makes, and so deletes; null if it makes none. */
-export function chartAccount(values: ChartValues): string | undefined | null {
-  const creates = (values.at("serviceAccount", "create") ?? values.at("rbac", "create"))?.value;
-  if (!creates) return null;
-  return (
-    values.text("serviceAccount", "name") ?? values.text("rbac", "generatedServiceAccountName") ?? values.fullName()
-  );
-}
-
-function serviceAccount(values: ChartValues): Setting[] {
-  const { log } = values;
-  const target: Path = ["runner_service_account", "annotations"];
-  const annotations = log.override(
-    values.moved(["rbac", "serviceAccountAnnotations"], target),
-    values.moved(["serviceAccount", "annotations"], target),
-  );
-  const pullSecrets = ["serviceAccount", "rbac"].flatMap((key) => values.under(key, "imagePullSecrets"));
-  log.markUsed([...values.under("serviceAccount", "create"), ...values.under("rbac", "create")]);
-  if (chartAccount(values) === null) {
-    log.leaveOut([...annotations, ...pullSecrets], "the chart reads this only for a ServiceAccount that it makes");
-    const name = values.at("serviceAccount", "name") ?? values.at("rbac", "serviceAccountName");
-    return name ? [{ ...name, path: ["runner_service_account", "name"] }] : [];
-  }
-  if (annotations.length > 0) {
-    log.note("to do", annotations[0], "the ServiceAccount gets a new name; let any cloud identity trust that too");
-  }
-  const first = values.under("imagePullSecrets").length;
-  return [
-    ...annotations.map((annotation) => values.rendered(annotation)),
-    ...pullSecrets.map((secret, index) => ({ ...secret, path: ["runner_image_pull_secrets", first + index, "name"] })),
-  ];
 }

@@ -73,6 +73,6 @@ function findKey(mount: Setting[], volume: Setting[], named: Setting[], config: 
   return source === "secret" ? new SecretKey(name, key) : new ConfigMapKey(name, key);
 }
 
-function isWithin(path: string, directory: string): boolean {
+export function isWithin(path: string, directory: string): boolean {
   return posix.join(path, "/").startsWith(posix.join(directory, "/"));
 }

@@ -1,3 +1,5 @@
+export const CHART_NAME = "gitlab-runner";
+
 /** Values that the chart writes to the top of config.toml. */
 export const GLOBAL_KEYS = {
   concurrent: "concurrent",
@@ -11,13 +13,9 @@ export const GLOBAL_KEYS = {
 
 /** Values that have the same shape in the spec. */
 export const POD_FIELDS = {
-  replicas: "runner_replicas",
   terminationGracePeriodSeconds: "runner_drain_seconds",
   imagePullPolicy: "runner_image_pull_policy",
   imagePullSecrets: "runner_image_pull_secrets",
-  resources: "runner_resources",
-  securityContext: "runner_security_context",
-  podSecurityContext: "runner_pod_security_context",
   podLabels: "runner_pod_labels",
   podAnnotations: "runner_pod_annotations",
   volumes: "runner_volumes",
@@ -26,5 +24,6 @@ export const POD_FIELDS = {
   tolerations: "runner_tolerations",
   affinity: "runner_affinity",
   topologySpreadConstraints: "runner_topology_spread_constraints",
+  hostAliases: "runner_host_aliases",
   priorityClassName: "runner_priority_class_name",
 };

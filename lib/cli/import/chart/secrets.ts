@@ -54,12 +54,14 @@ export function cacheKeys(values: ChartValues, table: Setting[]): Setting[] {
   const type = textAt(table, "cache", "Type")?.toLowerCase() ?? "";
   const files = Object.entries(CACHE_FILES.get(type) ?? {});
   const secret = values.at("runners", "cache", "secretName");
-  if (secret === undefined) return files.flatMap(([key, file]) => projectedFile(values, file, ["cache", type, key]));
-  if (files.length === 0) return [];
-  if (usesKeyFile(values, table)) {
+  // The entry point hands this file to Google's library, and then looks for no other.
+  const hasKeyFile = under(values.all, "secrets").some(({ path, value }) => path[4] === "path" && value === GCS_FILE);
+  if (type === "gcs" && (hasKeyFile || (secret && usesKeyFile(values, table)))) {
     const isNamed = at(table, "cache", "gcs", "CredentialsFile");
     return isNamed ? [] : [derived(["cache", "gcs", "CredentialsFile"], `${DIRECTORY}/${GCS_FILE}`)];
   }
+  if (secret === undefined) return files.flatMap(([key, file]) => projectedFile(values, file, ["cache", type, key]));
+  if (files.length === 0) return [];
   if (type === "gcs") {
     const advice = `gcs-private-key needs real line breaks, not \\n; if it has ${GCS_FILE} instead, use credentials_file`;
     values.log.note("to do", secret, advice);

@@ -1,6 +1,7 @@
 import { nearest } from "../../../core/nearest.ts";
-import type { ImportLog } from "../import-log.ts";
+import { IDLE, type ImportLog } from "../import-log.ts";
 import { type Setting, under } from "../setting.ts";
+import { idleValues } from "./idle.ts";
 import { GLOBAL_KEYS, POD_FIELDS } from "./names.ts";
 
 export const NO_SESSIONS = "interactive terminals need a route to the manager, which a Runner does not make";
@@ -14,13 +15,15 @@ const UNUSED: Record<string, string> = {
   "a Runner is named by metadata.name; choose it with --name": "runners.name nameOverride fullnameOverride",
   "a stopping manager never unregisters its runner": "unregisterRunners unregisterRunner",
   "the manager gets the rights that jobs need in its namespace; bind any others yourself": "rbac",
-  "the manager's ServiceAccount is made and named for you": "serviceAccount automountServiceAccountToken",
-  "the manager always serves metrics on port 9090; see docs/monitoring.md": "metrics service",
+  "the manager's ServiceAccount is made and named for you": "serviceAccount",
+  "the manager always gets a token of its ServiceAccount": "automountServiceAccountToken",
+  "a Runner makes no Service or monitor; scrape the manager pod, as in docs/monitoring.md": "metrics service",
   "the manager has probes of its own": "livenessProbe readinessProbe probeTimeoutSeconds",
-  "the number of managers is runner_replicas": "hpa",
+  "the number of managers is runner_replicas; to scale it with an autoscaler, see docs/recipes.md": "hpa",
   "the manager starts gitlab-runner directly, with no script": "useTini preEntrypointScript deploymentLifecycle",
+  "a new manager always starts before the old one stops, so it needs room beside it": "strategy",
   "the manager's Deployment has no such field":
-    "strategy revisionHistoryLimit deploymentAnnotations deploymentLabels hostAliases hostname schedulerName runtimeClassName extraContainers dnsPolicy dnsConfig",
+    "revisionHistoryLimit hostname schedulerName runtimeClassName extraContainers dnsPolicy dnsConfig",
   "name each variable in runner_env instead": "extraEnvFromRefs",
   "keep these files in a ConfigMap of your own and mount it with runner_volumes": "configMaps",
   "apply these objects yourself; uninstalling the chart deletes them": "extraObjects",
@@ -34,9 +37,11 @@ const UNUSED: Record<string, string> = {
 
 const OTHER_KEYS =
   "gitlabUrl runnerToken runnerRegistrationToken certsSecretName secrets envVars extraEnv extraEnvFrom";
+const MANAGER_KEYS =
+  "image replicas resources securityContext podSecurityContext deploymentLabels deploymentAnnotations";
 const CHART_KEYS = [
   ...Object.keys({ ...GLOBAL_KEYS, ...POD_FIELDS }),
-  ...[OTHER_KEYS, "image namespace runners runners.config runners.secret", ...Object.values(UNUSED)]
+  ...[OTHER_KEYS, MANAGER_KEYS, "namespace runners runners.config runners.secret", ...Object.values(UNUSED)]
     .join(" ")
     .split(" "),
 ];
@@ -48,6 +53,7 @@ export function isChartKey(key: unknown): boolean {
 
 /** Records why each unused value was left out. */
 export function leaveUnused(values: Setting[], log: ImportLog): void {
+  log.leaveOutUnused(idleValues(values), IDLE);
   for (const [reason, keys] of Object.entries(UNUSED)) {
     for (const key of keys.split(" ")) log.leaveOutUnused(under(values, ...key.split(".")), reason);
   }

@@ -1,8 +1,9 @@
 import type { Path } from "../../../core/json.ts";
 import type { ImportLog } from "../import-log.ts";
 import type { Release } from "../release.ts";
-import { at, isEmpty, moved, type Setting, textAt, under, unflatten } from "../setting.ts";
+import { at, isEmpty, moved, type Setting, startsWith, textAt, under, unflatten } from "../setting.ts";
 import { Unresolved } from "./expression.ts";
+import { CHART_NAME } from "./names.ts";
 import { OWN_NAMESPACE, renderTemplate, UNRESOLVED } from "./template.ts";
 
 const SKIPPED = {
@@ -49,9 +50,36 @@ export class ChartValues {
     return new ChartValues({ ...this.release, values }, this.log);
   }
 
-  /** The name of the chart's Deployment and ServiceAccount. */
+  /** Whether a null at this path or above it has Helm remove the chart's default. Such a null counts as used. */
+  removesDefault(...path: Path): boolean {
+    const nulls = this.release.values.filter((one) => one.value === null && startsWith(path, one.path));
+    this.log.markUsed(nulls);
+    return nulls.length > 0;
+  }
+
+  /** 86 for the chart 0.86.0, if the release tells its version. */
+  chartMinor(): number | undefined {
+    const minor = /^[v=~]?0\.(\d+)/.exec(this.release.chartVersion ?? "")?.[1];
+    return minor === undefined ? undefined : Number(minor);
+  }
+
+  isOwnNamespace(name: unknown): boolean {
+    return name === (this.release.namespace ?? OWN_NAMESPACE);
+  }
+
+  chartName(): string {
+    return this.text("nameOverride") ?? CHART_NAME;
+  }
+
+  /** Without the release's name, this goes by the form that the chart gives to names. */
+  mayBeFullName(name: string): boolean {
+    const full = this.fullName();
+    return full === undefined ? `-${name}`.endsWith(`-${this.chartName()}`) : name === full;
+  }
+
+  /** The name of the chart's Deployment, container and other objects, and the value of its label `app`. */
   fullName(): string | undefined {
-    const chart = this.text("nameOverride") ?? "gitlab-runner";
+    const chart = this.chartName();
     const { name } = this.release;
     const full = this.text("fullnameOverride") ?? (name && (name.startsWith(chart) ? name : `${name}-${chart}`));
     return full?.slice(0, 63).replace(/-$/, "");
@@ -78,8 +106,8 @@ export class ChartValues {
       [".Release.Namespace", this.release.namespace ?? OWN_NAMESPACE],
       [".Release.Name", this.release.name],
       [".Release.Service", "Helm"],
-      [".Chart.Name", "gitlab-runner"],
-      ["gitlab-runner.name", this.text("nameOverride") ?? "gitlab-runner"],
+      [".Chart.Name", CHART_NAME],
+      ["gitlab-runner.name", this.chartName()],
       ["gitlab-runner.fullname", this.fullName()],
       ["gitlab-runner.gitlabUrl", this.text("gitlabUrl") && JSON.stringify(this.text("gitlabUrl"))],
     ]).get(name);

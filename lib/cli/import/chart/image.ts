@@ -1,0 +1,42 @@
+import { DEFAULT_SETTINGS } from "../../../settings/settings.ts";
+import { derived, type Setting } from "../setting.ts";
+import { UNRESOLVED } from "./template.ts";
+import type { ChartValues } from "./values.ts";
+
+const CHART_IMAGE = { registry: "registry.gitlab.com", image: "gitlab-org/gitlab-runner" };
+const APP_VERSION = /\{\{-?\s*\$?\.Chart\.AppVersion\s*-?\}\}/;
+
+const OUR_IMAGE = DEFAULT_SETTINGS.defaultRunnerImage;
+const OUR_TAG = OUR_IMAGE.slice(OUR_IMAGE.lastIndexOf(":") + 1);
+const OUR_VERSION = OUR_TAG.slice(OUR_TAG.lastIndexOf("v") + 1);
+
+/** `runner_image`, unless the values leave the whole choice to the chart. Then it is left to the service. */
+export function imageField(values: ChartValues): Setting[] {
+  const { log } = values;
+  const whole = values.at("image");
+  if (whole) return [{ ...values.rendered(whole), path: ["runner_image"] }];
+  const parts = ["registry", "image", "tag"].flatMap((key) => values.at("image", key) ?? []);
+  const rendered = (text: string): string => String(values.rendered(derived([], text, parts)).value);
+  const noRegistry = values.all.filter(({ path, value }) => `${path}` === "image,registry" && value === "");
+  const registry = noRegistry.length > 0 ? [] : [values.text("image", "registry") ?? CHART_IMAGE.registry];
+  const repository = rendered([...registry, values.text("image", "image") ?? CHART_IMAGE.image].join("/"));
+  const field = (tag: string): Setting[] => [
+    derived(["runner_image"], `${repository}:${tag}`, [...parts, ...noRegistry]),
+  ];
+
+  const written = values.text("image", "tag") ?? OUR_TAG;
+  const resolved = rendered(written.replace(APP_VERSION, OUR_VERSION));
+  if (values.at("image", "tag") && !APP_VERSION.test(written) && !resolved.includes(UNRESOLVED)) return field(resolved);
+
+  const tag = resolved.includes(UNRESOLVED) ? OUR_TAG : resolved;
+  if (tag === OUR_TAG && repository === `${CHART_IMAGE.registry}/${CHART_IMAGE.image}`) {
+    log.markUsed(parts);
+    const change = `the manager's image no longer comes from ${CHART_IMAGE.registry} in the chart's version`;
+    const advice = `it is the service's default, ${OUR_IMAGE} from Docker Hub, unless you set runner_image`;
+    log.note("changed", parts.at(-1), `${change}; ${advice}`);
+    return [];
+  }
+  const advice = `runner_image now names version ${OUR_VERSION}, so see that the repository has that tag`;
+  log.note("to do", parts.at(-1), `the values do not tell the image's version; ${advice}`);
+  return field(tag);
+}

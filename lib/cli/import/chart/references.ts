@@ -1,0 +1,125 @@
+// Settings that name something of the chart's: its container, its volumes and files, or an object that it makes.
+import {
+  ConfigMapKey,
+  derived,
+  itemsBelow,
+  SecretKey,
+  type Setting,
+  stepsBelow,
+  textAt,
+  under,
+  without,
+} from "../setting.ts";
+import { chartAccount } from "./account.ts";
+import { isWithin } from "./mounted-ca.ts";
+import type { ChartValues } from "./values.ts";
+
+const OUR_CONTAINER = "runner";
+/** Annotation keys that hold a container's name. Each pattern matches just that name. */
+const CONTAINER_KEYS = [
+  /(?<=^container\.(?:apparmor\.security\.beta|seccomp\.security\.alpha)\.kubernetes\.io\/).+/,
+  /(?<=^ad\.datadoghq\.com\/).+(?=\.\w+$)/,
+];
+const CHART_LABEL_FIELD = /^metadata\.labels\['(app|release|chart|heritage)'\]$/;
+const CHART_DIRECTORIES = ["/configmaps", "/secrets", "/home/gitlab-runner/.gitlab-runner"];
+const CHART_VOLUMES = ["configmaps", "projected-secrets", "etc-gitlab-runner", "runner-secrets", "custom-certs"];
+
+/** The kind of object that a setting names, by the end of its path without list indices. */
+const NAMED_KINDS = Object.entries({
+  Secret: /(secret\.(secretName|name)|secretKeyRef\.name|image_pull_secrets(\.name)?)$/,
+  ConfigMap: /(configMap|configMapKeyRef|config_map)\.name$/,
+  PersistentVolumeClaim: /(\.claimName|\.pvc\.name)$/,
+  ServiceAccount: /(kubernetes\.service_account|^runner_service_account\.name)$/,
+  PriorityClass: /priority_class_name$/,
+});
+
+/** The chart names its container after the release. */
+export function withOurContainer(field: Setting, values: ChartValues): Setting {
+  const { path, value } = field;
+  const isOwn = path.at(-1) === "containerName" && values.mayBeFullName(String(value));
+  const key = path[0] === "runner_pod_annotations" ? String(path[1]) : "";
+  const pattern = CONTAINER_KEYS.find((one) => values.mayBeFullName(one.exec(key)?.[0] ?? ""));
+  if (isOwn || pattern) {
+    values.log.note("changed", field, `named the chart's container, and now names the manager's, ${OUR_CONTAINER}`);
+    return pattern
+      ? { ...field, path: path.with(1, key.replace(pattern, OUR_CONTAINER)) }
+      : { ...field, value: OUR_CONTAINER };
+  }
+  const inValue = /container/i.test(key) ? String(value).split(/[\s,]+/) : [];
+  const inKey = key.includes(values.fullName() ?? values.chartName());
+  if (inKey || inValue.some((name) => values.mayBeFullName(name))) {
+    values.log.note("to do", field, `may name the chart's container; the manager's is named ${OUR_CONTAINER}`);
+  }
+  return field;
+}
+
+/** `volumeMounts` can name the chart's own volumes. That of `certsSecretName` is the only one that holds the same here. */
+export function withChartVolumes(fields: Setting[], values: ChartValues): Setting[] {
+  const own = new Set(itemsBelow(fields, "runner_volumes").map(([, volume]) => textAt(volume, "name")));
+  const secret = values.text("certsSecretName");
+  const mounts = itemsBelow(fields, "runner_volume_mounts").flatMap(([index, mount]) => {
+    const name = textAt(mount, "name") ?? "";
+    return CHART_VOLUMES.includes(name) && !own.has(name) ? [{ index, mount, name }] : [];
+  });
+  const kept = mounts.filter(({ name }) => name === "custom-certs" && secret);
+  const dropped = mounts.filter((one) => !kept.includes(one));
+  for (const { mount } of dropped) {
+    values.log.leaveOut(mount, "mounts a volume of the chart's own, which the manager does not have");
+    values.log.note("to do", under(mount, "name")[0], "if the manager needs these files, add them to runner_volumes");
+  }
+  const indices = new Set(dropped.map(({ index }) => index));
+  const removed = under(fields, "runner_volume_mounts").filter(({ path }) => indices.has(path[1] ?? ""));
+  // After the user's volumes and that of `secrets`.
+  const volume = ["runner_volumes", stepsBelow(values.all, "volumes").length + 1];
+  const added = [derived([...volume, "name"], "custom-certs"), derived([...volume, "secret", "secretName"], secret)];
+  return [...without(fields, removed), ...(kept.length > 0 ? added : [])];
+}
+
+/** Notes each setting that relies on something that goes when the chart is uninstalled. */
+export function noteChartReferences(settings: Setting[], values: ChartValues): void {
+  const isMade = madeByChart(values);
+  const doubt = values.fullName() === undefined ? "if the chart made it, " : "";
+  const mountPaths = under(settings, "runner_volume_mounts").filter(({ path }) => path[2] === "mountPath");
+  const isMounted = (file: string): boolean => mountPaths.some(({ value }) => isWithin(file, String(value)));
+  for (const setting of settings) {
+    const { value } = setting;
+    const keys = setting.path.filter((step) => typeof step === "string").join(".");
+    const [kind] = value instanceof SecretKey ? [kindOf(value)] : (NAMED_KINDS.find(([, end]) => end.test(keys)) ?? []);
+    const text = value instanceof SecretKey ? value.name : String(value);
+    if (kind && isMade(kind, text)) {
+      values.log.note("to do", setting, `${doubt}uninstalling the chart deletes this ${kind}; make one of your own`);
+    } else if (keys.endsWith("fieldRef.fieldPath") && CHART_LABEL_FIELD.test(text)) {
+      const isKept = values.at("podLabels", text.split("'")[1] ?? "");
+      if (!isKept) values.log.note("to do", setting, "the manager lacks this label; add it to runner_pod_labels");
+    } else if (/^runner_env\.value$|\.CredentialsFile$/.test(keys)) {
+      if (!CHART_DIRECTORIES.some((directory) => isWithin(text, directory)) || isMounted(text)) continue;
+      values.log.note("to do", setting, "names a file that only the chart's pod has; mount it with runner_volumes");
+    }
+  }
+}
+
+function kindOf(reference: SecretKey): string {
+  return reference instanceof ConfigMapKey ? "ConfigMap" : "Secret";
+}
+
+function madeByChart(values: ChartValues): (kind: string, name: string) => boolean {
+  const nameOf = (naming: Setting | undefined): string | undefined => naming && String(values.rendered(naming).value);
+  const extra = new Set(
+    itemsBelow(values.all, "extraObjects").map(([, object]) => {
+      const kind = textAt(object, "kind") ?? "";
+      const [naming] = [...under(object, "spec", "target", "name"), ...under(object, "metadata", "name")];
+      // An ExternalSecret or SealedSecret takes its Secret with it.
+      return `${kind.endsWith("Secret") ? "Secret" : kind}/${nameOf(naming)}`;
+    }),
+  );
+  const account = chartAccount(values);
+  const hasToken = values.at("runnerToken") ?? values.at("runnerRegistrationToken");
+  // Each has the chart's full name unless a value names it.
+  const made = new Map<string, string | undefined>([["ConfigMap", undefined]]);
+  if (hasToken) made.set("Secret", nameOf(values.at("runners", "secret")));
+  if (account.isMade) made.set("ServiceAccount", nameOf(account.naming));
+  return (kind, name) => {
+    const given = made.get(kind);
+    return extra.has(`${kind}/${name}`) || (made.has(kind) && (given ? given === name : values.mayBeFullName(name)));
+  };
+}
