@@ -64,7 +64,8 @@ function existingAccount({ naming, hasFullName }: Account, values: ChartValues, 
     ({ path, value }) => `${path.slice(2)}` === "kubernetes,namespace" && !values.isOwnNamespace(value),
   );
   const hadRole = values.at("rbac", "create")?.value;
-  if (hadRole) log.note("changed", naming, "in place of the chart's Role it gets only the rights that jobs need");
+  if (hadRole)
+    log.note("changed", naming, "in place of the chart's Role the manager gets only the rights that jobs need");
   if (hadRole && elsewhere) {
     const advice = `bind the ClusterRole ${clusterRoleName("executor")} to the manager's ServiceAccount there`;
     log.note("to do", elsewhere, `the chart's Role goes with the chart; if this is another namespace, ${advice}`);

@@ -42,7 +42,11 @@ export function securityFields(values: ChartValues): Setting[] {
     ...(gainsGroup ? [`runAsGroup ${POD_DEFAULTS.fsGroup}`] : []),
   ];
   if (gained.length > 0) {
-    log.note("changed", undefined, `the manager gains ${gained.join(" and ")}; see runner_security_context`);
+    log.note(
+      "changed",
+      undefined,
+      `the manager gains ${new Intl.ListFormat("en").format(gained)}; see runner_security_context`,
+    );
   }
   return [
     ...moved([...container, ...(overruled ? [derived(["runAsNonRoot"], true)] : [])], [], ["runner_security_context"]),
