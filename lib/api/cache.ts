@@ -15,7 +15,7 @@ const s3 = withRules(
   completable(
     titled("S3Cache", {
       bucket_name: requiredText("The bucket."),
-      server_address: text("`host[:port]` of the store, without a scheme; AWS when left out."),
+      server_address: text("`host[:port][/path]` of the store, without a scheme; AWS when left out."),
       bucket_location: text("The bucket's region; looked up when left out."),
       authentication_type: optional(
         z.enum(["iam", "access-key"]),
@@ -24,7 +24,10 @@ const s3 = withRules(
       access_key: optional(tokenSource, "The access key id."),
       secret_key: optional(tokenSource, "The secret access key."),
       session_token: optional(tokenSource, "The session token of temporary keys."),
-      server_side_encryption: optional(z.enum(["S3", "KMS", "DSSE-KMS"]), "How the store encrypts uploads."),
+      server_side_encryption: optional(
+        z.enum(["S3", "KMS", "DSSE-KMS", "AES256", "aws:kms", "aws:kms:dsse"]),
+        "How the store encrypts uploads. The last three are AWS's names for the first three.",
+      ),
       server_side_encryption_key_id: text("The KMS key to encrypt with."),
       role_arn: text("A role to assume for cache transfers."),
       upload_role_arn: text("A role to assume for uploads only."),

@@ -1,10 +1,12 @@
 import { isIP } from "node:net";
 import {
+  amountDoubt,
   checkAnnotations,
   checkLabels,
   checkSelection,
   MOUNT_PROPAGATIONS,
   privilegeFault,
+  relativePathFault,
   TAINT_EFFECTS,
 } from "../api/check-kubernetes.ts";
 import { PROFILE_TYPES } from "../api/executor/security.ts";
@@ -68,7 +70,7 @@ function checkVolumes({ runner_volumes = [], runner_volume_mounts = [] }: Manage
     if (!names.has(name)) within.fails(["name"], "must name one of runner_volumes");
     if (repeatedPaths.has(index)) within.fails(["mountPath"], "is given twice");
     within.fails(["mountPropagation"], choiceFault(mountPropagation, MOUNT_PROPAGATIONS));
-    if (/^\/|(^|\/)\.\.(\/|$)/.test(subPath ?? "")) within.fails(["subPath"], "must be a relative path without ..");
+    within.fails(["subPath"], relativePathFault(subPath));
     if (readOnly && mountPath === "/tmp")
       within.fails(["readOnly"], "would fail every job, whose log is buffered in /tmp");
     if (`${mountPath}/`.startsWith(`${CONFIG_DIRECTORY}/`)) {
@@ -84,6 +86,10 @@ function checkResources(
   for (const [resource, amount] of Object.entries(requests)) {
     if (exceeds(amount, limits[resource]))
       report.fails(["runner_resources", "requests", resource], "must not be above its limit");
+  }
+  for (const [bound, amounts] of Object.entries({ requests, limits })) {
+    for (const [resource, amount] of Object.entries(amounts))
+      report.doubts(["runner_resources", bound, resource], amountDoubt(resource, amount));
   }
   if (claims?.length) report.ignored(["runner_resources", "claims"], "the manager pod has no resource claims");
 }
@@ -107,6 +113,10 @@ function checkMetadata(spec: ManagerSpec, report: Report): void {
 
 function checkPlacement(spec: ManagerSpec, report: Report): void {
   checkLabels(spec.runner_node_selector, report.within(["runner_node_selector"]));
+  if (spec.runner_node_selector?.["kubernetes.io/os"] === "windows" && !spec.runner_image) {
+    const message = "the manager's image is for Linux; to run jobs on Windows, use executor_config.node_selector";
+    report.doubts(["runner_node_selector", "kubernetes.io/os"], message);
+  }
   checkSelection(spec.runner_affinity, report.within(["runner_affinity"]));
   for (const [index, constraint] of (spec.runner_topology_spread_constraints ?? []).entries()) {
     const within = report.within(["runner_topology_spread_constraints", index]);
@@ -141,6 +151,7 @@ function checkSecurity(spec: ManagerSpec, report: Report): void {
   const fault = privilegeFault({
     privileged: own?.privileged,
     mayEscalate: own?.allowPrivilegeEscalation,
+    capabilities: own?.capabilities?.add,
     user: own?.runAsUser ?? pod?.runAsUser,
     nonRoot: own?.runAsNonRoot ?? pod?.runAsNonRoot,
   });

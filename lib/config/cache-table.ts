@@ -14,9 +14,13 @@ export function cacheKey(field: string): string {
     .join("");
 }
 
+export function cacheField(key: string): string {
+  return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
+}
+
 /** `[runners.cache]`. The paths given to `read` and `report` start at the cache. */
 export function cacheTable(cache: Cache, read: ReadCredential, report: Report): Table {
-  const { type, s3, gcs: _gcs, azure: _azure, ...general } = cache;
+  const { type, s3: _s3, gcs: _gcs, azure: _azure, ...general } = cache;
   for (const other of CACHE_TYPES) {
     if (other !== type && cache[other] !== undefined) report.ignored([other], `is not used by a cache of type ${type}`);
   }
@@ -24,16 +28,6 @@ export function cacheTable(cache: Cache, read: ReadCredential, report: Report): 
     const source = tokenSource.safeParse(value).data;
     return source === undefined ? value : read(source, [type, field]);
   });
-  if (type === "s3") {
-    const hasKeys = store.AccessKey !== undefined && store.SecretKey !== undefined;
-    if (s3?.server_address?.includes("/")) {
-      report.fails(["s3", "server_address"], "must be host[:port] without a scheme; for http set insecure");
-    }
-    if (s3?.authentication_type === "access-key" && !hasKeys) {
-      report.fails(["s3", "authentication_type"], "access-key needs access_key and secret_key");
-    }
-    if (s3?.authentication_type === "iam" && hasKeys) report.ignored(["s3", "access_key"], "is not used with iam");
-  }
   return { ...respell({ type, ...general }, (value) => value), [type]: store };
 }
 

@@ -11,6 +11,7 @@ import { entrySpec, managerSpec } from "../api/spec.ts";
 /** gitlab-runner takes 32 labels, an entry's and the top level's together. */
 const MOST_LABELS = 16;
 const LONGEST_PERIOD = 256;
+const LOG_LEVELS = ["panic", "fatal", "error", "warn", "warning", "info", "debug", "trace"];
 
 function succeeds(attempt: () => unknown): boolean {
   try {
@@ -62,12 +63,13 @@ const schedules = z.array(schedule.partial());
 
 const sessionAddress = z
   .string()
-  .regex(/^$|:\d{1,5}$/, "must be host:port, such as :8093")
+  .regex(/^$|:\d{1,5}$/, "must be host:port, such as [::]:8093")
   .refine((address) => !address.endsWith(`:${METRICS_PORT}`), `port ${METRICS_PORT} serves the metrics`);
 
 export const loadableGlobals = z
   .object({
-    ...managerSpec.pick({ concurrent: true, log_level: true, log_format: true }).shape,
+    ...managerSpec.pick({ concurrent: true, log_format: true }).shape,
+    log_level: z.string().toLowerCase().pipe(z.enum(LOG_LEVELS)),
     labels,
     session_server: z.object({ listen_address: sessionAddress }).partial(),
   })
@@ -75,7 +77,7 @@ export const loadableGlobals = z
 
 export const loadableEntry = z
   .object({
-    ...entrySpec.pick({ shell: true, environment: true }).shape,
+    shell: z.enum([...entrySpec.shape.shell.unwrap().options, ""]),
     labels,
     cache: z.object({ Type: z.enum([...CACHE_TYPES, "s3v2", "gcsv2", ""]) }).partial(),
     monitoring: z.object({ job_queuing_durations: schedules }).partial(),

@@ -1,17 +1,18 @@
-import { executorConfig } from "../api/executor/executor.ts";
+import type { ExecutorConfig } from "../api/executor/executor.ts";
 import { CA_PATH, jobPodLabels, METRICS_PORT } from "../api/names.ts";
-import type { Parent } from "../api/parent.ts";
+import { DNS_LABEL, type Parent } from "../api/parent.ts";
 import { parsePart } from "../api/runner-set.ts";
 import type { EntrySpec, ManagerSpec } from "../api/spec.ts";
 import { type Findings, invalid } from "../core/finding.ts";
 import { isTable, type Path, type Table, withoutUndefined } from "../core/json.ts";
-import { reportInto } from "../core/report.ts";
+import { addFindings, type Report, reportInto } from "../core/report.ts";
 import { findUnwritable, survivesWriting } from "../core/toml.ts";
-import { cacheTable, type ReadCredential, withKeyAuthentication } from "./cache-table.ts";
-import { checkEnvironment, checkExecutor } from "./check-executor.ts";
+import { cacheField, cacheTable, type ReadCredential, withKeyAuthentication } from "./cache-table.ts";
 import { loadableEntry, loadableGlobals } from "./check-extra.ts";
+import { DURATION_FORM, isGoDuration } from "./duration.ts";
 import { mergeExtraConfig, readExtraConfig } from "./extra-config.ts";
 import { findKey } from "./known-keys.ts";
+import { kubernetesTable } from "./rules/entry.ts";
 
 const POD_SPEC_FLAG = "FF_USE_ADVANCED_POD_SPEC_CONFIGURATION";
 
@@ -22,6 +23,12 @@ export interface EntryContext {
   url: string;
   hasCa: boolean;
   readCredential: ReadCredential;
+}
+
+export interface EntryTable {
+  table: Table;
+  /** Where in the object a path of the table was written. */
+  locate: (path: Path) => Path;
 }
 
 /** The top level of config.toml, without its runners. */
@@ -41,7 +48,7 @@ export function globalTable(spec: ManagerSpec, findings: Findings): Table {
 }
 
 /** One `[[runners]]` table, without its token. */
-export function entryTable(spec: EntrySpec, context: EntryContext, findings: Findings): Table {
+export function entryTable(spec: EntrySpec, context: EntryContext, findings: Findings): EntryTable {
   const { parent, name, path, url, hasCa } = context;
   const { authentication: _authentication, extra_config, executor_config = {}, cache, ...plain } = spec;
   const { terminationGracePeriodSeconds: _ignored, ...executor } = executor_config;
@@ -52,12 +59,7 @@ export function entryTable(spec: EntrySpec, context: EntryContext, findings: Fin
     return value;
   };
   findings.problems.push(...findUnwritable({ name, ...plain, executor_config, cache }, path));
-  checkExecutor(executor_config, report.within(["executor_config"]));
-  checkEnvironment(spec.environment, report);
-  for (const flag of Object.keys(spec.feature_flags ?? {})) {
-    if (!/^FF_[A-Z0-9_]+$/.test(flag))
-      report.ignored(["feature_flags", flag], "is no feature flag; those look like FF_NAME");
-  }
+  checkExecutorFields(executor_config, report.within(["executor_config"]));
   const typed = {
     name,
     url,
@@ -74,33 +76,53 @@ export function entryTable(spec: EntrySpec, context: EntryContext, findings: Fin
       pod_labels: { ...executor.pod_labels, ...jobPodLabels(parent) },
     },
   };
-  const table = withExtraConfig(withoutEmpty(typed, "runners"), extra_config, [...path, "extra_config"], findings);
-  return verified(withPodSpecFlag(withKeyAuthentication(table), path, findings), path, findings);
+  const fields = withoutEmpty(typed, "runners");
+  const extraPath = [...path, "extra_config"];
+  const extra = readExtraConfig(extra_config, "runners", extraPath, findings);
+  const merged = mergeExtraConfig(fields, extra, extraPath, findings);
+  const locate = (at: Path): Path =>
+    isFromExtra(at, fields, extra) ? [...extraPath, ...at] : [...path, ...fieldPath(at)];
+  if (extra_config && findings.problems.length === 0)
+    addFindings(findings, checkLoadable(extra, merged), (at) => [...extraPath, ...at]);
+  return { table: verified(withPodSpecFlag(withKeyAuthentication(merged), path, findings), path, findings), locate };
 }
 
-function withExtraConfig(typed: Table, text: string | undefined, path: Path, findings: Findings): Table {
-  const extra = readExtraConfig(text, "runners", path, findings);
-  const merged = mergeExtraConfig(typed, extra, path, findings);
-  if (!text || findings.problems.length > 0) return merged;
-  const entry = parsePart(loadableEntry, extra, path);
-  findings.problems.push(...entry.problems);
-  checkEnvironment(entry.value?.environment, reportInto(findings, path));
-  if (entry.value?.kubernetes?.autoscaler) {
-    const message =
-      "needs rights over Deployments and PriorityClasses; bind the manager's ServiceAccount to them yourself";
-    findings.warnings.push({ reason: "BindingNeeded", path: [...path, "kubernetes", "autoscaler"], message });
+/** What is not left to the rules: the namespace names children, a bad duration spoils the whole file, and the old key is never written. */
+function checkExecutorFields(config: ExecutorConfig, report: Report): void {
+  if (config.namespace && !DNS_LABEL.test(config.namespace)) report.fails(["namespace"], "must be a namespace name");
+  if (config.cleanup_resources_timeout && !isGoDuration(config.cleanup_resources_timeout))
+    report.fails(["cleanup_resources_timeout"], `must be ${DURATION_FORM}`);
+  if (config.terminationGracePeriodSeconds !== undefined) {
+    report.ignored(
+      ["terminationGracePeriodSeconds"],
+      "gitlab-runner dropped this key in 17.0; use pod_termination_grace_period_seconds and cleanup_grace_period_seconds",
+    );
   }
-  if (isTable(extra.kubernetes) && isTable(merged.kubernetes)) {
-    // Jobs run with the merged table, so it gets the same checks as executor_config.
-    const { pull_policy = [], cleanup_resources_timeout: _checked, ...rest } = merged.kubernetes;
-    const executor = parsePart(executorConfig, { ...rest, pull_policy: [pull_policy].flat() }, [...path, "kubernetes"]);
-    const found: Findings = { problems: executor.problems, warnings: [] };
-    if (executor.value) checkExecutor(executor.value, reportInto(found, executor.path));
-    const given = Object.keys(extra.kubernetes);
-    findings.problems.push(...found.problems);
-    findings.warnings.push(...found.warnings.filter((one) => given.includes(String(one.path?.[executor.path.length]))));
-  }
-  return merged;
+}
+
+function checkLoadable(extra: Table, merged: Table): Findings {
+  const entry = parsePart(loadableEntry, extra, []);
+  const executor = extra.kubernetes ? parsePart(kubernetesTable, merged.kubernetes, ["kubernetes"]).problems : [];
+  const message =
+    "needs rights over Deployments and PriorityClasses; bind the manager's ServiceAccount to them yourself";
+  return {
+    problems: [...entry.problems, ...executor],
+    warnings: entry.value?.kubernetes?.autoscaler
+      ? [{ reason: "BindingNeeded", path: ["kubernetes", "autoscaler"], message }]
+      : [],
+  };
+}
+
+/** Follows the merge: tables merge by key, and anywhere else the field wins. */
+function isFromExtra([step, ...rest]: Path, fields: unknown, extra: unknown): boolean {
+  if (fields === undefined) return extra !== undefined;
+  return step !== undefined && isTable(fields) && isTable(extra) && isFromExtra(rest, fields[step], extra[step]);
+}
+
+function fieldPath(path: Path): Path {
+  const [first, ...rest] = path;
+  if (first === "kubernetes") return ["executor_config", ...rest];
+  return first === "cache" ? path.map((step) => cacheField(String(step))) : path;
 }
 
 function withPodSpecFlag(table: Table, path: Path, findings: Findings): Table {

@@ -38,6 +38,8 @@ export const FAILURE_REASONS = {
 
 export const WARNING_REASONS = [
   "NoEffect",
+  "LikelyMistake",
+  "InvalidValueInUse",
   "UnknownField",
   "UnknownKey",
   "DrainShorterThanJobs",

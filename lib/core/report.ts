@@ -5,6 +5,8 @@ import { nearest } from "./nearest.ts";
 /** Collects findings about one part of a spec. An undefined message means that all is well. */
 export interface Report {
   fails: (path: Path, message: string | undefined) => void;
+  /** It is valid, but fails or hangs unless something that the spec does not show makes up for it. */
+  doubts: (path: Path, message: string | undefined) => void;
   ignored: (path: Path, message: string | undefined) => void;
   within: (path: Path) => Report;
 }
@@ -12,9 +14,26 @@ export interface Report {
 export function reportInto(findings: Findings, base: Path): Report {
   return {
     fails: (path, message) => message && findings.problems.push(invalid([...base, ...path], message)),
+    doubts: (path, message) =>
+      message && findings.warnings.push({ reason: "LikelyMistake", path: [...base, ...path], message }),
     ignored: (path, message) => message && findings.warnings.push(noEffect([...base, ...path], message)),
     within: (path) => reportInto(findings, [...base, ...path]),
   };
+}
+
+/** Each rule stands under its reason: what gitlab-runner, Kubernetes or GitLab does with the value. */
+export type Rules<Subject> = Record<string, (subject: Subject, report: Report) => void>;
+
+export function applyRules<Subject>(rules: Rules<Subject>, subject: Subject, base: Path): Findings {
+  const findings: Findings = { problems: [], warnings: [] };
+  for (const rule of Object.values(rules)) rule(subject, reportInto(findings, base));
+  return findings;
+}
+
+/** Adds findings whose paths start elsewhere than in the object. */
+export function addFindings(findings: Findings, found: Findings, locate: (path: Path) => Path): void {
+  findings.problems.push(...found.problems.map((one) => ({ ...one, path: locate(one.path ?? []) })));
+  findings.warnings.push(...found.warnings.map((one) => ({ ...one, path: locate(one.path ?? []) })));
 }
 
 /** An empty value counts as left out. */

@@ -50,6 +50,13 @@ export function checkEntry(entry: EntrySpec, path: Path, shared: Shared, finding
   }
 }
 
+/** A request for jobs holds a worker for as long as GitLab's long polling lasts, and `concurrent` is their number. */
+export function checkConcurrent({ concurrent }: Table, entries: number, findings: Findings): void {
+  if (Number(concurrent) >= entries) return;
+  const message = `${entries} entries take turns asking for jobs with concurrent at ${concurrent}, so jobs wait; raise it to ${entries + 1} or more`;
+  findings.warnings.push({ reason: "LikelyMistake", path: ["spec", "concurrent"], message });
+}
+
 export function checkSessionServer({ session_server }: Table, settings: Settings, findings: Findings): void {
   if (settings.metricsNamespaces === undefined || !isTable(session_server) || !session_server.listen_address) return;
   const message = "the manager's NetworkPolicy closes this port; add a policy of your own that opens it";

@@ -3,17 +3,20 @@ import type { Origin } from "../api/merge.ts";
 import type { Parent } from "../api/parent.ts";
 import { authenticationSpec, type Entry } from "../api/runner-set.ts";
 import type { ManagerSpec } from "../api/spec.ts";
+import { checkRunnerTable } from "../config/rules/check.ts";
 import { entryTable } from "../config/tables.ts";
 import type { Findings, Problem } from "../core/finding.ts";
 import type { Path, Table } from "../core/json.ts";
-import { reportInto } from "../core/report.ts";
+import { addFindings, reportInto } from "../core/report.ts";
 import type { Credentials, Instance } from "../gitlab/connection.ts";
 import type { Settings } from "../settings/settings.ts";
 import { checkEntry } from "./check-entry.ts";
+import { checkOptions } from "./check-options.ts";
 import type { UsableClass } from "./class.ts";
 import { CredentialReader, type Sources } from "./credentials.ts";
 import { type ClassGrant, judgeOptions } from "./grant.ts";
-import { checkWanted, type WantedRunner, wantedRunner } from "./wanted.ts";
+import type { InUse } from "./in-use.ts";
+import { type WantedRunner, wantedRunner } from "./wanted.ts";
 
 /** How an entry reaches GitLab. */
 export interface Access {
@@ -48,6 +51,7 @@ export interface EntryContext {
   runnerClass: UsableClass | undefined;
   originOf: (path: Path) => Origin;
   sourcesFor: (path: Path) => Sources;
+  inUse: InUse;
   settings: Settings;
 }
 
@@ -56,7 +60,7 @@ export function resolveEntry(
   context: EntryContext,
   findings: Findings,
 ): ResolvedEntry {
-  const { parent, instance, runnerClass, originOf } = context;
+  const { parent, instance, runnerClass, originOf, inUse } = context;
   const authentication = (value ?? authenticationSpec.safeParse(raw).data)?.authentication;
   const authenticationPath = [...path, "authentication"];
   const optionsPath = [...authenticationPath, "create_options"];
@@ -70,7 +74,12 @@ export function resolveEntry(
     const message = "the first edit of create_options would replace this runner; set update_strategy to InPlace";
     findings.warnings.push({ reason: "ReplacedOnEdit", path: takeOverPath, message });
   }
-  if (wanted) checkWanted(wanted, reportInto(findings, optionsPath));
+  if (wanted) {
+    const isDefault = (option: string): boolean => originOf([...optionsPath, option]).path[1] === "entry_defaults";
+    const isOverridden = (option: string): boolean => isDefault(option) && !isDefault("runner_type");
+    const found = inUse.checkOptions(name, wanted, () => checkOptions(wanted, isOverridden));
+    addFindings(findings, found, (at) => [...optionsPath, ...at]);
+  }
   if (inPlace && !options) {
     reportInto(findings, authenticationPath).ignored(["update_strategy"], "counts only with create_options");
   }
@@ -89,7 +98,11 @@ export function resolveEntry(
     return undefined;
   };
   const place = { parent, name, path, url: instance?.url ?? "", hasCa: instance?.ca !== undefined, readCredential };
-  const table = value && entryTable(value, place, findings);
+  const { table, locate } = (value && entryTable(value, place, findings)) ?? {};
+  if (table && locate) {
+    const found = inUse.checkTable(table, (one) => checkRunnerTable(one, context.manager?.spec));
+    addFindings(findings, found, locate);
+  }
   const isRenderable = findings.problems.length === 0 && (wanted ?? ownToken) !== undefined;
 
   // Read last: a registered runner needs no access token, so the lack of one holds up no other edit.

@@ -24,6 +24,7 @@ export interface Observed {
   /** The rights that the children give, recorded or not. */
   grants: Grant[];
   config: string;
+  maskedConfig: string;
   ca: string | undefined;
   record: RegistrationRecord;
   /** Set when the Secret holds a record that we must neither use nor overwrite. */
@@ -56,6 +57,7 @@ export function observe(parent: Parent, request: { children: ObservedObject[]; r
     account: findObject(children, "ServiceAccount", childName(parent)),
     grants: grantsShownBy(parent, children),
     config: readKey(secret, CONFIG_KEY) ?? "",
+    maskedConfig: readKey(configMap, CONFIG_KEY) ?? "",
     ca: readKey(configMap, CA_KEY),
     ...recordIn(secret, parent),
   };

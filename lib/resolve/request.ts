@@ -1,3 +1,4 @@
+import { readParent } from "../api/parent.ts";
 import { type PreviousStatus, readPreviousStatus } from "../api/previous-status.ts";
 import { memoize } from "../core/cache.ts";
 import type { CompositeRequest } from "../protocol/messages.ts";
@@ -26,9 +27,12 @@ export function resolve(request: CompositeRequest, settings: Settings): RequestV
     ({ kind, metadata }) => (kind === "Secret" || kind === "ConfigMap") && references[kind].includes(metadata.name),
   );
   const classInput = findClass(object.spec, request.related, settings);
-  const resolved = resolveOnce({ object, referenced, classInput, settings });
-  const { parent } = resolved;
-  return { resolved, observed: observe(parent, request), previous: readPreviousStatus(parent, status), settings };
+  const parent = readParent(object);
+  const observed = observe(parent, request);
+  // While the Secret is lost, the ConfigMap still shows what the manager runs with.
+  const stored = { config: observed.config || observed.maskedConfig, runners: observed.record.runners };
+  const resolved = resolveOnce({ object, referenced, classInput, stored, settings });
+  return { resolved, observed, previous: readPreviousStatus(parent, status), settings };
 }
 
 /** The entries of the spec, then those that only the record or `others` still name. */

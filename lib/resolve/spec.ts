@@ -2,20 +2,22 @@ import type { Parent, ParentObject } from "../api/parent.ts";
 import { connectionSpec, parsePart, type RunnerSet, readRunnerSet } from "../api/runner-set.ts";
 import { DEFAULT_GITLAB_URL } from "../api/spec.ts";
 import { checkManager } from "../children/check-manager.ts";
+import { checkGlobalTable } from "../config/rules/globals.ts";
 import { globalTable } from "../config/tables.ts";
 import { type Finding, type Findings, invalid, type Problem } from "../core/finding.ts";
 import { isTable, type Path } from "../core/json.ts";
-import { reportInto } from "../core/report.ts";
+import { addFindings, reportInto } from "../core/report.ts";
 import { gitLabUrl } from "../core/url.ts";
 import type { Instance } from "../gitlab/connection.ts";
 import type { ObservedObject } from "../protocol/objects.ts";
 import { mayCall, type Settings } from "../settings/settings.ts";
 import { refusedFields } from "./allowed-fields.ts";
-import { checkSessionServer } from "./check-entry.ts";
+import { checkConcurrent, checkSessionServer } from "./check-entry.ts";
 import { type ClassInput, classFor, classNameOf } from "./class.ts";
 import { CredentialReader, Sources } from "./credentials.ts";
 import { isUrlUnset, withDefaults } from "./defaults.ts";
 import { type Access, type EntryContext, type ResolvedEntry, resolveEntry } from "./entry.ts";
+import { InUse, type Stored } from "./in-use.ts";
 
 export interface SpecInstance extends Instance {
   /** The spec names a CA that cannot be had, so the stored one serves meanwhile. */
@@ -33,15 +35,16 @@ export interface ResolvedSpec extends Findings {
   classAccess: Access;
 }
 
-interface SpecInput {
+export interface SpecInput {
   object: ParentObject;
   /** The Secrets and ConfigMaps that the spec names. */
   referenced: ObservedObject[];
   classInput: ClassInput | undefined;
+  stored: Stored;
   settings: Settings;
 }
 
-export function resolveSpec({ object, referenced, classInput, settings }: SpecInput): ResolvedSpec {
+export function resolveSpec({ object, referenced, classInput, stored, settings }: SpecInput): ResolvedSpec {
   const named = { name: classNameOf(object.spec), namespace: object.metadata.namespace };
   const { runnerClass, problems: classProblems } = classFor(named, classInput, settings);
   const { originOf, ...merged } = withDefaults(object, runnerClass);
@@ -59,11 +62,17 @@ export function resolveSpec({ object, referenced, classInput, settings }: SpecIn
   const spec = set.manager.value;
   if (spec) checkManager(parent, spec, reportInto(findings, ["spec"]));
   const manager = spec && { spec, globals: globalTable(spec, findings) };
-  if (manager) checkSessionServer(manager.globals, settings, findings);
+  const inUse = new InUse(stored);
+  if (manager) {
+    const found = inUse.checkGlobals(manager.globals, checkGlobalTable);
+    addFindings(findings, found, (at) => ["spec", "global_extra_config", ...at]);
+    checkSessionServer(manager.globals, settings, findings);
+    checkConcurrent(manager.globals, set.entries.length, findings);
+  }
   const beforeMerge = [...classProblems, ...merged.problems, ...refused.shared];
   const isSound = findings.problems.length + beforeMerge.length === 0;
 
-  const context = { parent, instance, manager, runnerClass, originOf, sourcesFor, settings };
+  const context = { parent, instance, manager, runnerClass, originOf, sourcesFor, inUse, settings };
   const entries = set.entries.map((entry, index): ResolvedEntry => {
     const own: Findings = { problems: [...entry.problems], warnings: [] };
     const resolvedEntry = resolveEntry(entry, context, own);

@@ -4,12 +4,9 @@ import { writeMarker } from "../api/marker.ts";
 import type { Parent } from "../api/parent.ts";
 import type { GitLabRunner } from "../api/record.ts";
 import { goJson, type Table } from "../core/json.ts";
-import type { Report } from "../core/report.ts";
 import type { RunnerDetails } from "../gitlab/client.ts";
 import { readScope, type Scope, scopeIn, writeScope } from "../gitlab/scope.ts";
 
-const LONGEST_TEXT = 1024;
-const LONGEST_TAG = 255;
 const HASHED_FIELDS = [
   ...["runner_type", "group_id", "project_id", "description", "paused", "locked", "run_untagged"],
   ...["tag_list", "access_level", "maximum_timeout", "maintenance_note"],
@@ -75,27 +72,6 @@ export function withKeptId(wanted: WantedRunner, kept: KeptPath | undefined): Wa
   const hash = registrationHash(options);
   // The marker ends in the hash.
   return { ...wanted, options, hash, scope: writeScope(found), note: wanted.note.slice(0, -hash.length) + hash };
-}
-
-/** Only what GitLab would word confusingly or not notice; the rest is for GitLab to judge. */
-export function checkWanted({ options, note }: WantedRunner, report: Report): void {
-  const excess = [...note].length - LONGEST_TEXT;
-  if (excess > 0) {
-    report.fails(
-      ["maintenance_note"],
-      `is ${excess} characters too long: GitLab takes ${LONGEST_TEXT}, our marker included`,
-    );
-  }
-  for (const [index, tag] of (options.tag_list ?? []).entries()) {
-    if (tagsIn([tag]).some((one) => one.length > LONGEST_TAG)) {
-      report.fails(["tag_list", index], `must be at most ${LONGEST_TAG} characters`);
-    }
-  }
-  for (const scope of ["group", "project"] as const) {
-    if (options[`${scope}_id`] !== undefined && options.runner_type !== `${scope}_type`) {
-      report.ignored([`${scope}_id`], `counts only with runner_type ${scope}_type`);
-    }
-  }
 }
 
 export type EditEffect = "none" | "create" | "update" | "replace" | "delete";

@@ -247,7 +247,7 @@ spec:
                       description: Replaces the image that clones, caches and uploads.
                       type: string
                     helper_image_flavor:
-                      description: Base of the helper image, such as `alpine` or `ubuntu`. A typo shows as a failed pull.
+                      description: Base of the helper image, such as `alpine` or `ubuntu`.
                       type: string
                     helper_image_autoset_arch_and_os:
                       description: Choose the helper image for the manager's architecture and system.
@@ -262,7 +262,7 @@ spec:
                             description: The image.
                             type: string
                           alias:
-                            description: Host names for it, separated by commas or spaces.
+                            description: Host names for it, separated by commas or spaces. Job variables are expanded.
                             type: string
                           command:
                             description: Replaces the image's arguments.
@@ -1698,7 +1698,7 @@ spec:
                       description: Address of another cluster's API server to run jobs in.
                       type: string
                     context:
-                      description: The kubeconfig context to use.
+                      description: Has no effect in a pod; for another cluster use `host`.
                       type: string
                     cert_file:
                       description: Client certificate for `host`, as a path on the manager.
@@ -1772,7 +1772,7 @@ spec:
                           minLength: 1
                           description: The bucket.
                         server_address:
-                          description: "`host[:port]` of the store, without a scheme; AWS when left out."
+                          description: "`host[:port][/path]` of the store, without a scheme; AWS when left out."
                           type: string
                         bucket_location:
                           description: The bucket's region; looked up when left out.
@@ -1862,12 +1862,15 @@ spec:
                             - rule: (has(self.value) && self.value != '') != has(self.secret_key_ref)
                               message: give exactly one of value and secret_key_ref
                         server_side_encryption:
-                          description: How the store encrypts uploads.
+                          description: How the store encrypts uploads. The last three are AWS's names for the first three.
                           type: string
                           enum:
                             - S3
                             - KMS
                             - DSSE-KMS
+                            - AES256
+                            - aws:kms
+                            - aws:kms:dsse
                         server_side_encryption_key_id:
                           description: The KMS key to encrypt with.
                           type: string

@@ -25,7 +25,7 @@ const lifecycleHandler = titled("JobLifecycleHandler", {
 
 const connection = {
   host: text("Address of another cluster's API server to run jobs in."),
-  context: text("The kubeconfig context to use."),
+  context: text("Has no effect in a pod; for another cluster use `host`."),
   cert_file: text("Client certificate for `host`, as a path on the manager."),
   key_file: text("That certificate's key, as a path on the manager."),
   ca_file: text("The CA of `host`, as a path on the manager."),
@@ -45,12 +45,12 @@ const images = {
   image_pull_secrets: textList("Registry Secrets in the job namespace."),
   use_service_account_image_pull_secrets: flag("Pull with the job ServiceAccount's Secrets and no others."),
   helper_image: text("Replaces the image that clones, caches and uploads."),
-  helper_image_flavor: text("Base of the helper image, such as `alpine` or `ubuntu`. A typo shows as a failed pull."),
+  helper_image_flavor: text("Base of the helper image, such as `alpine` or `ubuntu`."),
   helper_image_autoset_arch_and_os: flag("Choose the helper image for the manager's architecture and system."),
   services: listOf(
     z.object({
       name: text("The image."),
-      alias: text("Host names for it, separated by commas or spaces."),
+      alias: text("Host names for it, separated by commas or spaces. Job variables are expanded."),
       command: textList("Replaces the image's arguments."),
       entrypoint: textList("Replaces the image's entry point."),
       environment: textList("Variables, as `KEY=value`."),

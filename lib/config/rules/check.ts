@@ -1,0 +1,35 @@
+import type { ManagerSpec } from "../../api/spec.ts";
+import type { Findings } from "../../core/finding.ts";
+import type { Table } from "../../core/json.ts";
+import { applyRules } from "../../core/report.ts";
+import { CACHE_RULES } from "./cache.ts";
+import { CONNECTION_RULES } from "./connection.ts";
+import { ruledTable } from "./entry.ts";
+import { IMAGE_RULES } from "./images.ts";
+import { NETWORK_RULES } from "./network.ts";
+import { PATCH_RULES } from "./patches.ts";
+import { PLACEMENT_RULES } from "./placement.ts";
+import { PLATFORM_RULES } from "./platform.ts";
+import { POD_RULES } from "./pod.ts";
+import { RESOURCE_RULES } from "./resources.ts";
+import { RUNNER_RULES } from "./runner.ts";
+import { SECURITY_RULES } from "./security.ts";
+import { SERVICE_RULES } from "./services.ts";
+import { VOLUME_RULES } from "./volumes.ts";
+
+/** By the key of `[[runners]]` at which the paths of their findings start. */
+const TOPICS = [
+  ...[
+    ...[IMAGE_RULES, SERVICE_RULES, RESOURCE_RULES, VOLUME_RULES, SECURITY_RULES, PLACEMENT_RULES],
+    ...[PLATFORM_RULES, NETWORK_RULES, POD_RULES, PATCH_RULES, CONNECTION_RULES],
+  ].map((rules) => ({ base: ["kubernetes"], rules })),
+  { base: ["cache"], rules: CACHE_RULES },
+  { base: [], rules: RUNNER_RULES },
+];
+
+/** Finds what gitlab-runner loads without complaint, but then ignores or fails jobs on. Paths are in the table. */
+export function checkRunnerTable(table: Table, manager: ManagerSpec | undefined): Findings {
+  const entry = ruledTable.safeParse(table).data;
+  const found = entry ? TOPICS.map(({ base, rules }) => applyRules(rules, { ...entry, manager }, base)) : [];
+  return { problems: found.flatMap((one) => one.problems), warnings: found.flatMap((one) => one.warnings) };
+}

@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { executorConfig } from "../../api/executor/executor.ts";
+import { entrySpec, type ManagerSpec } from "../../api/spec.ts";
+import type { Rules } from "../../core/report.ts";
+
+/** The security contexts of the containers that gitlab-runner itself puts in a job's pod. */
+export const CONTAINERS = [
+  "build_container_security_context",
+  "helper_container_security_context",
+  "init_permissions_container_security_context",
+] as const;
+
+const texts = z.record(z.string(), z.string().optional().catch(undefined));
+
+/** `[runners.kubernetes]` has the shape of `executor_config`, but TOML allows one pull policy and a bare duration. */
+export const kubernetesTable = z
+  .looseObject({})
+  .transform(({ pull_policy = [], cleanup_resources_timeout: _unread, ...rest }): unknown => ({
+    ...rest,
+    pull_policy: [pull_policy].flat(),
+  }))
+  .pipe(executorConfig);
+
+/** What the rules read of a `[[runners]]` table. */
+export const ruledTable = z.object({
+  ...entrySpec.pick({ environment: true, feature_flags: true, builds_dir: true, clone_url: true }).shape,
+  id: z.number().optional(),
+  shell: z.string().optional(),
+  kubernetes: kubernetesTable,
+  cache: z.object({ Type: z.string(), s3: texts, gcs: texts, azure: texts }).partial().optional(),
+});
+
+export type Entry = z.output<typeof ruledTable> & { manager: ManagerSpec | undefined };
+export type EntryRules = Rules<Entry>;
+
+export function variableOf({ environment = [] }: Entry, name: string): string | undefined {
+  return environment.findLast((variable) => variable.startsWith(`${name}=`))?.slice(name.length + 1);
+}
+
+/** For a flag that is off by default. */
+export function isFlagOn(entry: Entry, flag: string): boolean {
+  return entry.feature_flags?.[flag] ?? /^(1|t|true)$/i.test(variableOf(entry, flag) ?? "");
+}
+
+/** Whether a patch may set this field of the pod. The table alone then does not say what the pod gets. */
+export function mayBePatched({ kubernetes: { pod_spec = [] } }: Entry, field: string): boolean {
+  return pod_spec.some(({ patch, patch_path }) => patch_path || patch?.includes(field));
+}
+
+/** In some fields gitlab-runner expands the job's variables, so their value is not known before a job runs. */
+export function hasVariable(text: string | undefined): boolean {
+  return text?.includes("$") ?? false;
+}

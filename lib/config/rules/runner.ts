@@ -1,0 +1,53 @@
+import { MOST_SUGGESTIONS, nearestAmong } from "../../core/nearest.ts";
+import type { Report } from "../../core/report.ts";
+import featureFlags from "../feature-flags.json" with { type: "json" };
+import type { EntryRules } from "./entry.ts";
+import { isForLinux, isForWindows } from "./platform.ts";
+
+const KNOWN_FLAGS = new Set(featureFlags);
+const nearestFlag = nearestAmong(featureFlags.map(withoutPrefix));
+
+export const RUNNER_RULES: EntryRules = {
+  "gitlab-runner splits a variable at its first =": ({ environment }, report) => checkEnvironment(environment, report),
+
+  "gitlab-runner ignores a flag that it does not know": ({ feature_flags = {} }, report) => {
+    const unknown = Object.keys(feature_flags).filter((flag) => !KNOWN_FLAGS.has(flag));
+    for (const [index, flag] of unknown.entries()) {
+      const meant = index < MOST_SUGGESTIONS ? nearestFlag(withoutPrefix(flag)) : undefined;
+      const fix = meant ? `did you mean FF_${meant}?` : "remove it, unless your runner has it";
+      report.ignored(["feature_flags", flag], `is no feature flag of gitlab-runner 19.4; ${fix}`);
+    }
+  },
+
+  "a suspended job is resumed by the runner's id": (entry, report) => {
+    if (entry.feature_flags?.FF_SUSPENDABLE_ENVIRONMENTS && !entry.id) {
+      const message = "a suspended job cannot be resumed; set the runner's id in extra_config";
+      report.doubts(["feature_flags", "FF_SUSPENDABLE_ENVIRONMENTS"], message);
+    }
+  },
+
+  "the helper runs its scripts with the job's shell": (entry, report) => {
+    const { shell } = entry;
+    if (isForWindows(entry) && (shell === "bash" || shell === "sh"))
+      report.doubts(["shell"], "is not in the Windows helper image; use pwsh or powershell");
+    if (isForLinux(entry) && shell === "powershell")
+      report.doubts(["shell"], "exists only on Windows, and node_selector does not ask for that; use pwsh");
+  },
+
+  "gitlab-runner ignores a clone URL without a scheme": ({ clone_url }, report) => {
+    if (clone_url && !clone_url.includes("://")) report.ignored(["clone_url"], "is not used; start it with https://");
+  },
+};
+
+export function checkEnvironment(environment: string[] | undefined, report: Report): void {
+  for (const [index, variable] of (environment ?? []).entries()) {
+    if (!/^[^=]+=/.test(variable)) report.ignored(["environment", index], "is dropped; write it as KEY=value");
+    else if (/^[^=\s]*\s/.test(variable))
+      report.doubts(["environment", index], "has a space in its name, which no shell can export; write KEY=value");
+  }
+}
+
+/** All flags share it, so it would make any two short names look alike. */
+function withoutPrefix(flag: string): string {
+  return flag.replace(/^FF_/i, "");
+}
