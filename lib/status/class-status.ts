@@ -13,7 +13,10 @@ import { errorOf, warningsInStatus } from "./derive.ts";
 /** Whether this generation has been ready, perhaps under an earlier release. The warning remembers that through a fault. */
 export function wasAccepted({ metadata, status }: ClassObject): boolean {
   const { observed_generation, ready, warnings = [] } = classStatus.safeParse(status).data ?? {};
-  return observed_generation === metadata.generation && (ready || warnings.some(({ reason }) => reason === "InvalidValueInUse"));
+  return (
+    observed_generation === metadata.generation &&
+    (ready || warnings.some(({ reason }) => reason === "InvalidValueInUse"))
+  );
 }
 
 /** `token` is what GitLab says of the class's access token, if the class has one. */

@@ -102,7 +102,12 @@ describe("after an upgrade", () => {
 
   test("a class stays ready until it is edited, and its Runner goes on after that", async () => {
     const spec = { tenants: [{ namespaces: ["*"] }], defaults: { executor_config: mounts("logs") } };
-    const runnerClass = { apiVersion: "gitlab.k8s.alekc.dev/v1beta2", kind: "RunnerClass", metadata: { name: "c" }, spec };
+    const runnerClass = {
+      apiVersion: "gitlab.k8s.alekc.dev/v1beta2",
+      kind: "RunnerClass",
+      metadata: { name: "c" },
+      spec,
+    };
     const world = await upgraded({ class_name: "c", authentication: ownAuth() }, [runnerClass]);
     const stored = () => world.store.list("RunnerClass")[0];
     expect(stored().status).toMatchObject({ ready: true, warnings: [{ reason: "InvalidValueInUse" }] });

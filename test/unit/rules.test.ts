@@ -8,7 +8,8 @@ const RESOLVER = { feature_flags: { FF_USE_POWERSHELL_PATH_RESOLVER: true } };
 const DIND = { services: [{ name: "docker:28-dind" }] };
 
 const job = (executor_config, rest = {}) => ({ executor_config, ...rest });
-const volume = (type, fields, rest = {}) => job({ volumes: { [type]: [{ name: "v", mount_path: "/v", ...fields }] } }, rest);
+const volume = (type, fields, rest = {}) =>
+  job({ volumes: { [type]: [{ name: "v", mount_path: "/v", ...fields }] } }, rest);
 const nodes = (...node_selector_terms) => ({ affinity: { node_affinity: { [REQUIRED]: { node_selector_terms } } } });
 const among = (key, ...values) => ({ match_expressions: [{ key, operator: "In", values }] });
 const near = (term) => job({ affinity: { pod_affinity: { [REQUIRED]: [{ topology_key: "zone", ...term }] } } });
@@ -16,7 +17,9 @@ const patch = (text, patch_type = undefined) => job({ pod_spec: [{ patch: text, 
 const hook = (pre_stop) => job({ container_lifecycle: { pre_stop } });
 const s3 = (fields, rest = {}) => ({ cache: { type: "s3", s3: { bucket_name: "b", ...fields } }, ...rest });
 const keys = { access_key: { value: "a" }, secret_key: { value: "s" } };
-const options = (fields) => ({ authentication: { ...managedAuth(), create_options: { runner_type: "instance_type", ...fields } } });
+const options = (fields) => ({
+  authentication: { ...managedAuth(), create_options: { runner_type: "instance_type", ...fields } },
+});
 const entries = (...names) => ({ entries: names.map((name) => ({ name, authentication: ownAuth() })) });
 const session = (lines) => ({ global_extra_config: `[session_server]\n${lines}` });
 
@@ -48,9 +51,15 @@ test.for([
   [volume("nfs", { server: "s", path: "export" }), "path: must start with /"],
   [volume("empty_dir", { medium: "memory" }), "medium: must be Memory"],
   [volume("empty_dir", { size_limit: "-1Gi" }), "size_limit: must be a Kubernetes quantity"],
-  [job({ cap_add: ["CAP_SYS_ADMIN"], allow_privilege_escalation: false }), "allow_privilege_escalation: a container with"],
   [
-    job({ pod_security_context: { run_as_non_root: true, run_as_user: 1 }, init_permissions_container_security_context: { run_as_user: 0 } }),
+    job({ cap_add: ["CAP_SYS_ADMIN"], allow_privilege_escalation: false }),
+    "allow_privilege_escalation: a container with",
+  ],
+  [
+    job({
+      pod_security_context: { run_as_non_root: true, run_as_user: 1 },
+      init_permissions_container_security_context: { run_as_user: 0 },
+    }),
     "init_permissions_container_security_context: a container that must not be root",
   ],
   [job({ pod_security_context: { fs_group: -1 } }), "fs_group: must be from 0"],
@@ -64,13 +73,19 @@ test.for([
   [job(nodes(among("a b", "c"))), "key: must be a name"],
   [job(nodes({ match_expressions: [{ key: "a", operator: "Gt", values: ["1", "2"] }] })), "must be one number"],
   [job(nodes({ match_fields: among("spec.name", "a").match_expressions })), "must have the key metadata.name"],
-  [near({ label_selector: { match_expressions: [{ key: "a", operator: "Gt", values: ["1"] }] } }), "operator: must be one of"],
+  [
+    near({ label_selector: { match_expressions: [{ key: "a", operator: "Gt", values: ["1"] }] } }),
+    "operator: must be one of",
+  ],
   [near({ label_selector: { match_labels: { a: "$JOB" } } }), "match_labels.a: its value"],
   [near({ namespaces: ["*"] }), "namespaces: must be namespace names"],
   [near({ match_label_keys: ["a"] }), "needs a label_selector"],
   [job({ node_selector: { "kubernetes.io/os": "Linux" } }), "write linux"],
   [job({ node_selector: { "kubernetes.io/os": "windows" } }), "add node.kubernetes.io/windows-build"],
-  [job({ node_selector: { ...WINDOWS, "node.kubernetes.io/windows-build": "ltsc2022" } }, RESOLVER), "must be the nodes' build"],
+  [
+    job({ node_selector: { ...WINDOWS, "node.kubernetes.io/windows-build": "ltsc2022" } }, RESOLVER),
+    "must be the nodes' build",
+  ],
   [job({ dns_config: { nameservers: ["::1", "::2", "::3", "::4"] } }), "nameservers: must be at most 3"],
   [job({ dns_config: { searches: ["a.example b.example"] } }), "searches[0]: must be one domain"],
   [job({ dns_config: { options: [{ value: "2" }] } }), "options[0].name: is required"],
@@ -115,9 +130,15 @@ test.for([
   [job(nodes(among("kubernetes.io/arch", "arm64"))), "node_affinity: jobs get the x86_64 helper"],
   [job({ node_selector: { "beta.kubernetes.io/arch": "arm64" } }), "jobs get the x86_64 helper"],
   [job(nodes(among("kubernetes.io/os", "windows"))), "get the Linux helper"],
-  [job({ node_selector: { "kubernetes.io/arch": "arm64" }, helper_image: "r.example/h:ubuntu-x86_64-v19.3.0" }), "is built for x86_64"],
+  [
+    job({ node_selector: { "kubernetes.io/arch": "arm64" }, helper_image: "r.example/h:ubuntu-x86_64-v19.3.0" }),
+    "is built for x86_64",
+  ],
   [job({ node_selector: { "kubernetes.io/os": "windows" }, node_selector_overwrite_allowed: ".*" }), "windows-build"],
-  [job({ node_selector: { ...WINDOWS, "node.kubernetes.io/windows-build": "10.0.14393" } }, RESOLVER), "has no helper image"],
+  [
+    job({ node_selector: { ...WINDOWS, "node.kubernetes.io/windows-build": "10.0.14393" } }, RESOLVER),
+    "has no helper image",
+  ],
   [job({ node_selector: WINDOWS }), "FF_USE_POWERSHELL_PATH_RESOLVER"],
   [job({ node_selector: WINDOWS }, { ...RESOLVER, shell: "bash" }), "spec.shell: is not in the Windows helper"],
   [{ shell: "powershell" }, "use pwsh"],
@@ -131,7 +152,10 @@ test.for([
   [patch("containers: [{name: job, tty: true}]"), "adds a container without an image"],
   [s3({ server_address: "minio.storage.svc:9000" }), "server_address: is outside AWS"],
   [s3({ bucket_name: "s3://b" }), "bucket_name: must be the bare name"],
-  [s3({ server_address: "s.example/s3", ...keys }, { feature_flags: { FF_USE_LEGACY_S3_CACHE_ADAPTER: true } }), "has a path"],
+  [
+    s3({ server_address: "s.example/s3", ...keys }, { feature_flags: { FF_USE_LEGACY_S3_CACHE_ADAPTER: true } }),
+    "has a path",
+  ],
   [{ extra_config: '[cache.s3]\nBucketName = "b"' }, 'set Type = "s3"'],
   [{ extra_config: '[cache]\nType = "gcs"' }, "stores nothing without BucketName"],
   [{ environment: ["A = 1"] }, "environment[0]: has a space"],
@@ -155,7 +179,12 @@ test.for([
 test.for([
   job({ image: "Registry.Example:5000/a/b:V1", helper_image: "r.example/h:x86_64-v${CI_RUNNER_VERSION}" }),
   job({ allowed_pull_policies: ["", "always"] }),
-  job({ services: [{ name: "postgres", alias: "db-$CI_JOB_ID" }, { name: "r", alias: "cache,build" }] }),
+  job({
+    services: [
+      { name: "postgres", alias: "db-$CI_JOB_ID" },
+      { name: "r", alias: "cache,build" },
+    ],
+  }),
   ...["redis:*", "**", "**/redis:7", "{redis,db}:7", "redis:7"].map((pattern) =>
     job({ services: [{ name: "redis:7" }], allowed_services: ["db", pattern] }),
   ),
@@ -170,7 +199,10 @@ test.for([
   volume("empty_dir", { name: "repo", mount_path: "/builds", medium: "Memory" }),
   volume("empty_dir", { name: "logs" }, { environment: ["FF_USE_LEGACY_KUBERNETES_EXECUTION_STRATEGY=true"] }),
   job({ volumes: { pvc: ["/a", "/b"].map((mount_path) => ({ name: "c-$CI_CONCURRENT_ID", mount_path })) } }),
-  job({ privileged: true, volumes: { host_path: [{ name: "a", mount_path: "/a", mount_propagation: "Bidirectional" }] } }),
+  job({
+    privileged: true,
+    volumes: { host_path: [{ name: "a", mount_path: "/a", mount_propagation: "Bidirectional" }] },
+  }),
   job({ pod_security_context: { run_as_non_root: true, run_as_user: 1000 } }),
   job({ pod_security_context: { run_as_non_root: true } }, { runner_arbitrary_uid: true }),
   job({ build_container_security_context: { run_as_non_root: true, proc_mount: "default" } }),
@@ -181,7 +213,11 @@ test.for([
   job({ dns_config: { searches: ["svc.cluster.local.", "_a.example"] } }),
   patch("containers: [{name: build, tty: true}, {name: proxy, image: envoy}]"),
   s3({ server_address: "store.example.com/storage/v1/s3", ...keys }),
-  s3({ server_address: "s3.eu-west-1.amazonaws.com", server_side_encryption: "aws:kms", server_side_encryption_key_id: "k" }),
+  s3({
+    server_address: "s3.eu-west-1.amazonaws.com",
+    server_side_encryption: "aws:kms",
+    server_side_encryption_key_id: "k",
+  }),
   s3({ server_address: "minio:9000" }, { runner_env: [{ name: "AWS_ACCESS_KEY_ID", value: "a" }] }),
   { global_extra_config: 'log_level = "WARN"', extra_config: 'shell = ""\n[cache]\nType = ""\n[cache.s3]' },
   session('listen_address = "[::]:8093"'),
@@ -196,12 +232,24 @@ describe("a value is checked however it is written, and reported where it is wri
       "InvalidSpec spec.extra_config.kubernetes.volumes.secret[0].name",
     ],
     [
-      job({ node_selector: { pool: "ci" } }, { extra_config: '[kubernetes.node_selector]\n"kubernetes.io/os" = "windows"' }),
+      job(
+        { node_selector: { pool: "ci" } },
+        { extra_config: '[kubernetes.node_selector]\n"kubernetes.io/os" = "windows"' },
+      ),
       'InvalidSpec spec.extra_config.kubernetes.node_selector["kubernetes.io/os"]',
     ],
-    [job({ cpu_request: "2" }, { extra_config: 'kubernetes.cpu_limit = "1"' }), "InvalidSpec spec.executor_config.cpu_request"],
-    [s3({}, { extra_config: 'cache.s3.serveraddress = "http://a"' }), "InvalidSpec spec.extra_config.cache.s3.ServerAddress"],
-    [{ extra_config: 'kubernetes.runtime_class_name = ""' }, "InvalidSpec spec.extra_config.kubernetes.runtime_class_name"],
+    [
+      job({ cpu_request: "2" }, { extra_config: 'kubernetes.cpu_limit = "1"' }),
+      "InvalidSpec spec.executor_config.cpu_request",
+    ],
+    [
+      s3({}, { extra_config: 'cache.s3.serveraddress = "http://a"' }),
+      "InvalidSpec spec.extra_config.cache.s3.ServerAddress",
+    ],
+    [
+      { extra_config: 'kubernetes.runtime_class_name = ""' },
+      "InvalidSpec spec.extra_config.kubernetes.runtime_class_name",
+    ],
     [{ extra_config: "feature_flags.FF_TIMESTAMP = true" }, "NoEffect spec.extra_config.feature_flags.FF_TIMESTAMP"],
   ])("%j", ([spec, place]) => expect(findingsOf(spec).map((one) => one.split(": ")[0])).toEqual([place]));
 

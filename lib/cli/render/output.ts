@@ -1,14 +1,12 @@
-import { stringify } from "yaml";
 import { API_VERSION, CLASS_KIND } from "../../api/spec.ts";
+import { writeYaml } from "../../core/write-yaml.ts";
 import type { ObservedObject } from "../../protocol/objects.ts";
 import type { Rendering } from "./evaluate.ts";
 
 export function childrenText(renderings: Rendering[]): string {
-  // YAML 1.1, as kubectl reads it, so that text such as `on` keeps its quotes.
-  const options = { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false } as const;
   return renderings
     .flatMap(({ children }) => children)
-    .map((child) => stringify(child, options))
+    .map(writeYaml)
     .join("---\n");
 }
 
