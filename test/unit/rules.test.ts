@@ -177,7 +177,7 @@ test.for([
 ])("no effect %#", ([spec, text]) => expect(findingsOf(spec)).toEqual(only("NoEffect", text)));
 
 test.for([
-  job({ image: "Registry.Example:5000/a/b:V1", helper_image: "r.example/h:x86_64-v${CI_RUNNER_VERSION}" }),
+  job({ image: "Registry.Example:5000/a/b:V1", helper_image: `r.example/h:x86_64-v\${CI_RUNNER_VERSION}` }),
   job({ allowed_pull_policies: ["", "always"] }),
   job({
     services: [
