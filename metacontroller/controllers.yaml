@@ -34,6 +34,7 @@ spec:
   endpointConfigs:
     - host: gitlab-runner-hooks.gitlab-runner-hooks.svc:8080
       authorization:
+        type: Bearer
         secretRef: { namespace: gitlab-runner-hooks, name: gitlab-runner-hooks-token, key: token }
 ---
 apiVersion: metacontroller.k8s.io/v1alpha1
@@ -70,6 +71,7 @@ spec:
   endpointConfigs:
     - host: gitlab-runner-hooks.gitlab-runner-hooks.svc:8080
       authorization:
+        type: Bearer
         secretRef: { namespace: gitlab-runner-hooks, name: gitlab-runner-hooks-token, key: token }
 ---
 # Gives a RunnerClass its status. It has no children and no finalizer.
@@ -95,4 +97,5 @@ spec:
   endpointConfigs:
     - host: gitlab-runner-hooks.gitlab-runner-hooks.svc:8080
       authorization:
+        type: Bearer
         secretRef: { namespace: gitlab-runner-hooks, name: gitlab-runner-hooks-token, key: token }

@@ -23,6 +23,7 @@ spec:
   endpointConfigs:
     - host: gitlab-runner-hooks.gitlab-runner-hooks.svc:8080
       authorization:
+        type: Bearer
         secretRef: { namespace: gitlab-runner-hooks, name: gitlab-runner-hooks-token, key: token }
 ---
 # Binds managers in build namespaces, where a binding cannot be a Runner's child.
@@ -47,4 +48,5 @@ spec:
   endpointConfigs:
     - host: gitlab-runner-hooks.gitlab-runner-hooks.svc:8080
       authorization:
+        type: Bearer
         secretRef: { namespace: gitlab-runner-hooks, name: gitlab-runner-hooks-token, key: token }

@@ -1,8 +1,13 @@
 # What a manager may do in a namespace where it runs jobs. Neither role is aggregated into edit or admin.
+# Deleting one would stop every job, so both outlive an uninstall or a prune.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: gitlab-runner-hooks-executor
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
   - { apiGroups: [""], resources: [pods], verbs: [create, delete, get, list, watch] }
   - { apiGroups: [""], resources: [pods/exec, pods/attach], verbs: [create, delete, get, patch] }
@@ -18,6 +23,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: gitlab-runner-hooks-pdb
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 rules:
   - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, get] }
 ---

@@ -38,7 +38,8 @@ jobs:
       - name: Hold the tag to the package's version
         run: test "$GITHUB_REF_NAME" = "v$(jq -r .version package.json)"
       - name: Name the image
-        run: echo "IMAGE=ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME" >>"$GITHUB_ENV"
+        run: echo "IMAGE=ghcr.io/${GITHUB_REPOSITORY,,}" >>"$GITHUB_ENV"
+      - uses: azure/setup-helm@v4
       - uses: docker/setup-buildx-action@v3
       - uses: docker/login-action@v3
         with:
@@ -51,12 +52,22 @@ jobs:
           context: .
           platforms: linux/amd64,linux/arm64
           push: true
-          tags: ${{ env.IMAGE }}
+          tags: ${{ env.IMAGE }}:${{ github.ref_name }}
           labels: org.opencontainers.image.source=${{ github.server_url }}/${{ github.repository }}
+      - name: Publish the chart
+        env:
+          DIGEST: ${{ steps.image.outputs.digest }}
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+          helm dependency update metacontroller/chart
+          .ci/package-chart "$IMAGE" "$DIGEST" .
+          helm push gitlab-runner-hooks-*.tgz "oci://ghcr.io/${GITHUB_REPOSITORY_OWNER,,}/charts"
       - name: Publish the release
         env:
           DIGEST: ${{ steps.image.outputs.digest }}
           GH_TOKEN: ${{ github.token }}
         run: |
-          .ci/install-yaml "$IMAGE@$DIGEST" >install.yaml
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes install.yaml metacontroller/schemas/*.json
+          .ci/install-yaml "$IMAGE:$GITHUB_REF_NAME@$DIGEST" >install.yaml
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes \
+            install.yaml gitlab-runner-hooks-*.tgz metacontroller/schemas/*.json

@@ -32,7 +32,7 @@ const common = {
   ),
   config_map_version: text("A digest of the ConfigMap's content, which changes with the configuration."),
   observed_generation: integer("The generation that this status speaks of."),
-  observedGeneration: integer("The same, as Metacontroller writes it."),
+  observedGeneration: integer("The same, as Metacontroller writes it; -1 before the first sync."),
   replicas: integer("Manager pods that exist."),
   selector: text("The label selector of the manager pods."),
   left_behind: listOf(leftBehind, "Runners that may still be in GitLab, for you to delete. Listed for a week."),

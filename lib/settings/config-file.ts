@@ -28,7 +28,7 @@ export const namespacePattern = z
 const listener = z.object({ bindAddress: z.string().min(1), port }).partial();
 const seconds = z.int().min(0);
 
-const configFile = z
+export const configFile = z
   .object({
     apiVersion: z.literal("config.gitlab.k8s.alekc.dev/v1alpha1"),
     kind: z.literal("OperatorConfiguration"),

@@ -47,7 +47,8 @@ export function conditionsOf({
 
   const { reason, message } = problem;
   const kind = FAILURE_REASONS[reason];
-  if (kind === "idle") return [condition("Ready", "False", reason, message)];
+  // GitOps tools wait for Ready, and no replicas is what was asked for.
+  if (kind === "idle") return [condition("Ready", reason === "ScaledToZero" ? "True" : "False", reason, message)];
   const wasReady = previous.some(({ type, status }) => type === "Ready" && status === "True");
   const isInGracePeriod = threshold > 0 && (wasReady || now < thresholdEnd(previous, threshold));
   return [

@@ -3,6 +3,10 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: runnerclasses.gitlab.k8s.alekc.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: gitlab.k8s.alekc.dev
   scope: Cluster
@@ -3626,6 +3630,8 @@ spec:
                   description: The generation that this status speaks of.
                   type: integer
                 observedGeneration:
-                  description: The same, as Metacontroller writes it.
+                  description: The same, as Metacontroller writes it; -1 before the first sync.
                   type: integer
               description: What the service last saw.
+              default:
+                observedGeneration: -1

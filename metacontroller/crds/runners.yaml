@@ -3,6 +3,10 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: runners.gitlab.k8s.alekc.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: gitlab.k8s.alekc.dev
   scope: Namespaced
@@ -3689,7 +3693,7 @@ spec:
                   description: The generation that this status speaks of.
                   type: integer
                 observedGeneration:
-                  description: The same, as Metacontroller writes it.
+                  description: The same, as Metacontroller writes it; -1 before the first sync.
                   type: integer
                 replicas:
                   description: Manager pods that exist.
@@ -3730,3 +3734,5 @@ spec:
                   type: string
                   format: date-time
               description: What the service last saw.
+              default:
+                observedGeneration: -1

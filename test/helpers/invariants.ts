@@ -20,8 +20,8 @@ export function checkReply(request, reply) {
 
   const [ready, ...others] = status.conditions;
   assert.equal(ready.type, "Ready");
-  assert.equal(status.ready, ready.status === "True");
-  assert.ok(others.length <= (status.ready ? 0 : 1), "Reconciling and Stalled exclude each other and Ready");
+  assert.equal(ready.status === "True", status.ready || ready.reason === "ScaledToZero");
+  assert.ok(others.length <= (ready.status === "True" ? 0 : 1), "Reconciling and Stalled exclude each other and Ready");
   for (const condition of status.conditions) {
     assert.ok(condition === ready || condition.status === "True", "other conditions appear only while true");
     assert.ok(status.ready || condition.reason in FAILURE_REASONS);

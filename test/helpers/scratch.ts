@@ -16,11 +16,11 @@ export function scratchFile(name, content) {
   return join(scratchDirectory({ [name]: content }), name);
 }
 
-/** A self-signed certificate for 127.0.0.1, in the PEM spelling that the service gives back. */
-export async function makeCertificate(commonName = "test") {
+/** A self-signed certificate for 127.0.0.1 and `hosts`, in the PEM spelling that the service gives back. */
+export async function makeCertificate(commonName = "test", hosts = []) {
   const extensions = [
     { name: "basicConstraints", cA: true },
-    { name: "subjectAltName", altNames: [{ type: 7, ip: "127.0.0.1" }] },
+    { name: "subjectAltName", altNames: [{ type: 7, ip: "127.0.0.1" }, ...hosts.map((value) => ({ type: 2, value }))] },
   ];
   const pems = await generate([{ name: "commonName", value: commonName }], {
     keyType: "ec",

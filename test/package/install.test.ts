@@ -1,4 +1,4 @@
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../helpers/processes.ts";
@@ -21,14 +21,22 @@ async function gitUrl() {
 }
 
 test.each([
-  ["npm pack", tarball],
-  ["a git URL", gitUrl],
-])("installed from %s, the program serves and renders and the manifests come along", async (name, source) => {
-  const project = folder(`from ${name}`);
-  await succeed(project, ["npm", "install", "--prefer-offline", "--prefix", project, await source()]);
-  await expectWorkingProgram(project, [join(project, "node_modules/.bin/gitlab-runner-hooks")]);
+  ["into a project from npm pack", tarball, [], "node_modules/.bin", "node_modules"],
+  ["globally from a git URL", gitUrl, ["--global"], "bin", "lib/node_modules"],
+])(
+  "installed %s, the program serves and renders and the manifests come along",
+  async (name, source, flags, bin, modules) => {
+    const prefix = folder(name);
+    await succeed(prefix, ["npm", "install", ...flags, "--prefer-offline", "--prefix", prefix, await source()]);
+    await expectWorkingProgram(prefix, [join(prefix, bin, "gitlab-runner-hooks")]);
 
-  const installed = (path) => existsSync(join(project, "node_modules/gitlab-runner-hooks", path));
-  const shipped = ["LICENSE", "metacontroller/kustomization.yaml", "metacontroller/schemas/runner.json"];
-  expect([...shipped, "test", "lib"].filter(installed)).toEqual(shipped);
+    const installed = (path) => existsSync(join(prefix, modules, "gitlab-runner-hooks", path));
+    const shipped = ["LICENSE", "metacontroller/kustomization.yaml", "metacontroller/chart/files/crds/runners.yaml"];
+    expect([...shipped, "test", "lib", "node_modules/typescript"].filter(installed)).toEqual(shipped);
+  },
+);
+
+test("every dependency is bundled, since a global install from git keeps no other", () => {
+  const { dependencies, bundleDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  expect(bundleDependencies).toEqual(Object.keys(dependencies));
 });

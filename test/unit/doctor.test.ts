@@ -133,12 +133,12 @@ test("with several replicas, a contact under the object's own system id is the s
 });
 
 test.for([
-  ["ScaledToZero", EARLIER, "note"],
+  ["ScaledToZero", EARLIER, "note", "True"],
   ["Progressing", EARLIER, "note"],
   ["Progressing", "2026-01-01T11:00:00Z", "fault"],
   ["GitLabUnavailable", EARLIER, "fault"],
-])("the status %s since %s is a %s", async ([reason, lastTransitionTime, level]) => {
-  const { found } = await setUp({ ready: { status: "False", reason, message: "why", lastTransitionTime } }).run();
+])("the status %s since %s is a %s", async ([reason, lastTransitionTime, level, status = "False"]) => {
+  const { found } = await setUp({ ready: { status, reason, message: "why", lastTransitionTime } }).run();
   expect(found).toEqual([`${level} ${reason}: why`]);
 });
 

@@ -20,6 +20,15 @@ const SCALE = {
   labelSelectorPath: ".status.selector",
 };
 
+/** Deleting a CRD deletes every object of its kind, so it outlives an uninstall or a prune. */
+const KEEP = {
+  "helm.sh/resource-policy": "keep",
+  "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+  "kustomize.toolkit.fluxcd.io/prune": "disabled",
+};
+/** kstatus, with which Flux and Helm wait, takes an object without a status for a ready one. */
+const NOT_YET_OBSERVED = { observedGeneration: -1 };
+
 const urlOf = (spec: string): string => `(has(${spec}.gitlab_instance_url) ? ${spec}.gitlab_instance_url : '')`;
 const FIXED_URL = {
   rule: `${urlOf("self")} == ${urlOf("oldSelf")}`,
@@ -40,13 +49,13 @@ export function buildCrd(kind: PublishedKind): Table {
     kind: { type: "string" },
     metadata: { type: "object" },
     spec: rewrite({ ...schema, [VALIDATIONS]: [schema[VALIDATIONS] ?? [], validations].flat() }, structural),
-    status: rewrite(status, structural),
+    status: { ...rewrite(status, structural), default: NOT_YET_OBSERVED },
   };
   const root = { description, type: "object", required: ["spec"], ...(isClass && { [VALIDATIONS]: [SHORT_NAME] }) };
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${pluralOf(kind)}.${GROUP}` },
+    metadata: { name: `${pluralOf(kind)}.${GROUP}`, annotations: KEEP },
     spec: {
       group: GROUP,
       scope: isClass ? "Cluster" : "Namespaced",

@@ -14,7 +14,7 @@ import {
 } from "./read-installation.ts";
 import { narrowed, type Reading } from "./reading.ts";
 
-const REAPPLY = "kubectl apply -k metacontroller";
+const REAPPLY = "run your helm upgrade, or kubectl apply -k metacontroller, again";
 
 export function judgeInstallation(installation: Installation): Finding[] {
   const { crds, roles, controllers } = installation;

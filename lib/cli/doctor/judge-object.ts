@@ -35,7 +35,7 @@ function judgeStatus({ resolved: { parent }, previous }: RequestView, now: numbe
     return [fault("NotSynced", `the service has not answered for generation ${parent.generation}`, fix)];
   }
   const { status, reason, message, lastTransitionTime } = ready;
-  if (status === "True") return [ok("Status", "its status is Ready")];
+  if (status === "True" && !ASKED_FOR.includes(reason)) return [ok("Status", "its status is Ready")];
   const isPassing = PASSING.includes(reason) && now - Date.parse(lastTransitionTime) < LONGEST_PROGRESS;
   if (isPassing || ASKED_FOR.includes(reason)) return [note(reason, message)];
   const isAboutManager = ["ManagerUnavailable", "Progressing"].includes(reason);

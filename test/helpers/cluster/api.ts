@@ -3,7 +3,7 @@ import got from "got";
 
 const GROUPS = {
   "gitlab.k8s.alekc.dev/v1beta2": ["Runner", "MultiRunner", "RunnerClass"],
-  "apps/v1": ["Deployment", "ReplicaSet"],
+  "apps/v1": ["Deployment", "ReplicaSet", "StatefulSet"],
   "rbac.authorization.k8s.io/v1": ["RoleBinding", "ClusterRole", "ClusterRoleBinding"],
   "policy/v1": ["PodDisruptionBudget"],
   "networking.k8s.io/v1": ["NetworkPolicy"],

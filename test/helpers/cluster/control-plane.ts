@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { eventually, freePort } from "../loopback.ts";
 import { isOnPath, run, start } from "../processes.ts";
-import { createApi } from "./api.ts";
+import { createApi, resourcePath } from "./api.ts";
 
 const CONTROLLERS =
   "deployment,replicaset,disruption,garbagecollector,namespace,serviceaccount,serviceaccount-token,resourcequota";
@@ -41,12 +41,12 @@ export async function startControlPlane({ controllerManager = false, controllerI
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const key = file("service-account.key", privateKey.export({ type: "pkcs1", format: "pem" }));
   const caFile = join(directory, "apiserver.crt");
-  const kubeconfigOf = (user) =>
+  const kubeconfigOf = (user, token = tokens[user]) =>
     file(`${user}.kubeconfig`, {
       apiVersion: "v1",
       kind: "Config",
       clusters: [{ name: "test", cluster: { server, "certificate-authority": caFile } }],
-      users: [{ name: user, user: { token: tokens[user] } }],
+      users: [{ name: user, user: { token } }],
       contexts: [{ name: "test", context: { cluster: "test", user } }],
       "current-context": "test",
     });
@@ -108,6 +108,12 @@ export async function startControlPlane({ controllerManager = false, controllerI
     api,
     kubeconfig,
     controllerKubeconfig: kubeconfigOf("controller"),
+    /** A kubeconfig with the rights of a ServiceAccount, as its pods have them. */
+    async kubeconfigAs(namespace, name) {
+      const path = resourcePath("ServiceAccount", namespace, `${name}/token`);
+      const { status } = await api.send("POST", path, { json: { spec: {} } });
+      return kubeconfigOf(`${namespace}.${name}`, status.token);
+    },
     /** Writes a scratch file that goes when the cluster does. */
     file,
     /** Its garbage collector learns of new CRDs only every 30 s, so it is best started after them. */

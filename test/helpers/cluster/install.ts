@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { parse, parseAllDocuments } from "yaml";
+import { existsSync } from "node:fs";
+import { parseAllDocuments } from "yaml";
 import { eventually, freePort } from "../loopback.ts";
-import { isOnPath, ROOT, start, startService } from "../processes.ts";
+import { isOnPath, start, startService } from "../processes.ts";
+import { readManifests } from "./scenario-objects.ts";
 
 const SERVICE_HOST = "gitlab-runner-hooks.gitlab-runner-hooks.svc:8080";
 export const SERVICE_NAMESPACE = "gitlab-runner-hooks";
@@ -49,18 +49,20 @@ export async function startHooks(cluster, { port, tokenFile }, { args = [], ...o
   return cluster.own(await startService({ port, args: [`--token-file=${tokenFile}`, ...args], ...options }));
 }
 
-/** Starts Metacontroller with the shipped flags. */
-export async function startMetacontroller(cluster, { args = [] } = {}) {
-  const { commandArgs } = parse(readFileSync(join(ROOT, "metacontroller/tuning/helm-values.yaml"), "utf8"));
+const [{ commandArgs: TUNED }] = readManifests("tuning/helm-values.yaml");
+
+/** Starts Metacontroller, by default with the shipped flags. */
+export async function startMetacontroller(cluster, options = {}) {
+  const { commandArgs = TUNED, args = [], kubeconfig = cluster.controllerKubeconfig, env } = options;
   const health = `127.0.0.1:${await freePort()}`;
   const flags = [
     ...commandArgs.filter((flag) => !flag.startsWith("--health-probe-bind-address")),
-    `--kubeconfig=${cluster.controllerKubeconfig}`,
+    `--kubeconfig=${kubeconfig}`,
     `--metrics-address=127.0.0.1:${await freePort()}`,
     `--health-probe-bind-address=${health}`,
     ...args,
   ];
-  const metacontroller = cluster.own(start("metacontroller", flags));
+  const metacontroller = cluster.own(start("metacontroller", flags, { env }));
   await eventually("Metacontroller", async () => (await fetch(`http://${health}/readyz`)).ok);
   return metacontroller;
 }

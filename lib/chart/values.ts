@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { DNS_LABEL } from "../api/parent.ts";
+import type { Table } from "../core/json.ts";
+import { configFile } from "../settings/config-file.ts";
+
+const text = z.string();
+const name = text.min(1);
+const textMap = z.record(text, text);
+// The API server judges these.
+const object = z.looseObject({});
+const objects = z.array(object);
+
+const values = z
+  .object({
+    image: z.object({
+      repository: text,
+      tag: text,
+      digest: text.regex(/^(sha256:[0-9a-f]{64})?$/),
+      pullPolicy: z.enum(["Always", "IfNotPresent", "Never"]),
+    }),
+    imagePullSecrets: z.array(z.object({ name })),
+    settings: configFile.omit({ apiVersion: true, kind: true, server: true }),
+    runnerClasses: z.record(
+      text.regex(DNS_LABEL),
+      z.object({ spec: object, labels: textMap.optional(), annotations: textMap.optional() }),
+    ),
+    resources: object,
+    nodeSelector: textMap,
+    tolerations: objects,
+    affinity: object,
+    priorityClassName: text,
+    podLabels: textMap,
+    podAnnotations: textMap,
+    hostAliases: objects,
+    env: objects,
+    proxy: z.object({ httpProxy: text, httpsProxy: text, noProxy: text }),
+    extraCA: z.object({ configMapName: text, secretName: text, key: name }),
+    tls: z.object({ secretName: text, caKey: name }),
+    networkPolicy: z.object({ enabled: z.boolean(), hookPeers: objects, metricsPeers: objects }),
+    monitoring: z.object({ enabled: z.boolean(), labels: textMap }),
+    metacontroller: z.looseObject({
+      enabled: z.boolean(),
+      nameOverride: name,
+      serviceAccount: z.looseObject({ name }),
+    }),
+    // Helm adds it when this chart is a dependency of another.
+    global: object,
+  })
+  .partial({ global: true, resources: true });
+
+/** The chart's values.schema.json. An unknown key is refused, since it is most likely a misspelt one. */
+export function valuesSchema(): Table {
+  return z.toJSONSchema(values, {
+    target: "draft-7",
+    io: "input",
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.properties !== undefined) jsonSchema.additionalProperties ??= false;
+    },
+  });
+}

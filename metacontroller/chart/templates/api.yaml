@@ -1,0 +1,7 @@
+{{- /* The CRDs are templates because Helm never upgrades what is in crds/. */}}
+{{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
+---
+{{ $.Files.Get $path }}
+{{- end }}
+---
+{{ .Files.Get "files/roles.yaml" }}
