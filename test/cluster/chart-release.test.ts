@@ -158,7 +158,7 @@ describe.skipIf(lack)(lack ? `a release (skipped: ${lack})` : "a release", () =>
     const identity = await identityOf(stage, object);
 
     const values = { metacontroller: { enabled: false } };
-    await helmIn(cluster, namespace)("install", values, "--take-ownership", "--force-conflicts");
+    await helmIn(cluster, namespace)("install", values, "--take-ownership", "--server-side=false");
     await service.stop();
     service = await runService(cluster, namespace);
     await expectToFollow(object, 2);
