@@ -5,8 +5,6 @@ import { EMPTY, type ImportLog } from "./import-log.ts";
 import { PathSet } from "./path-set.ts";
 import { isEmpty, type Setting } from "./setting.ts";
 
-export { readToml } from "./texts.ts";
-
 const OTHER_EXECUTORS = ["docker", "machine", "ssh", "parallels", "virtualbox", "custom", "autoscaler", "instance"];
 const REMOVED = new Map([
   ["pre_clone_script", "pre_get_sources_script"],

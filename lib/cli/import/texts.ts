@@ -87,7 +87,7 @@ export function embeddedToml(holder: Setting, log: ImportLog, filled?: Filled): 
 }
 
 /** The first of the texts that is TOML. If none is, the fault that comes last is the one to mend. */
-export function readToml(texts: string[], fault: (line: number) => string): Table {
+function readToml(texts: string[], fault: (line: number) => string): Table {
   const results = texts.map((text) => parseToml(withoutReturns(text)));
   for (const result of results) if ("table" in result) return result.table;
   const [last] = results.flatMap((result) => ("line" in result ? result : [])).sort((a, b) => b.line - a.line);

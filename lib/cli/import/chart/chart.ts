@@ -1,7 +1,8 @@
-import { canonicalKeys, readToml } from "../config-keys.ts";
+import { canonicalKeys } from "../config-keys.ts";
 import { IDLE, type ImportLog } from "../import-log.ts";
 import type { Release } from "../release.ts";
 import { at, derived, moved, type Setting, stepsBelow, under, without } from "../setting.ts";
+import { embeddedToml } from "../texts.ts";
 import { legacyTable } from "./legacy.ts";
 import { managerFields } from "./manager.ts";
 import { mountedCertificates } from "./mounted-ca.ts";
@@ -76,14 +77,9 @@ function defaultTemplate(values: ChartValues): Setting[] {
 }
 
 function readTemplate(template: Setting, values: ChartValues): Setting[] {
-  const text = String(values.rendered(template).value);
-  const place = template.sources.map(({ document, path }) => document.locate(path)).join();
-  const table = readToml(
-    [text, text.replace(UNQUOTED_GAP, `$1"${UNRESOLVED}"`)],
-    (line) =>
-      `${place}: ${template.path.join(".")} is not valid TOML at its line ${line}, once templates are filled in`,
-  );
-  return canonicalKeys(values.log.readWithin(template, table), values.log);
+  const { text, lines } = values.filledIn(template);
+  const texts = [text, text.replace(UNQUOTED_GAP, `$1"${UNRESOLVED}"`)];
+  return canonicalKeys(embeddedToml(template, values.log, { texts, lines }), values.log);
 }
 
 function splitRunners(written: Setting[]): Setting[][] {

@@ -4,7 +4,7 @@ import type { Release } from "../release.ts";
 import { at, isEmpty, moved, type Setting, startsWith, textAt, under, unflatten } from "../setting.ts";
 import { Unresolved } from "./expression.ts";
 import { CHART_NAME } from "./names.ts";
-import { OWN_NAMESPACE, renderTemplate, UNRESOLVED } from "./template.ts";
+import { OWN_NAMESPACE, type Rendered, renderTemplate, UNRESOLVED } from "./template.ts";
 
 const SKIPPED = {
   unresolved: "cannot be resolved here, so what it would write is missing",
@@ -88,11 +88,16 @@ export class ChartValues {
   /** For the values that the chart passes through `tpl`. */
   rendered(setting: Setting): Setting {
     if (typeof setting.value !== "string") return setting;
-    const { text, skipped } = renderTemplate(setting.value, (name) => this.#lookup(name));
-    for (const { line, cause } of skipped) {
+    return { ...setting, value: this.filledIn(setting).text };
+  }
+
+  /** The same as text, with the template's line for each of its own. */
+  filledIn(setting: Setting): Rendered {
+    const rendered = renderTemplate(String(setting.value), (name) => this.#lookup(name));
+    for (const { line, cause } of rendered.skipped) {
       this.log.note(cause === "false" ? "changed" : "to do", setting, `its line ${line} ${SKIPPED[cause]}`);
     }
-    return { ...setting, value: text };
+    return rendered;
   }
 
   #lookup(name: string): unknown {
