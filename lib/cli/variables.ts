@@ -14,6 +14,12 @@ export function withTextForVariables(text: string): string {
   return text.replace(VARIABLE, "placeholder");
 }
 
+/** The same for a URL, where a variable may also be the port, or hold the scheme. */
+export function urlForVariables(text: string): string {
+  const scheme = text.search(VARIABLE) === 0 ? "https://" : "";
+  return scheme + withTextForVariables(text).replace(/:placeholder(?=\/|$)/, "");
+}
+
 /** What may stand in for a value, in the order to try. Undefined leaves the field out. */
 function placeholdersFor(text: string, path: Path): unknown[] {
   // Never left out, which would mean gitlab.com.

@@ -204,6 +204,26 @@ test("of a repeated key the last value counts, and a line says so", () => {
 describe("a variable for Flux", () => {
   const variable = (name) => `\${${name}}`;
 
+  test.each([
+    `https://gitlab.${variable("DOMAIN")}/`,
+    `https://gitlab.example.com:${variable("PORT")}`,
+    variable("GITLAB_URL"),
+    variable("GITLAB_URL:=https://gitlab.example.com"),
+  ])("stays in the URL %s", (gitlabUrl) => {
+    const { spec, stderr } = imported(file(flux({ ...BASE, gitlabUrl })));
+    expect(spec.gitlab_instance_url).toBe(gitlabUrl);
+    expect(toDo(stderr)).toEqual([expect.stringMatching(/gitlabUrl: holds a variable, so it is not checked/)]);
+  });
+
+  test.each([
+    [`https://me:hunter2@${variable("HOST")}`, "must not contain credentials"],
+    [`gitlab.${variable("DOMAIN")}`, "must be an http or https URL"],
+  ])("does not excuse the rest of the URL %s", (gitlabUrl, fault) => {
+    const { spec, stderr } = imported(file(flux({ ...BASE, gitlabUrl })));
+    expect(spec.gitlab_instance_url).toBe("https://gitlab.invalid/");
+    expect(stderr).toContain(`gitlabUrl: ${fault}`);
+  });
+
   test("stays in names and numbers, while what is wrong beside it is still left out", () => {
     const lines = `namespace = "${variable("JOBS")}"\ncpu_limit = "much"\ndns_policy = "${variable("DNS")}"`;
     const values = { ...BASE, concurrent: variable("N:=4"), ...kubernetes(lines) };

@@ -4,6 +4,7 @@ import { type Kind, MAX_ENTRIES } from "../../api/spec.ts";
 import { InputError } from "../../core/documents.ts";
 import { gitLabUrl } from "../../core/url.ts";
 import { TOKEN_FORM } from "../../gitlab/client.ts";
+import { hasVariable, urlForVariables } from "../variables.ts";
 import type { Installation } from "./chart/chart.ts";
 import { OWN_INSTANCE } from "./chart/selectors.ts";
 import { templateFault } from "./chart/values.ts";
@@ -81,8 +82,6 @@ export function chooseRunners(config: Setting[], log: ImportLog): Runners {
   if (ours.length === 0) throw new InputError("has no [[runners]] table with the Kubernetes executor");
   log.leaveOut(all.filter((table) => !isOurs(table)).flat(), "its executor is not kubernetes");
 
-  const urlOf = (table: Setting[]): string | undefined =>
-    under(table, "url").some(templateFault) ? undefined : gitLabUrl.safeParse(textAt(table, "url")).data;
   const first = ours.find(urlOf) ?? [];
   const same = ours.filter((table) => urlOf(table) === urlOf(first));
   const elsewhere = ours.filter((table) => !same.includes(table)).flat();
@@ -97,10 +96,19 @@ export function chooseRunners(config: Setting[], log: ImportLog): Runners {
   log.markUsed(tables.flatMap((table) => [...under(table, "executor"), ...table.filter(({ path }) => !path.length)]));
   if (urlOf(first)) return { url: derived(["gitlab_instance_url"], textAt(first, "url")?.trim(), urls), tables };
   for (const url of urls) {
-    log.leaveOut([url], templateFault(url) ?? gitLabUrl.safeParse(url.value).error?.issues[0]?.message ?? "is no URL");
+    const fault = gitLabUrl.safeParse(urlForVariables(String(url.value))).error?.issues[0]?.message;
+    log.leaveOut([url], templateFault(url) ?? fault ?? "is no URL");
   }
   log.note("to do", undefined, `replace ${UNKNOWN_URL} in gitlab_instance_url with your GitLab's address`);
   return { url: derived(["gitlab_instance_url"], UNKNOWN_URL), tables };
+}
+
+/** In one spelling, to compare runners by. One with a variable for Flux has only the spelling that it is written in. */
+function urlOf(table: Setting[]): string | undefined {
+  const text = textAt(table, "url")?.trim();
+  if (text === undefined || under(table, "url").some(templateFault)) return undefined;
+  const url = gitLabUrl.safeParse(urlForVariables(text)).data;
+  return url && hasVariable(text) ? text : url;
 }
 
 function tokenOf(table: Setting[], key: string, identity: Identity, log: ImportLog): Setting {
