@@ -41,6 +41,7 @@ describe("whole files", () => {
       runner_image: "mirror.example.com/gitlab-org/gitlab-runner:alpine-v19.2.0",
       runner_replicas: 2,
       runner_resources: { limits: { cpu: "0.5" } },
+      runner_pod_security_context: { runAsUser: 100, fsGroup: 65533 },
       runner_pod_annotations: { "example.com/keep": "true" },
       runner_env: [{ name: "HTTPS_PROXY", value: "http://proxy.example.com:3128" }],
     });
@@ -59,6 +60,8 @@ describe("whole files", () => {
       concurrent: 6,
       authentication: { token: ref("ci-builds-token", "runner-token") },
       executor_config: { namespace: "jobs", service_account: "ci-jobs" },
+      runner_resources: {},
+      runner_pod_security_context: { runAsUser: 100, fsGroup: 65533 },
     });
     expect(stderr).toContain("spec.valuesFrom[1]: is not in this file");
     expect(stderr).toContain("runners.privileged: charts after 0.52 ignore");
@@ -107,7 +110,7 @@ describe("whole files", () => {
   test("text stays text", () => {
     const [secret, object] = readDocuments(imported(AWKWARD_CONFIG).stdout, "out").map(({ value }) => value);
     expect(secret.stringData.token).toBe("0644");
-    expect(object.spec.executor_config.pod_annotations).toEqual(AWKWARD_MAP);
+    expect(object.spec.executor_config.volumes.csi[0].volume_attributes).toEqual(AWKWARD_MAP);
   });
 });
 
