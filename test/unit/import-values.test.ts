@@ -111,6 +111,20 @@ test.each([
     { cache: { s3: { server_address: "minio:9000", insecure: true } } },
   ],
   [
+    "a store's address with a scheme and a path",
+    config(`${s3}ServerAddress = "https://store.example.com/v1/s3/"`),
+    { cache: { s3: { server_address: "store.example.com/v1/s3" } } },
+  ],
+  ...[
+    ["aws:kms", "aws:kms"],
+    ["AWS:KMS:DSSE", "aws:kms:dsse"],
+    ["aes256", "AES256"],
+  ].map(([written, kept]) => [
+    `the encryption ${written}`,
+    config(`${s3}ServerSideEncryption = "${written}"`),
+    { cache: { s3: { server_side_encryption: kept } } },
+  ]),
+  [
     "a named CA file",
     { certsSecretName: "c", ...config('tls-ca-file = "/home/gitlab-runner/.gitlab-runner/certs/x.pem"') },
     { caCertificate: { secretKeyRef: { name: "c", key: "x.pem" } } },

@@ -80,8 +80,9 @@ function respelt(key: string, field: Setting, value: string, log: ImportLog): Se
     return [corrected(field, separated(value, "-"), log)];
   }
   if (/^cache\.(Type|s3\.AuthenticationType)$/.test(key)) return [corrected(field, value.toLowerCase(), log)];
-  if (key === "cache.s3.ServerSideEncryption") return [corrected(field, value.toUpperCase(), log)];
-  const [, scheme, host] = (key === "cache.s3.ServerAddress" && /^(https?):\/\/([^/@]+)\/?$/.exec(value)) || [];
+  if (key === "cache.s3.ServerSideEncryption")
+    return [corrected(field, /^aws:/i.test(value) ? value.toLowerCase() : value.toUpperCase(), log)];
+  const [, scheme, host] = (key === "cache.s3.ServerAddress" && /^(https?):\/\/([^@]*[^/@])\/?$/.exec(value)) || [];
   if (host === undefined) return [field];
   const insecure = scheme === "http" ? [derived(["cache", "s3", "insecure"], true)] : [];
   return [corrected(field, host, log), ...insecure];
