@@ -249,3 +249,9 @@ test("a setting that has its effect and a warning is kept, with the warning as s
   expect(spec.executor_config.service_account).toBe("a");
   expect(toDo(stderr)).toContainEqual(expect.stringMatching(/service_account: jobs run as the manager's/));
 });
+
+test("a feature flag that another version of gitlab-runner may have is kept", () => {
+  const { spec, stderr } = imported(config("feature_flags.FF_OF_A_LATER_RELEASE = true"));
+  expect(spec.feature_flags).toEqual({ FF_OF_A_LATER_RELEASE: true });
+  expect(toDo(stderr)).toEqual([expect.stringContaining("FF_OF_A_LATER_RELEASE: is no feature flag of")]);
+});

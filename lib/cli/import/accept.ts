@@ -164,9 +164,13 @@ function judge(kind: Kind, identity: Identity, spec: Setting[]): Verdict {
   const isKnown = ({ path = [] }: Finding<string>): boolean => !unknown.has(formatPath(path));
   if (replaced.length > 0) findings = findingsOf(value);
   const [problems, warnings] = [findings.problems.filter(isKnown), findings.warnings.filter(isKnown)];
-  // A limit above `concurrent` takes effect once that is raised, and a variable may become a value that works.
+  // A limit above `concurrent` takes effect once that is raised, a runner of another version may have a flag that we
+  // do not know, and a variable may become a value that works.
   const isIgnored = ({ reason, path = [] }: Finding<string>): boolean =>
-    IGNORED.includes(reason) && path.at(-1) !== "limit" && !hasVariable(textAt(spec, ...path.slice(1)) ?? "");
+    IGNORED.includes(reason) &&
+    path.at(-1) !== "limit" &&
+    path.at(-2) !== "feature_flags" &&
+    !hasVariable(textAt(spec, ...path.slice(1)) ?? "");
   const faults = problems.length > 0 ? problems : warnings.filter(isIgnored);
   if (faults.length > 0) return { faults, remarks: [] };
   return {
