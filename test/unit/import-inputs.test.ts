@@ -28,6 +28,19 @@ describe("the runner is found", () => {
         argo("a", { helm: { valuesObject: { "gitlab-runner": { concurrent: 3 } } } }),
       ],
     ],
+    [
+      "by its address in a registry, after another chart among the sources",
+      [
+        object("Application", "a", {
+          spec: {
+            sources: [
+              { chart: "x", helm: { valuesObject: { concurrent: 1 } } },
+              { repoURL: "oci://r.example/gitlab-runner", helm: { valuesObject: { concurrent: 3 } } },
+            ],
+          },
+        }),
+      ],
+    ],
     ["in a ConfigMap", [object("ConfigMap", "a", { data: { "config.toml": TOML } }), object("Deployment", "d")]],
     ["in a Secret", [object("Secret", "a", { data: { conf: Buffer.from(TOML).toString("base64") } })]],
     [
@@ -254,4 +267,14 @@ test("a feature flag that another version of gitlab-runner may have is kept", ()
   const { spec, stderr } = imported(config("feature_flags.FF_OF_A_LATER_RELEASE = true"));
   expect(spec.feature_flags).toEqual({ FF_OF_A_LATER_RELEASE: true });
   expect(toDo(stderr)).toEqual([expect.stringContaining("FF_OF_A_LATER_RELEASE: is no feature flag of")]);
+});
+
+test.each(["NFC", "NFD"])("a runner's name loses its accents, written in %s", (form) => {
+  const name = "B\u00fcro Z\u00fcrich".normalize(form);
+  expect(imported(`${TOML}name = "${name}"`).object.metadata.name).toBe("buro-zurich");
+});
+
+test("the List that kubectl prints around an object gets no line", () => {
+  const list = { apiVersion: "v1", kind: "List", metadata: { resourceVersion: "" }, items: [flux(BASE)] };
+  expect(imported(file(list)).stderr.match(/^left out.*/gm)).toEqual([expect.stringContaining("is for Flux")]);
 });

@@ -109,7 +109,9 @@ function readArgo(release: Setting[], log: ImportLog): Release {
 
 function chooseSource(release: Setting[]): Path {
   const sources = stepsBelow(release, "spec", "sources").map((index) => ["spec", "sources", index]);
-  const charts = sources.filter((path) => textAt(release, ...path, "chart")?.includes("gitlab-runner"));
+  const charts = sources.filter(
+    (path) => textAt(release, ...path, "chart")?.includes("gitlab-runner") || namesChart(under(release, ...path)),
+  );
   if (charts.length > 1) throw new InputError("spec.sources has the chart several times; import one at a time");
   return charts[0] ?? sources.find((path) => under(release, ...path, "helm").length > 0) ?? ["spec", "source"];
 }

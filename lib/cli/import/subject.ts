@@ -77,6 +77,7 @@ function heldText(objects: Setting[][], flags: Choice): Subject | undefined {
 /** A text as the name of an object. One with a variable for Flux stays as it is. */
 export function asName(text: string | undefined): string | undefined {
   if (text && hasVariable(text) && DNS_LABEL.test(withTextForVariables(text))) return text;
-  const words = text?.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  const unaccented = text?.normalize("NFKD").replace(/\p{M}/gu, "");
+  const words = unaccented?.toLowerCase().match(/[a-z0-9]+/g) ?? [];
   return words.join("-").slice(0, 63).replace(/-$/, "") || undefined;
 }

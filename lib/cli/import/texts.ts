@@ -4,7 +4,7 @@ import { formatPath, isTable, type Table } from "../../core/json.ts";
 import { parseToml } from "../../core/toml.ts";
 import type { ImportLog } from "./import-log.ts";
 import { InputDocument, type LineOf } from "./input-document.ts";
-import { flatten, itemsBelow, type Setting, type Source, startsWith, textAt, without } from "./setting.ts";
+import { flatten, itemsBelow, type Setting, type Source, startsWith, textAt, under, without } from "./setting.ts";
 import { tomlLines } from "./toml-lines.ts";
 
 const REPEATED = "is given more than once; the last value counts, as in Helm and kubectl";
@@ -18,6 +18,7 @@ export function fileObjects(text: string, file: string, log: ImportLog): Setting
     const source = { document: new InputDocument(file, lines, yamlLines(parsed)), path: [] };
     const leaves = checked(log.read(parsed.value, source), parsed, source, log);
     if (!textAt(leaves, "kind")?.endsWith("List")) return [leaves];
+    log.markUsed(without(leaves, under(leaves, "items")));
     return itemsBelow(leaves, "items").map(([, item]) => item);
   });
 }
