@@ -48,6 +48,15 @@ test.for([
   [volume("config_map", { items: { key: "" } }), "items.key: needs a file name"],
   [volume("host_path", { host_path: "/a/../b" }), "host_path: must be a path without"],
   [volume("host_path", { mount_propagation: "Bidirectional" }), "Bidirectional needs privileged"],
+  [
+    job({
+      privileged: true,
+      services: [{ name: "db" }],
+      service_container_security_context: { privileged: false },
+      volumes: { host_path: [{ name: "a", mount_path: "/a", mount_propagation: "Bidirectional" }] },
+    }),
+    "Bidirectional needs privileged",
+  ],
   [volume("nfs", { server: "s", path: "export" }), "path: must start with /"],
   [volume("empty_dir", { medium: "memory" }), "medium: must be Memory"],
   [volume("empty_dir", { size_limit: "-1Gi" }), "size_limit: must be a Kubernetes quantity"],
@@ -203,6 +212,15 @@ test.for([
     privileged: true,
     volumes: { host_path: [{ name: "a", mount_path: "/a", mount_propagation: "Bidirectional" }] },
   }),
+  job(
+    {
+      build_container_security_context: { privileged: true },
+      helper_container_security_context: { privileged: true },
+      volumes: { host_path: [{ name: "a", mount_path: "/a", mount_propagation: "Bidirectional" }] },
+    },
+    { feature_flags: { FF_USE_LEGACY_KUBERNETES_EXECUTION_STRATEGY: true } },
+  ),
+  job({ node_tolerations: { "pool=ci=": "NoSchedule" } }),
   job({ pod_security_context: { run_as_non_root: true, run_as_user: 1000 } }),
   job({ pod_security_context: { run_as_non_root: true } }, { runner_arbitrary_uid: true }),
   job({ build_container_security_context: { run_as_non_root: true, proc_mount: "default" } }),

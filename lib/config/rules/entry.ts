@@ -10,6 +10,9 @@ export const CONTAINERS = [
   "init_permissions_container_security_context",
 ] as const;
 
+export const SERVICE = "service_container_security_context";
+export const LEGACY_STRATEGY = "FF_USE_LEGACY_KUBERNETES_EXECUTION_STRATEGY";
+
 const texts = z.record(z.string(), z.string().optional().catch(undefined));
 
 /** `[runners.kubernetes]` has the shape of `executor_config`, but TOML allows one pull policy and a bare duration. */
@@ -40,6 +43,17 @@ export function variableOf({ environment = [] }: Entry, name: string): string | 
 /** For a flag that is off by default. */
 export function isFlagOn(entry: Entry, flag: string): boolean {
   return entry.feature_flags?.[flag] ?? /^(1|t|true)$/i.test(variableOf(entry, flag) ?? "");
+}
+
+/** The older way of running scripts needs no volume for them and no init container, unless it is to use dumb-init. */
+export function hasInitContainer(entry: Entry): boolean {
+  return !isFlagOn(entry, LEGACY_STRATEGY) || isFlagOn(entry, "FF_USE_DUMB_INIT_WITH_KUBERNETES_EXECUTOR");
+}
+
+/** The security contexts of the containers that every job's pod has. */
+export function containersOf(entry: Entry): ((typeof CONTAINERS)[number] | typeof SERVICE)[] {
+  const own = CONTAINERS.filter((key) => !key.startsWith("init") || hasInitContainer(entry));
+  return entry.kubernetes.services?.some(({ name }) => name) ? [...own, SERVICE] : own;
 }
 
 /** Whether a patch may set this field of the pod. The table alone then does not say what the pod gets. */

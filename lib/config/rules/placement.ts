@@ -12,11 +12,14 @@ export const PLACEMENT_RULES: EntryRules = {
     checkSelection(kubernetes.affinity, report.within(["affinity"]));
   },
 
-  "gitlab-runner splits a toleration at its first =": ({ kubernetes: { node_tolerations = {} } }, report) => {
+  "gitlab-runner takes a toleration's key and value from around its first =": (
+    { kubernetes: { node_tolerations = {} } },
+    report,
+  ) => {
     for (const [taint, effect] of Object.entries(node_tolerations)) {
-      const [key = "", ...rest] = taint.split("=");
+      const [key = "", value = ""] = taint.split("=");
       // An empty key tolerates every taint.
-      const isMalformed = taint !== "" && (keyFault(key) ?? valueFault(rest.join("="))) !== undefined;
+      const isMalformed = taint !== "" && (keyFault(key) ?? valueFault(value)) !== undefined;
       report.fails(
         ["node_tolerations", taint],
         isMalformed

@@ -1,10 +1,17 @@
 import { ID_FORM, isId, privilegeFault, relativePathFault } from "../../api/check-kubernetes.ts";
 import { choiceFault } from "../../core/report.ts";
-import { CONTAINERS, type Entry, type EntryRules, mayBePatched, variableOf } from "./entry.ts";
+import {
+  CONTAINERS,
+  containersOf,
+  type EntryRules,
+  hasInitContainer,
+  mayBePatched,
+  SERVICE,
+  variableOf,
+} from "./entry.ts";
 import { volumesOf } from "./volumes.ts";
 
 const POD = "pod_security_context";
-const SERVICE = "service_container_security_context";
 const [BUILD, HELPER, INIT] = CONTAINERS;
 
 export const SECURITY_RULES: EntryRules = {
@@ -40,9 +47,9 @@ export const SECURITY_RULES: EntryRules = {
     }
   },
 
-  "a seccomp profile lies under the kubelet's own directory": ({ kubernetes }, report) => {
-    for (const key of [POD, ...containersOf({ kubernetes })] as const) {
-      const { type, localhost_profile } = kubernetes[key]?.seccomp_profile ?? {};
+  "a seccomp profile lies under the kubelet's own directory": (entry, report) => {
+    for (const key of [POD, ...containersOf(entry)] as const) {
+      const { type, localhost_profile } = entry.kubernetes[key]?.seccomp_profile ?? {};
       if (type === "Localhost")
         report.fails([key, "seccomp_profile", "localhost_profile"], relativePathFault(localhost_profile));
     }
@@ -52,7 +59,7 @@ export const SECURITY_RULES: EntryRules = {
     const { kubernetes, manager } = entry;
     // Where the platform assigns the manager's user id, it assigns those of jobs too.
     if (kubernetes.helper_image || manager?.runner_arbitrary_uid || mayBePatched(entry, "runAsUser")) return;
-    const stuck = [HELPER, INIT].find(
+    const stuck = (hasInitContainer(entry) ? [HELPER, INIT] : [HELPER]).find(
       (key) =>
         (kubernetes[key]?.run_as_non_root ?? kubernetes[POD]?.run_as_non_root) &&
         (kubernetes[key]?.run_as_user ?? kubernetes[POD]?.run_as_user) === undefined,
@@ -95,8 +102,3 @@ export const SECURITY_RULES: EntryRules = {
     }
   },
 };
-
-/** The security contexts of the containers that every job's pod has. */
-function containersOf(entry: Pick<Entry, "kubernetes">): ((typeof CONTAINERS)[number] | typeof SERVICE)[] {
-  return entry.kubernetes.services?.some(({ name }) => name) ? [...CONTAINERS, SERVICE] : [...CONTAINERS];
-}

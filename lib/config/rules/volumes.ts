@@ -3,7 +3,16 @@ import { DNS_LABEL } from "../../api/parent.ts";
 import { parseQuantity, QUANTITY_FORM } from "../../api/quantity.ts";
 import { type Path, repeatsIn } from "../../core/json.ts";
 import { choiceFault } from "../../core/report.ts";
-import { CONTAINERS, type Entry, type EntryRules, hasVariable, isFlagOn, mayBePatched } from "./entry.ts";
+import {
+  containersOf,
+  type Entry,
+  type EntryRules,
+  hasInitContainer,
+  hasVariable,
+  isFlagOn,
+  LEGACY_STRATEGY,
+  mayBePatched,
+} from "./entry.ts";
 
 type Volumes = NonNullable<Entry["kubernetes"]["volumes"]>;
 type Volume = NonNullable<Volumes[keyof Volumes]>[number] & { type: string; at: Path };
@@ -48,7 +57,7 @@ export const VOLUME_RULES: EntryRules = {
   "every container gets every mount, and only a privileged one may propagate both ways": (entry, report) => {
     const { kubernetes } = entry;
     const mayPropagate =
-      CONTAINERS.every((key) => kubernetes[key]?.privileged ?? kubernetes.privileged) ||
+      containersOf(entry).every((key) => kubernetes[key]?.privileged ?? kubernetes.privileged) ||
       mayBePatched(entry, "privileged");
     for (const volume of volumesOf(entry)) {
       if (!("mount_propagation" in volume)) continue;
@@ -102,14 +111,13 @@ export function volumesOf({ kubernetes: { volumes = {} } }: Entry): Volume[] {
 }
 
 function reservedNames(entry: Entry): string[] {
-  const isLegacy = isFlagOn(entry, "FF_USE_LEGACY_KUBERNETES_EXECUTION_STRATEGY");
   const buildsDirectories = entry.builds_dir ? [entry.builds_dir] : ["/builds", "C:\\builds"];
   const hasBuildsVolume = volumesOf(entry).some(
     ({ mount_path = "" }) => buildsDirectories.includes(mount_path) || hasVariable(mount_path),
   );
   return [
     ...(hasBuildsVolume ? [] : ["repo"]),
-    ...(isLegacy ? [] : ["logs"]),
-    ...(isLegacy && !isFlagOn(entry, "FF_USE_DUMB_INIT_WITH_KUBERNETES_EXECUTOR") ? [] : ["scripts"]),
+    ...(isFlagOn(entry, LEGACY_STRATEGY) ? [] : ["logs"]),
+    ...(hasInitContainer(entry) ? ["scripts"] : []),
   ];
 }
