@@ -14,6 +14,11 @@ export function cacheKey(field: string): string {
     .join("");
 }
 
+/** The store that a cache's `Type` names. s3 and gcs mean the adapters s3v2 and gcsv2, unless a feature flag says otherwise. */
+export function storeOf(type = ""): string {
+  return type.toLowerCase().replace(/v2$/, "");
+}
+
 export function cacheField(key: string): string {
   return key.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
 }

@@ -125,6 +125,11 @@ test.each([
     { cache: { s3: { server_side_encryption: kept } } },
   ]),
   [
+    "a cache that names the newer adapter",
+    config(s3.replace('"s3"', '"s3v2"'), { cache: { secretName: "keys" } }),
+    { cache: { type: "s3", s3: { bucket_name: "b", access_key: ref("keys", "accesskey") } } },
+  ],
+  [
     "a named CA file",
     { certsSecretName: "c", ...config('tls-ca-file = "/home/gitlab-runner/.gitlab-runner/certs/x.pem"') },
     { caCertificate: { secretKeyRef: { name: "c", key: "x.pem" } } },

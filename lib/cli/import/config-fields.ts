@@ -1,5 +1,6 @@
 import { executorConfig } from "../../api/executor/executor.ts";
 import { entrySpec, managerSpec } from "../../api/spec.ts";
+import { storeOf } from "../../config/cache-table.ts";
 import type { Path } from "../../core/json.ts";
 import { hasVariable } from "../variables.ts";
 import { OWN_NAMESPACE } from "./chart/template.ts";
@@ -79,7 +80,8 @@ function respelt(key: string, field: Setting, value: string, log: ImportLog): Se
   if (/^kubernetes\.(pull_policy|allowed_pull_policies|dns_policy)$/.test(key)) {
     return [corrected(field, separated(value, "-"), log)];
   }
-  if (/^cache\.(Type|s3\.AuthenticationType)$/.test(key)) return [corrected(field, value.toLowerCase(), log)];
+  if (key === "cache.Type") return [corrected(field, storeOf(value), log)];
+  if (key === "cache.s3.AuthenticationType") return [corrected(field, value.toLowerCase(), log)];
   if (key === "cache.s3.ServerSideEncryption")
     return [corrected(field, /^aws:/i.test(value) ? value.toLowerCase() : value.toUpperCase(), log)];
   const [, scheme, host] = (key === "cache.s3.ServerAddress" && /^(https?):\/\/([^@]*[^/@])\/?$/.exec(value)) || [];

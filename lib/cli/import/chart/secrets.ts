@@ -1,3 +1,4 @@
+import { storeOf } from "../../../config/cache-table.ts";
 import { at, derived, itemsBelow, moved, SecretKey, type Setting, stepsBelow, textAt, under } from "../setting.ts";
 import { type ChartValues, templateFault } from "./values.ts";
 
@@ -51,7 +52,7 @@ function projectedFile(values: ChartValues, file: string, path: string[]): Setti
 
 /** The keys that the chart adds to a runner's cache from its Secrets. */
 export function cacheKeys(values: ChartValues, table: Setting[]): Setting[] {
-  const type = textAt(table, "cache", "Type")?.toLowerCase() ?? "";
+  const type = storeOf(textAt(table, "cache", "Type"));
   const files = Object.entries(CACHE_FILES.get(type) ?? {});
   const secret = values.at("runners", "cache", "secretName");
   // The entry point hands this file to Google's library, and then looks for no other.
@@ -74,7 +75,7 @@ export function cacheKeys(values: ChartValues, table: Setting[]): Setting[] {
 
 /** Whether the GCS Secret holds a JSON key file. The values do not say, so guess from the chart manual's name. */
 function usesKeyFile(values: ChartValues, table: Setting[]): boolean {
-  if (textAt(table, "cache", "Type")?.toLowerCase() !== "gcs") return false;
+  if (storeOf(textAt(table, "cache", "Type")) !== "gcs") return false;
   const file = textAt(table, "cache", "gcs", "CredentialsFile");
   const name = values.text("runners", "cache", "secretName") ?? "";
   return file?.startsWith(`${DIRECTORY}/`) ?? name.includes("application-credentials");
