@@ -25,6 +25,7 @@ export const API_VERSION = `${GROUP}/${VERSION}`;
 export const KINDS = ["Runner", "MultiRunner"] as const;
 export const CLASS_KIND = "RunnerClass";
 export const DEFAULT_GITLAB_URL = "https://gitlab.com/";
+export const LOG_LEVELS = ["panic", "fatal", "error", "warn", "warning", "info", "debug", "trace"] as const;
 export const MAX_ENTRIES = 100;
 
 /** One `[[runners]]` table: a Runner has these on its spec, a MultiRunner on each entry. */
@@ -79,7 +80,7 @@ export const managerSpec = z.object({
   caCertificate: optional(caSource, "Further CAs to trust for GitLab, in this service and in the manager."),
   concurrent: optional(z.int().min(1), "Most jobs at once per manager pod, over all entries; 1 when left out."),
   check_interval: optional(z.int().min(3), "Seconds between requests for new jobs; 3 when left out."),
-  log_level: optional(z.enum(["panic", "fatal", "error", "warning", "info", "debug"]), "How much the manager logs."),
+  log_level: optional(z.enum(LOG_LEVELS), "How much the manager logs."),
   log_format: optional(z.enum(["runner", "text", "json"]), "How the manager's log lines look."),
   sentry_dsn: text("A Sentry project to send the manager's errors to."),
   global_extra_config: text("TOML merged into the top level of config.toml, for keys that have no field. Fields win."),

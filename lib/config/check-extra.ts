@@ -3,7 +3,7 @@ import { RE2Set } from "re2js";
 import { z } from "zod";
 import { CACHE_TYPES } from "../api/cache.ts";
 import { METRICS_PORT } from "../api/names.ts";
-import { entrySpec, managerSpec } from "../api/spec.ts";
+import { entrySpec, LOG_LEVELS, managerSpec } from "../api/spec.ts";
 
 // What gitlab-runner refuses to load, or dies of, although the types are right. One such value in one entry
 // would stop every entry's reloads.
@@ -11,7 +11,6 @@ import { entrySpec, managerSpec } from "../api/spec.ts";
 /** gitlab-runner takes 32 labels, an entry's and the top level's together. */
 const MOST_LABELS = 16;
 const LONGEST_PERIOD = 256;
-const LOG_LEVELS = ["panic", "fatal", "error", "warn", "warning", "info", "debug", "trace"];
 
 function succeeds(attempt: () => unknown): boolean {
   try {

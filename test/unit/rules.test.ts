@@ -238,6 +238,8 @@ test.for([
   }),
   s3({ server_address: "minio:9000" }, { runner_env: [{ name: "AWS_ACCESS_KEY_ID", value: "a" }] }),
   { global_extra_config: 'log_level = "WARN"', extra_config: 'shell = ""\n[cache]\nType = ""\n[cache.s3]' },
+  { log_level: "warn" },
+  { log_level: "trace" },
   session('listen_address = "[::]:8093"'),
   options({ maximum_timeout: 600, run_untagged: false, tag_list: ["a"], access_level: "ref_protected" }),
   { ...entries("a", "b"), concurrent: 2 },
