@@ -31,11 +31,13 @@ describe("text from a spec", () => {
     );
     const text = fc.string({ unit: piece, minLength: 1 });
     const property = fc.property(text, text, text, (name, key, value) => {
+      // Unlike labels and annotations, a volume's attributes may have any key.
+      const volumes = { csi: [{ name: "v", mount_path: "/v", driver: "d", volume_attributes: { [key]: value } }] };
       const entry = {
         name,
         authentication: ownAuth(),
         pre_build_script: value,
-        executor_config: { pod_annotations: { [key]: value } },
+        executor_config: { volumes },
       };
       const { config, child } = rendered({ entries: [entry] });
       expect(config.runners).toHaveLength(1);
@@ -50,7 +52,7 @@ describe("text from a spec", () => {
       expect(config.runners[0]).toMatchObject({
         name,
         pre_build_script: value,
-        kubernetes: { pod_annotations: { [key]: value } },
+        kubernetes: { volumes },
       });
       const stored = unbase64(child("Secret").data["config.toml"]);
       expect(writeToml(configDocument(readStoredConfig(stored)))).toBe(stored);
@@ -166,7 +168,7 @@ describe("extra_config", () => {
     'Listen_Address = ":1"',
     "[[RUNNERS]]",
     "concurrent = 0",
-    'session_server.listen_address = ":9090"',
+    'session_server.listen_address = "[::]:9090"',
     'log_level = ""',
   ])("%j is an error at the top level", (global_extra_config) => {
     expect(rendered({ global_extra_config }).problems).toEqual([

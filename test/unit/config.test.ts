@@ -43,6 +43,11 @@ function filled(schema, key = "") {
     patch: "a: b",
     patch_path: undefined,
     patch_type: "merge",
+    path: "/p",
+    items: { "a.b": "c" },
+    medium: "Memory",
+    scheme: "HTTP",
+    match_fields: [{ key: "metadata.name", operator: "In", values: ["1"] }],
   };
   if (key in special) return special[key];
   if (schema.items) return [filled(schema.items)];
@@ -135,7 +140,7 @@ describe("the executor", () => {
       },
       `affinity.node_affinity.${REQUIRED}.node_selector_terms[0].match_expressions[0].operator: must be one of In`,
     ],
-    [{ cert_file: "/c" }, "cert_file: needs key_file and ca_file"],
+    [{ host: "https://other.example", cert_file: "/c" }, "cert_file: needs key_file and ca_file"],
   ])("%j would fail jobs and is refused", ([executor_config, message]) => {
     expect(rendered({ executor_config }).problems).toEqual([
       expect.stringContaining(`InvalidSpec spec.executor_config.${message}`),
