@@ -28,6 +28,19 @@ describe("the runner is found", () => {
         argo("a", { helm: { valuesObject: { "gitlab-runner": { concurrent: 3 } } } }),
       ],
     ],
+    [
+      "by its address in a registry, after another chart among the sources",
+      [
+        object("Application", "a", {
+          spec: {
+            sources: [
+              { chart: "x", helm: { valuesObject: { concurrent: 1 } } },
+              { repoURL: "oci://r.example/gitlab-runner", helm: { valuesObject: { concurrent: 3 } } },
+            ],
+          },
+        }),
+      ],
+    ],
     ["in a ConfigMap", [object("ConfigMap", "a", { data: { "config.toml": TOML } }), object("Deployment", "d")]],
     ["in a Secret", [object("Secret", "a", { data: { conf: Buffer.from(TOML).toString("base64") } })]],
     [
@@ -178,6 +191,13 @@ describe("a finding has its key's own line", () => {
     ["a ConfigMap", file(object("Namespace", "n"), object("ConfigMap", "a", stored(odd))), "odd"],
     ["base64", file(object("Secret", "a", stored(Buffer.from(odd).toString("base64")))), " c:"],
     ["YAML within YAML", inArgo({ ...BASE, odd: 1 }), "odd"],
+    ["runners.config", file({ ...BASE, ...config("limit = 1\nodd = 1\n") }), "odd"],
+    ["runners.config within YAML", inArgo({ ...BASE, ...config("limit = 1\nodd = 1\n") }), "odd"],
+    [
+      "runners.config after a branch that is not taken",
+      file({ ...BASE, ...config("{{- if false }}\nlimit = 1\n{{- end }}\nodd = 1\n") }),
+      "odd",
+    ],
   ])("in %s", (_title, text, marker) => {
     const line = text.split("\n").findIndex((one) => one.includes(marker)) + 1;
     expect(imported(text).stderr).toMatch(new RegExp(`^left out: in:${line}: \\S*odd: `, "m"));
@@ -196,6 +216,26 @@ test("of a repeated key the last value counts, and a line says so", () => {
 
 describe("a variable for Flux", () => {
   const variable = (name) => `\${${name}}`;
+
+  test.each([
+    `https://gitlab.${variable("DOMAIN")}/`,
+    `https://gitlab.example.com:${variable("PORT")}`,
+    variable("GITLAB_URL"),
+    variable("GITLAB_URL:=https://gitlab.example.com"),
+  ])("stays in the URL %s", (gitlabUrl) => {
+    const { spec, stderr } = imported(file(flux({ ...BASE, gitlabUrl })));
+    expect(spec.gitlab_instance_url).toBe(gitlabUrl);
+    expect(toDo(stderr)).toEqual([expect.stringMatching(/gitlabUrl: holds a variable, so it is not checked/)]);
+  });
+
+  test.each([
+    [`https://me:hunter2@${variable("HOST")}`, "must not contain credentials"],
+    [`gitlab.${variable("DOMAIN")}`, "must be an http or https URL"],
+  ])("does not excuse the rest of the URL %s", (gitlabUrl, fault) => {
+    const { spec, stderr } = imported(file(flux({ ...BASE, gitlabUrl })));
+    expect(spec.gitlab_instance_url).toBe("https://gitlab.invalid/");
+    expect(stderr).toContain(`gitlabUrl: ${fault}`);
+  });
 
   test("stays in names and numbers, while what is wrong beside it is still left out", () => {
     const lines = `namespace = "${variable("JOBS")}"\ncpu_limit = "much"\ndns_policy = "${variable("DNS")}"`;
@@ -221,4 +261,20 @@ test("a setting that has its effect and a warning is kept, with the warning as s
   const { spec, stderr } = imported({ serviceAccount: { name: "a" }, ...kubernetes('service_account = "a"') });
   expect(spec.executor_config.service_account).toBe("a");
   expect(toDo(stderr)).toContainEqual(expect.stringMatching(/service_account: jobs run as the manager's/));
+});
+
+test("a feature flag that another version of gitlab-runner may have is kept", () => {
+  const { spec, stderr } = imported(config("feature_flags.FF_OF_A_LATER_RELEASE = true"));
+  expect(spec.feature_flags).toEqual({ FF_OF_A_LATER_RELEASE: true });
+  expect(toDo(stderr)).toEqual([expect.stringContaining("FF_OF_A_LATER_RELEASE: is no feature flag of")]);
+});
+
+test.each(["NFC", "NFD"])("a runner's name loses its accents, written in %s", (form) => {
+  const name = "B\u00fcro Z\u00fcrich".normalize(form);
+  expect(imported(`${TOML}name = "${name}"`).object.metadata.name).toBe("buro-zurich");
+});
+
+test("the List that kubectl prints around an object gets no line", () => {
+  const list = { apiVersion: "v1", kind: "List", metadata: { resourceVersion: "" }, items: [flux(BASE)] };
+  expect(imported(file(list)).stderr.match(/^left out.*/gm)).toEqual([expect.stringContaining("is for Flux")]);
 });
