@@ -2111,9 +2111,11 @@ spec:
                     - panic
                     - fatal
                     - error
+                    - warn
                     - warning
                     - info
                     - debug
+                    - trace
                 log_format:
                   description: How the manager's log lines look.
                   type: string
