@@ -5,7 +5,7 @@ import { sha256 } from "../lib/core/json.ts";
 import { MAX_REQUEST_BYTES } from "../lib/protocol/limits.ts";
 import type { Context } from "./context.ts";
 import { Postponement } from "./postponement.ts";
-import { HOOKS, Refusal } from "./routes.ts";
+import { GARDENER_HOOKS, HOOKS, Refusal } from "./routes.ts";
 
 const bodyError = z.object({ type: z.string(), status: z.int().min(400).max(499) });
 const BODY_FAULTS: Record<string, string> = {
@@ -18,7 +18,7 @@ export function hookRoutes(context: Context, bearerToken: string | undefined): R
   // Any content type, since curl sends a form's unless told otherwise.
   const readBody = express.json({ limit: MAX_REQUEST_BYTES, type: () => true });
   const admit = bearerToken === undefined ? [] : [requireBearer(bearerToken)];
-  for (const [path, answer] of Object.entries(HOOKS)) {
+  for (const [path, answer] of Object.entries({ ...HOOKS, ...(context.settings.gardener && GARDENER_HOOKS) })) {
     router.post(path, measure(path, context), ...admit, readBody, async (request, response) => {
       response.json(await answer(request.body, context));
     });

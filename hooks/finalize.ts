@@ -4,11 +4,12 @@ import { keepChild } from "../lib/children/kept.ts";
 import type { Problem } from "../lib/core/finding.ts";
 import { kubernetesTime, MINUTE, SECOND } from "../lib/core/time.ts";
 import { type CompositeReply, type CompositeRequest, resyncAt } from "../lib/protocol/messages.ts";
+import type { ObservedObject } from "../lib/protocol/objects.ts";
 import { recordedRunners } from "../lib/registration/current.ts";
 import { type EntryInput, entryInputs } from "../lib/registration/input.ts";
 import { admitAll } from "../lib/render/admission.ts";
 import { drainingChildren, drainOf, isOrphaned, nextLook } from "../lib/render/drain.ts";
-import { resolve } from "../lib/resolve/request.ts";
+import { type RequestView, resolve } from "../lib/resolve/request.ts";
 import { deriveStatus, type Report } from "../lib/status/derive.ts";
 import { unchangedReport } from "../lib/status/sync-report.ts";
 import type { Context } from "./context.ts";
@@ -19,10 +20,17 @@ const RETRY_AFTER = 5 * SECOND;
 /** An expired token cannot delete its runner, so one this close to its end is used before the drain is over. */
 const EXPIRY_MARGIN = 5 * MINUTE;
 
+export function finalize(request: CompositeRequest, context: Context): Promise<CompositeReply> {
+  return finalizeResolved(resolve(request, context.settings), request.children, context);
+}
+
 /** Stops the manager, waits for its jobs, deregisters, and only then lets the object go. */
-export async function finalize(request: CompositeRequest, context: Context): Promise<CompositeReply> {
-  const { settings, clock, driver, log, metrics } = context;
-  const view = resolve(request, settings);
+export async function finalizeResolved(
+  view: RequestView,
+  owned: ObservedObject[],
+  context: Context,
+): Promise<CompositeReply> {
+  const { clock, driver, log, metrics } = context;
   const { resolved, observed, previous } = view;
   const { parent } = resolved;
   const statusWith = (problems: Problem[], times: Report["extra"] = {}): Status => {
@@ -37,7 +45,7 @@ export async function finalize(request: CompositeRequest, context: Context): Pro
     metrics.objects.gone(parent);
     return { status, children, finalized: true };
   };
-  if (isOrphaned(view, request.children)) {
+  if (isOrphaned(view, owned)) {
     const fields = { ...identityOf(parent), runnerIds: observed.record.runners.map(({ id }) => id) };
     log.warn(fields, "orphan deletion: the manager and its runners are left as they are");
     return finished("the manager and its runners were left as they are", observed.children.map(keepChild));

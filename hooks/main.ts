@@ -41,6 +41,7 @@ withSettingsOptions(program.command("serve").description("answer Metacontroller'
     "how long a replaced runner outlives its replacement's arrival (default: 2m)",
     parsedBy(duration),
   )
+  .option("--gardener", "also answer for Gardener's Extensions; the allowed GitLab URLs then default to gitlab.com")
   .option("--token-file <file>", "require the bearer token in this file on every hook")
   .option("--host <address>", "address to listen on (default: $HOST, or 127.0.0.1)")
   .option("--port <number>", "port to listen on (default: $PORT, or 8080)", parsedBy(z.coerce.number().pipe(port)))

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { parsePart } from "../lib/api/runner-set.ts";
 import { describeFinding } from "../lib/core/finding.ts";
+import { extensionCustomizeRequest, extensionRequest } from "../lib/gardener/extension.ts";
 import { isNestedDeeperThan, MAX_NESTING } from "../lib/protocol/limits.ts";
 import {
   classRequest,
@@ -11,8 +12,10 @@ import {
 import { classCustomize, classSync } from "./class.ts";
 import type { Context } from "./context.ts";
 import { customize } from "./customize.ts";
+import { extensionClaim, extensionCustomize, extensionSync } from "./extension.ts";
 import { finalize } from "./finalize.ts";
 import { guardFinalize, guardSync } from "./guard.ts";
+import { heartbeat } from "./heartbeat.ts";
 import { namespaceCustomize, namespaceSync } from "./namespace.ts";
 import { sync } from "./sync.ts";
 
@@ -28,14 +31,21 @@ export class Refusal extends Error {
 
 export type Hook = (body: unknown, context: Context) => Promise<object>;
 
-function hook<Request>(schema: z.ZodType<Request>, answer: (request: Request, context: Context) => object): Hook {
+function parsing<Request>(schema: z.ZodType<Request>, answer: (request: Request, context: Context) => object): Hook {
   return async (body, context) => {
-    if (isNestedDeeperThan(MAX_NESTING, body))
-      throw new Refusal(400, `the body is nested deeper than ${MAX_NESTING} levels`);
     const { value, problems } = parsePart(schema, body, []);
     if (value === undefined)
       throw new Refusal(400, `not a request for this hook: ${problems.slice(0, 3).map(describeFinding).join("; ")}`);
     return answer(value, context);
+  };
+}
+
+function hook<Request>(schema: z.ZodType<Request>, answer: (request: Request, context: Context) => object): Hook {
+  const parsed = parsing(schema, answer);
+  return async (body, context) => {
+    if (isNestedDeeperThan(MAX_NESTING, body))
+      throw new Refusal(400, `the body is nested deeper than ${MAX_NESTING} levels`);
+    return parsed(body, context);
   };
 }
 
@@ -49,4 +59,13 @@ export const HOOKS = {
   "/guard/finalize": hook(decoratorRequest("Secret"), guardFinalize),
   "/namespace/sync": hook(decoratorRequest("Namespace"), namespaceSync),
   "/namespace/customize": hook(namespaceCustomizeRequest, namespaceCustomize),
+};
+
+/** An Extension's providerConfig has no schema, so one that is nested too deep is reported in status and not refused. */
+export const GARDENER_HOOKS = {
+  "/extension/claim": parsing(extensionRequest, extensionClaim),
+  "/extension/customize": parsing(extensionCustomizeRequest, extensionCustomize),
+  "/extension/sync": parsing(extensionRequest, extensionSync),
+  "/extension/finalize": parsing(extensionRequest, extensionSync),
+  "/extension/heartbeat": hook(decoratorRequest("ConfigMap"), heartbeat),
 };

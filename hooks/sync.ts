@@ -6,7 +6,7 @@ import { nextCheck } from "../lib/registration/schedule.ts";
 import { admitAll } from "../lib/render/admission.ts";
 import { type Checked, check } from "../lib/render/check.ts";
 import { type Desired, keptChildren, render } from "../lib/render/render.ts";
-import { resolve } from "../lib/resolve/request.ts";
+import { type RequestView, resolve } from "../lib/resolve/request.ts";
 import { thresholdEnd } from "../lib/status/conditions.ts";
 import { deriveStatus } from "../lib/status/derive.ts";
 import { APPLY_TIMEOUT, keepsChangingWarning, notAppliedProblem, unappliedChildren } from "../lib/status/progress.ts";
@@ -16,9 +16,13 @@ import { logStatus } from "./log-status.ts";
 import { postponeIfTooSoon } from "./postponement.ts";
 
 /** routes.ts has parsed the request. Each stage from there on takes only what the stages above it give. */
-export async function sync(request: CompositeRequest, context: Context): Promise<CompositeReply> {
-  const { settings, clock, driver } = context;
-  const view = resolve(request, settings);
+export function sync(request: CompositeRequest, context: Context): Promise<CompositeReply> {
+  return syncResolved(resolve(request, context.settings), context);
+}
+
+/** An Extension joins here, once it is resolved. */
+export async function syncResolved(view: RequestView, context: Context): Promise<CompositeReply> {
+  const { clock, driver } = context;
   const checked = check(view, clock());
   const isBlocked = checked.blockers.length > 0;
   const inMemory = driver.entriesOf(view.resolved.parent).keys();

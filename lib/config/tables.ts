@@ -22,6 +22,8 @@ export interface EntryContext {
   path: Path;
   url: string;
   hasCa: boolean;
+  /** Where jobs run unless the spec names a namespace. */
+  jobNamespace: string;
   readCredential: ReadCredential;
 }
 
@@ -72,7 +74,7 @@ export function entryTable(spec: EntrySpec, context: EntryContext, findings: Fin
     kubernetes: {
       ...executor,
       // gitlab-runner would fall back to `default`, not to its own namespace.
-      namespace: executor.namespace || parent.namespace,
+      namespace: executor.namespace || context.jobNamespace,
       pod_labels: { ...executor.pod_labels, ...jobPodLabels(parent) },
     },
   };

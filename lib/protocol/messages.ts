@@ -35,6 +35,11 @@ export interface CompositeReply<ParentStatus = Status> {
 
 export interface DecoratorReply {
   attachments: Child[];
+  /** Merged into the object's. Null removes a key. */
+  labels?: Record<string, string | null>;
+  annotations?: Record<string, string | null>;
+  /** Replaces the object's, which stays as it is if this is left out. */
+  status?: object;
   resyncAfterSeconds?: number;
   finalized?: boolean;
 }

@@ -8,9 +8,7 @@ import type { EntryInput } from "./input.ts";
 import { problemOf } from "./problems.ts";
 import type { Backoff, EntryState } from "./state.ts";
 
-/** How long a deletion waits for a GitLab that does not answer. */
-const DELETION_TIMEOUT = 15 * MINUTE;
-/** If the service itself was down for those 15 minutes, GitLab still gets this long to answer. */
+/** If the service itself was down for all of `deletionTimeout`, GitLab still gets this long to answer. */
 const LEAST_TIME_TRYING = 30 * SECOND;
 
 /** The finalize hook and the guard each have their own, since only the first has the spec's CA and access token. */
@@ -37,9 +35,12 @@ export function backoffOf(call: Call, input: EntryInput, state: EntryState): Bac
   return backoff && backoff.input === inputDigest(call, input) ? backoff : undefined;
 }
 
-export function hasGivenUp(failed: Pick<Backoff, "firstFailedAt" | "lastFailedAt">, { deletion }: EntryInput): boolean {
+export function hasGivenUp(
+  failed: Pick<Backoff, "firstFailedAt" | "lastFailedAt">,
+  { deletion, settings }: EntryInput,
+): boolean {
   const hasTried = failed.lastFailedAt - failed.firstFailedAt >= LEAST_TIME_TRYING;
-  return deletion !== undefined && failed.lastFailedAt - deletion.since >= (hasTried ? DELETION_TIMEOUT : DAY);
+  return deletion !== undefined && failed.lastFailedAt - deletion.since >= (hasTried ? settings.deletionTimeout : DAY);
 }
 
 export function nextBackoff(state: EntryState, call: Failed): Backoff {

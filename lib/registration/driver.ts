@@ -56,6 +56,11 @@ export class Driver {
     return this.#objects.memo(`${namespace} ${uid}`);
   }
 
+  /** For a uid that can come back, as a Shoot's does, after another process has looked after its runners. */
+  forget(parent: Identity): void {
+    this.entriesOf(parent).clear();
+  }
+
   leftBehind(parent: Identity): LeftBehind[] {
     return [...this.entriesOf(parent)].flatMap(([entry, { state }]) =>
       [...state.leftBehind.values()].map(({ id, since }) => ({ entry, id, since: kubernetesTime(since) })),

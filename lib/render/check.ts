@@ -26,7 +26,7 @@ export interface Checked extends RequestView {
 export function check(view: RequestView, now: number): Checked {
   const { resolved, observed } = view;
   const dryRun = render(view, grantedRegistrations(view), now);
-  const tooLarge = resolved.manager === undefined ? [] : sizeProblems(dryRun);
+  const tooLarge = resolved.manager === undefined ? [] : sizeProblems(dryRun, view);
   const conflicts = nameConflicts(tooLarge.length > 0 ? [] : dryRun.children, view);
   // Runners that are already ours still need their tokens renewed, so for them a conflict blocks only the edit.
   const hasRunners = observed.record.runners.length > 0;
@@ -77,12 +77,13 @@ function grantedRegistrations(view: RequestView): Registration[] {
   });
 }
 
-function sizeProblems({ children, record }: Desired): Problem[] {
-  const headroom = Math.max(0, record.runners.length - record.retiring.length / 2) * HEADROOM_PER_RUNNER;
-  return children.flatMap((child) => {
-    const bytes = annotationBytes(child) + (child.kind === "Secret" ? headroom : 0);
+function sizeProblems({ children, record }: Desired, { bundle }: RequestView): Problem[] {
+  const headroom = "x".repeat(Math.max(0, record.runners.length - record.retiring.length / 2) * HEADROOM_PER_RUNNER);
+  const grown = children.map((child) => (child.kind === "Secret" ? { ...child, headroom } : child));
+  return (bundle ? [bundle(grown)] : grown).flatMap((child) => {
+    const bytes = annotationBytes(child);
     if (bytes <= MAX_CHILD_BYTES) return [];
-    const message = `the ${child.kind} would take ${Math.ceil(bytes / 1024)} KiB and Metacontroller can apply ${MAX_CHILD_BYTES / 1024} KiB; shorten the spec or the CA bundle, or split the object`;
+    const message = `the ${child.kind}${bundle ? " that bundles the shoot's objects" : ""} would take ${Math.ceil(bytes / 1024)} KiB and Metacontroller can apply ${MAX_CHILD_BYTES / 1024} KiB; shorten the spec or the CA bundle${bundle ? "" : ", or split the object"}`;
     return [{ reason: "ChildTooLarge", message }];
   });
 }

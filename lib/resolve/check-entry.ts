@@ -17,9 +17,11 @@ interface Shared {
 export function checkEntry(entry: EntrySpec, path: Path, shared: Shared, findings: Findings): void {
   const { parent, manager, settings } = shared;
   const executor = entry.executor_config ?? {};
-  const namespace = executor.namespace || parent.namespace;
+  const namespace = executor.namespace || (settings.jobNamespace ?? parent.namespace);
   if (!mayBuildIn(settings, namespace, parent.namespace)) {
-    const message = `Runners of ${parent.namespace} may not run jobs in ${JSON.stringify(namespace)}; ask for it to be added to --allowed-build-namespaces`;
+    const message = settings.jobNamespace
+      ? `a shoot's jobs run in ${settings.jobNamespace}; leave this field out`
+      : `Runners of ${parent.namespace} may not run jobs in ${JSON.stringify(namespace)}; ask for it to be added to --allowed-build-namespaces`;
     findings.problems.push({ reason: "NamespaceNotAllowed", path: [...path, "executor_config", "namespace"], message });
   }
   if (manager === undefined) return;

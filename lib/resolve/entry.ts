@@ -97,7 +97,9 @@ export function resolveEntry(
     findings.problems.push({ reason: "CredentialInvalid", path: at, message });
     return undefined;
   };
-  const place = { parent, name, path, url: instance?.url ?? "", hasCa: instance?.ca !== undefined, readCredential };
+  const jobNamespace = context.settings.jobNamespace ?? parent.namespace;
+  const hasCa = instance?.ca !== undefined;
+  const place = { parent, name, path, url: instance?.url ?? "", hasCa, jobNamespace, readCredential };
   const { table, locate } = (value && entryTable(value, place, findings)) ?? {};
   if (table && locate) {
     const found = inUse.checkTable(table, (one) => checkRunnerTable(one, context.manager?.spec));

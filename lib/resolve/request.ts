@@ -2,7 +2,7 @@ import { readParent } from "../api/parent.ts";
 import { type PreviousStatus, readPreviousStatus } from "../api/previous-status.ts";
 import { memoize } from "../core/cache.ts";
 import type { CompositeRequest } from "../protocol/messages.ts";
-import { inNamespace } from "../protocol/objects.ts";
+import { type Child, inNamespace } from "../protocol/objects.ts";
 import type { Settings } from "../settings/settings.ts";
 import { findClass } from "./class.ts";
 import type { ResolvedEntry } from "./entry.ts";
@@ -16,11 +16,13 @@ export interface RequestView {
   observed: Observed;
   previous: PreviousStatus;
   settings: Settings;
+  /** Set if Metacontroller gets the children inside one Secret, as for a shoot. That Secret must then fit. */
+  bundle?: (children: Child[]) => Child;
 }
 
 const resolveOnce = memoize(resolveSpec);
 
-export function resolve(request: CompositeRequest, settings: Settings): RequestView {
+export function resolve(request: CompositeRequest, settings: Settings, sourcePlace?: string): RequestView {
   const { status, ...object } = request.parent;
   const references = referencesOf(object.spec);
   const referenced = inNamespace(request.related, object.metadata.namespace).filter(
@@ -31,7 +33,7 @@ export function resolve(request: CompositeRequest, settings: Settings): RequestV
   const observed = observe(parent, request);
   // While the Secret is lost, the ConfigMap still shows what the manager runs with.
   const stored = { config: observed.config || observed.maskedConfig, runners: observed.record.runners };
-  const resolved = resolveOnce({ object, referenced, classInput, stored, settings });
+  const resolved = resolveOnce({ object, referenced, sourcePlace, classInput, stored, settings });
   return { resolved, observed, previous: readPreviousStatus(parent, status), settings };
 }
 

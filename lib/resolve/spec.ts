@@ -39,19 +39,28 @@ export interface SpecInput {
   object: ParentObject;
   /** The Secrets and ConfigMaps that the spec names. */
   referenced: ObservedObject[];
+  /** Where those must be, for messages, if not in the object's namespace. */
+  sourcePlace?: string | undefined;
   classInput: ClassInput | undefined;
   stored: Stored;
   settings: Settings;
 }
 
-export function resolveSpec({ object, referenced, classInput, stored, settings }: SpecInput): ResolvedSpec {
+export function resolveSpec({
+  object,
+  referenced,
+  sourcePlace,
+  classInput,
+  stored,
+  settings,
+}: SpecInput): ResolvedSpec {
   const named = { name: classNameOf(object.spec), namespace: object.metadata.namespace };
   const { runnerClass, problems: classProblems } = classFor(named, classInput, settings);
   const { originOf, ...merged } = withDefaults(object, runnerClass);
   const refused = refusedFields(object, runnerClass);
   const set = readRunnerSet({ ...object, spec: merged.spec });
   const { parent } = set;
-  const ownSources = new Sources(referenced);
+  const ownSources = new Sources(referenced, sourcePlace);
   const sourcesFor = (path: Path): Sources =>
     runnerClass && originOf(path).inClass ? runnerClass.sources : ownSources;
 

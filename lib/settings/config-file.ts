@@ -61,6 +61,7 @@ export const configFile = z
     buildNamespaces: z.array(z.object({ name: namespacePattern, from: z.array(namespacePattern).min(1) })),
     classNamespace: z.string().regex(DNS_LABEL, "must be a namespace name"),
     defaultRunnerImage: z.string().min(1),
+    gardener: z.object({ binderImage: z.string().min(1) }).partial(),
   })
   .partial();
 

@@ -2,12 +2,16 @@ import { InputError } from "../core/documents.ts";
 import { type ConfigFile, port } from "./config-file.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
 
+/** A shoot's owner picks the URL, and the service calls it from inside the seed. So there it is never just any. */
+const SEED_URLS = ["https://gitlab.com"];
+
 export interface Flags {
   syncPeriod?: number;
   retireAfter?: number;
   allowedGitlabUrls?: string[];
   allowedBuildNamespaces?: string[];
   classNamespace?: string;
+  gardener?: boolean;
   host?: string;
   port?: number;
   tlsCertDir?: string;
@@ -41,7 +45,10 @@ export function resolveSettings(flags: Flags, file: ConfigFile): Settings {
     defaultRunnerImage: file.defaultRunnerImage ?? DEFAULT_SETTINGS.defaultRunnerImage,
     buildNamespaces: fromAnywhere ?? file.buildNamespaces ?? DEFAULT_SETTINGS.buildNamespaces,
     classNamespace: flags.classNamespace ?? file.classNamespace ?? DEFAULT_SETTINGS.classNamespace,
-    allowedGitLabUrls: flags.allowedGitlabUrls ?? file.allowedGitLabURLs,
+    deletionTimeout: DEFAULT_SETTINGS.deletionTimeout,
+    gardener: flags.gardener ?? DEFAULT_SETTINGS.gardener,
+    binderImage: file.gardener?.binderImage ?? DEFAULT_SETTINGS.binderImage,
+    allowedGitLabUrls: flags.allowedGitlabUrls ?? file.allowedGitLabURLs ?? (flags.gardener ? SEED_URLS : undefined),
     metricsNamespaces: networkPolicy && (networkPolicy.additionalNamespaceSelectors ?? []),
     notReadyTolerationSeconds: file.nodeToleration?.defaultNotReadyTolerationSeconds,
     unreachableTolerationSeconds: file.nodeToleration?.defaultUnreachableTolerationSeconds,

@@ -18,6 +18,14 @@ export interface Settings {
   readyThreshold: number;
   defaultRunnerImage: string;
   buildNamespaces: BuildNamespace[];
+  /** Set for a shoot: jobs run there and nowhere else, so the manager has no rights in its own namespace. */
+  jobNamespace?: string;
+  /** How long a deletion waits for a GitLab that does not answer. */
+  deletionTimeout: number;
+  /** Whether Gardener's Extensions are served. */
+  gardener: boolean;
+  /** Has kubectl, with which a Job binds the manager in a shoot. */
+  binderImage: string;
   /** Where the Secrets and ConfigMaps of RunnerClasses are. */
   classNamespace: string;
   /** Any URL when left out. */
@@ -35,10 +43,14 @@ export const DEFAULT_SETTINGS: Settings = {
   readyThreshold: 0,
   defaultRunnerImage: "gitlab/gitlab-runner:alpine-v19.3.0",
   buildNamespaces: [],
+  deletionTimeout: 15 * MINUTE,
+  gardener: false,
+  binderImage: "registry.k8s.io/kubectl:v1.34.1",
   classNamespace: "gitlab-runner-hooks",
 };
 
 export function mayBuildIn(settings: Settings, namespace: string, home: string): boolean {
+  if (settings.jobNamespace !== undefined) return namespace === settings.jobNamespace;
   // A manager may read the Secrets of every namespace where it runs jobs.
   const opens = (name: string): boolean =>
     name === namespace || (name === "*" && namespace !== settings.classNamespace);

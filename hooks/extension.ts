@@ -1,0 +1,100 @@
+import { KINDS } from "../lib/api/spec.ts";
+import { type Extension, type ExtensionRequest, isOurs } from "../lib/gardener/extension.ts";
+import {
+  BUNDLE_LABEL,
+  CLAIM_LABEL,
+  EXTENSIONS_API,
+  MANAGER_NAMESPACE,
+  REFERENCE_PREFIX,
+} from "../lib/gardener/names.ts";
+import { readProviderConfig } from "../lib/gardener/provider-config.ts";
+import {
+  awaitBundleReply,
+  deleteReply,
+  migrateReply,
+  reconcileReply,
+  stopManagerReply,
+  waitReply,
+} from "../lib/gardener/replies.ts";
+import { resolveExtension } from "../lib/gardener/resolve.ts";
+import { readSeed, type Seed, taskOf } from "../lib/gardener/seed.ts";
+import type { CompositeReply, CustomizeReply, DecoratorReply, RelatedRule } from "../lib/protocol/messages.ts";
+import { referencesOf } from "../lib/resolve/references.ts";
+import type { RequestView } from "../lib/resolve/request.ts";
+import type { Context } from "./context.ts";
+import { finalizeResolved } from "./finalize.ts";
+import { syncResolved } from "./sync.ts";
+
+const CLAIMED = { [CLAIM_LABEL]: "true" };
+
+/** Sees every Extension. It has no finalize hook, so Metacontroller writes nothing to those that it leaves alone. */
+export function extensionClaim({ object }: ExtensionRequest): DecoratorReply {
+  return { attachments: [], ...(isOurs(object) && { labels: CLAIMED }) };
+}
+
+/** Metacontroller asks this about every Extension too, and keeps the answer for as long as the generation lasts. */
+export function extensionCustomize({ parent }: { parent: Extension }): CustomizeReply {
+  if (!isOurs(parent)) return { relatedResources: [] };
+  const { namespace } = parent.metadata;
+  const references = referencesOf(readProviderConfig(parent.spec.providerConfig, undefined).spec);
+  // The prefix keeps a spec from every other Secret of the namespace.
+  const copies = (resource: string, names: string[]): RelatedRule[] =>
+    names.length === 0
+      ? []
+      : [{ apiVersion: "v1", resource, namespace, names: [...new Set(names)].map((name) => REFERENCE_PREFIX + name) }];
+  return {
+    relatedResources: [
+      { apiVersion: EXTENSIONS_API, resource: "clusters", names: [namespace] },
+      { apiVersion: "v1", resource: "secrets", namespace, labelSelector: { matchLabels: { [BUNDLE_LABEL]: "true" } } },
+      ...copies("secrets", references.Secret),
+      ...copies("configmaps", references.ConfigMap),
+    ],
+  };
+}
+
+/** Also the finalize hook, which Metacontroller calls for an Extension that has merely lost our label as well. */
+export async function extensionSync(request: ExtensionRequest, context: Context): Promise<DecoratorReply> {
+  if (!isOurs(request.object)) return { attachments: [], finalized: true };
+  const seed = readSeed(request);
+  const reply = await carryOut(seed, context);
+  if (reply.finalized) forget(seed, context);
+  return { ...reply, labels: CLAIMED };
+}
+
+async function carryOut(seed: Seed, context: Context): Promise<DecoratorReply> {
+  const { settings, clock } = context;
+  const task = taskOf(seed, clock());
+  switch (task.name) {
+    case "wait":
+      return waitReply(seed);
+    case "awaitBundle":
+      return awaitBundleReply(seed, clock());
+    case "stopManager":
+      return stopManagerReply(seed, clock());
+    case "migrate":
+      return migrateReply(seed, clock());
+    case "reconcile": {
+      const view = resolveExtension(seed, task.shoot, settings);
+      const reply = await syncResolved(view, context);
+      return reconcileReply(seed, { shoot: task.shoot, view, reply }, clock());
+    }
+    case "delete": {
+      const view = resolveExtension(seed, task.shoot, settings);
+      const reply = alreadyFinalized(view) ?? (await finalizeResolved(view, view.observed.children, context));
+      return deleteReply(seed, { shoot: task.shoot, view, reply }, clock());
+    }
+  }
+}
+
+/** The Extension outlasts its runners while the shoot is cleaned up, which for a hibernated one can take weeks. */
+function alreadyFinalized({ previous: { common } }: RequestView): CompositeReply | undefined {
+  return common.conditions?.[0]?.reason === "Finalized" ? { status: common, children: [], finalized: true } : undefined;
+}
+
+function forget({ extension, shoot }: Seed, { driver, metrics }: Context): void {
+  for (const kind of KINDS) {
+    const parent = { kind, namespace: MANAGER_NAMESPACE, name: extension.metadata.namespace };
+    metrics.objects.gone(parent);
+    if (shoot) driver.forget({ ...parent, uid: shoot.uid });
+  }
+}

@@ -1,0 +1,101 @@
+// How a shoot's manager gets its rights. gardener-resource-manager cannot make a RoleBinding in the jobs' namespace,
+// so a Job in the shoot does that with kubectl.
+import { ROLES, type Role } from "../api/names.ts";
+import { rolesAskedFor } from "../children/service-account.ts";
+import { sha256, type Table } from "../core/json.ts";
+import type { Child } from "../protocol/objects.ts";
+import { JOB_NAMESPACE, MANAGER_NAMESPACE, shootRoleName } from "./names.ts";
+
+const RBAC_GROUP = "rbac.authorization.k8s.io";
+const RBAC = `${RBAC_GROUP}/v1`;
+const BINDER = "gitlab-runner-binder";
+const DIRECTORY = "/bindings";
+const FILE = "bindings.json";
+
+const core = (resources: string[], verbs: string[]): Table => ({ apiGroups: [""], resources, verbs });
+
+/** The same as in metacontroller/roles.yaml, and a test holds them equal. */
+const RULES: Record<Role, Table[]> = {
+  executor: [
+    core(["pods"], ["create", "delete", "get", "list", "watch"]),
+    core(["pods/exec", "pods/attach"], ["create", "delete", "get", "patch"]),
+    core(["secrets"], ["create", "delete", "get", "update"]),
+    core(["services"], ["create", "get"]),
+    core(["serviceaccounts"], ["get"]),
+    core(["pods/log"], ["get", "list"]),
+    core(["events"], ["list", "watch"]),
+  ],
+  pdb: [{ apiGroups: ["policy"], resources: ["poddisruptionbudgets"], verbs: ["create", "get"] }],
+};
+
+const OUR_NAMES = ROLES.map(shootRoleName);
+const BINDER_RULES = [
+  { apiGroups: [RBAC_GROUP], resources: ["rolebindings"], resourceNames: OUR_NAMES, verbs: ["get", "create", "patch"] },
+  { apiGroups: [RBAC_GROUP], resources: ["clusterroles"], resourceNames: OUR_NAMES, verbs: ["bind"] },
+];
+
+/** What a shoot needs besides the children, for the roles that the manager's ServiceAccount asks for. */
+export function buildBinder(account: Child, image: string): Child[] {
+  const granted = rolesAskedFor(account, JOB_NAMESPACE);
+  // A role is taken away by emptying its binding, so that the binder needs no right to delete.
+  const items = ROLES.map((role) => ({
+    ...binding("RoleBinding", role, granted.includes(role) ? [account.metadata.name] : []),
+    metadata: { name: shootRoleName(role), namespace: JOB_NAMESPACE },
+  }));
+  const bindings = JSON.stringify({ apiVersion: "v1", kind: "List", items });
+  // A Job cannot be edited, so other input makes another one.
+  const name = `${BINDER}-${sha256(JSON.stringify([bindings, jobSpec(image, BINDER)])).slice(0, 10)}`;
+  const metadata = { name, namespace: MANAGER_NAMESPACE };
+  // The owner keeps things there too, such as volumes and pull secrets.
+  const annotations = { "resources.gardener.cloud/keep-object": "true" };
+  return [
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: JOB_NAMESPACE, annotations } },
+    ...ROLES.map((role) => clusterRole(role, RULES[role])),
+    clusterRole("binder", BINDER_RULES),
+    binding("ClusterRoleBinding", "binder", [BINDER]),
+    { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: BINDER, namespace: MANAGER_NAMESPACE } },
+    { apiVersion: "v1", kind: "ConfigMap", metadata, data: { [FILE]: bindings } },
+    { apiVersion: "batch/v1", kind: "Job", metadata, spec: jobSpec(image, name) },
+  ];
+}
+
+function clusterRole(role: string, rules: Table[]): Child {
+  return { apiVersion: RBAC, kind: "ClusterRole", metadata: { name: shootRoleName(role) }, rules };
+}
+
+function binding(kind: string, role: string, accounts: string[]): Child {
+  return {
+    apiVersion: RBAC,
+    kind,
+    metadata: { name: shootRoleName(role) },
+    roleRef: { apiGroup: RBAC_GROUP, kind: "ClusterRole", name: shootRoleName(role) },
+    subjects: accounts.map((name) => ({ kind: "ServiceAccount", name, namespace: MANAGER_NAMESPACE })),
+  };
+}
+
+function jobSpec(image: string, configMap: string): Table {
+  const container = {
+    name: "kubectl",
+    image,
+    command: ["kubectl", "apply", "--server-side", "--force-conflicts", `--filename=${DIRECTORY}/${FILE}`],
+    resources: { requests: { cpu: "10m", memory: "64Mi" } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+    volumeMounts: [{ name: "bindings", mountPath: DIRECTORY, readOnly: true }],
+  };
+  return {
+    // No job can run until it succeeds, so it is retried for days.
+    backoffLimit: 1000,
+    template: {
+      spec: {
+        serviceAccountName: BINDER,
+        restartPolicy: "OnFailure",
+        // It has to run wherever the manager does, also in a shoot whose nodes are all reserved for CI.
+        tolerations: [{ operator: "Exists", effect: "NoSchedule" }],
+        nodeSelector: { "kubernetes.io/os": "linux" },
+        securityContext: { runAsNonRoot: true, runAsUser: 65532, seccompProfile: { type: "RuntimeDefault" } },
+        containers: [container],
+        volumes: [{ name: "bindings", configMap: { name: configMap } }],
+      },
+    },
+  };
+}

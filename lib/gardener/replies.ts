@@ -1,0 +1,94 @@
+// The reply for each task of seed.ts.
+import { keepChild } from "../children/kept.ts";
+import { isTable } from "../core/json.ts";
+import { SECOND } from "../core/time.ts";
+import { type DecoratorReply, resyncAt } from "../protocol/messages.ts";
+import type { Child, ObservedObject } from "../protocol/objects.ts";
+import { withoutManager } from "./bundle.ts";
+import { buildManagedResource } from "./managed-resource.ts";
+import { deletionProgress, healthOf, type Result, reconcileProgress } from "./progress.ts";
+import type { Seed } from "./seed.ts";
+import { type Progress, reportOperation } from "./status.ts";
+
+const kept = (...objects: (ObservedObject | undefined)[]): Child[] =>
+  objects.flatMap((object) => (object ? keepChild(object) : []));
+
+const isDeleted = ({ extension }: Seed): boolean => typeof extension.metadata.deletionTimestamp === "number";
+
+export function waitReply({ ownBundle, managedResource }: Seed): DecoratorReply {
+  return { attachments: kept(ownBundle, managedResource) };
+}
+
+export function awaitBundleReply(seed: Seed, now: number): DecoratorReply {
+  const description = `waiting for gardenlet to restore the Secret ${seed.restoredName}, which has the runners' tokens`;
+  const progress: Progress = { state: "Processing", description };
+  return {
+    ...waitReply(seed),
+    ...reportOperation(seed, { progress, ...(isDeleted(seed) && { type: "Delete" }) }, now),
+    ...resyncAt(30 * SECOND, 0),
+  };
+}
+
+function withManagerStopped({ ownBundle, managedResource }: Seed): Child[] {
+  return [...(ownBundle ? [withoutManager(ownBundle)] : []), ...kept(managedResource)];
+}
+
+export function stopManagerReply(seed: Seed, now: number): DecoratorReply {
+  const progress: Progress = {
+    state: "Succeeded",
+    description: "the Shoot is being deleted, so the manager is stopped",
+  };
+  return { attachments: withManagerStopped(seed), ...reportOperation(seed, { progress }, now) };
+}
+
+/** Lets go of the objects in the shoot without deleting them. The bundle stays, for gardenlet to save. */
+export function migrateReply(seed: Seed, now: number): DecoratorReply {
+  const [stored] = kept(seed.managedResource);
+  const mustKeep = stored !== undefined && !seed.delivery.keepsObjects;
+  const keeping = mustKeep
+    ? [{ ...stored, spec: { ...(isTable(stored.spec) && stored.spec), keepObjects: true } }]
+    : [];
+  const progress: Progress = stored
+    ? {
+        state: "Processing",
+        description: "waiting for gardener-resource-manager to let go of the objects in the shoot",
+      }
+    : { state: "Succeeded", description: "the manager and its runners are left for the next seed" };
+  return {
+    attachments: [...kept(seed.ownBundle), ...keeping],
+    ...reportOperation(seed, { type: "Migrate", progress }, now),
+    finalized: isDeleted(seed) && !mustKeep,
+  };
+}
+
+export function reconcileReply(seed: Seed, result: Result, now: number): DecoratorReply {
+  const { view, reply } = result;
+  const bundle = reply.children.length > 0 ? view.bundle?.(reply.children) : undefined;
+  // Only once the bundle is stored, so that gardener-resource-manager does not fail to read it. And a bundle that is
+  // lost must not take the manager along.
+  const managedResource = seed.ownBundle
+    ? [buildManagedResource(seed.extension.metadata.namespace, seed.ownBundle.metadata.name)]
+    : kept(seed.managedResource);
+  const report = {
+    progress: reconcileProgress(seed, result, bundle),
+    health: healthOf(result),
+    provider: { kind: view.resolved.parent.kind, status: reply.status },
+  };
+  return {
+    attachments: [...(bundle ? [bundle] : kept(seed.ownBundle)), ...managedResource],
+    ...reportOperation(seed, report, now),
+    resyncAfterSeconds: reply.resyncAfterSeconds,
+  };
+}
+
+/** The manager goes first, then the runners, and then what the jobs needed. */
+export function deleteReply(seed: Seed, { shoot, view, reply }: Result, now: number): DecoratorReply {
+  const provider = { kind: view.resolved.parent.kind, status: reply.status };
+  return {
+    attachments: reply.finalized ? kept(seed.ownBundle) : withManagerStopped(seed),
+    ...reportOperation(seed, { type: "Delete", progress: deletionProgress(reply), provider }, now),
+    resyncAfterSeconds: reply.resyncAfterSeconds,
+    // After a forced deletion gardenlet removes the ManagedResource's finalizer itself.
+    finalized: reply.finalized === true && (seed.managedResource === undefined || shoot.isForceDeleted),
+  };
+}

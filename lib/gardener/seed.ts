@@ -1,0 +1,75 @@
+import { MINUTE } from "../core/time.ts";
+import { findObject, inNamespace, type ObservedObject } from "../protocol/objects.ts";
+import type { Extension, ExtensionRequest } from "./extension.ts";
+import { type Delivery, readDelivery } from "./managed-resource.ts";
+import { BUNDLE_LABEL, bundleName, MANAGED_RESOURCE_NAME, OPERATION_ANNOTATION, REFERENCE_PREFIX } from "./names.ts";
+import { readShoot, type Shoot } from "./shoot.ts";
+
+/** What a request shows of the shoot's namespace in the seed. */
+export interface Seed {
+  extension: Extension;
+  /** What gardenlet asks for. */
+  operation: string | undefined;
+  shoot: Shoot | undefined;
+  /** The Secrets and ConfigMaps that gardenlet has copied from the project, under the names that they have there. */
+  copies: ObservedObject[];
+  ownBundle: ObservedObject | undefined;
+  /** The name of a bundle from another seed, until ours has taken its place. */
+  restoredName: string | undefined;
+  /** Ours, or else the restored one. */
+  bundle: ObservedObject | undefined;
+  managedResource: ObservedObject | undefined;
+  delivery: Delivery;
+}
+
+/** The name of the bundle's item in `status.resources`, which gardenlet takes along to another seed. */
+export const BUNDLE_RESOURCE = "bundle";
+
+export function readSeed({ object: extension, attachments, related }: ExtensionRequest): Seed {
+  const { namespace, uid, annotations } = extension.metadata;
+  const nearby = inNamespace(related, namespace);
+  const bundles = [...attachments, ...nearby].filter(({ metadata }) => metadata.labels?.[BUNDLE_LABEL]);
+  const ownBundle = findObject(bundles, "Secret", bundleName(uid));
+  const listed = extension.status.resources?.find(({ name }) => name === BUNDLE_RESOURCE)?.resourceRef.name;
+  const restoredName = ownBundle || listed === bundleName(uid) ? undefined : listed;
+  const managedResource = findObject(attachments, "ManagedResource", MANAGED_RESOURCE_NAME);
+  return {
+    extension,
+    operation: annotations[OPERATION_ANNOTATION],
+    shoot: readShoot(findObject(related, "Cluster", namespace)),
+    copies: nearby
+      .filter(({ metadata }) => metadata.name.startsWith(REFERENCE_PREFIX))
+      .map((copy) => ({ ...copy, metadata: { name: copy.metadata.name.slice(REFERENCE_PREFIX.length) } })),
+    ownBundle,
+    restoredName,
+    bundle: restoredName === undefined ? ownBundle : findObject(bundles, "Secret", restoredName),
+    managedResource,
+    delivery: readDelivery(managedResource, ownBundle),
+  };
+}
+
+/** How long a deletion waits for a restored bundle that may only be missing from Metacontroller's cache. */
+export const RESTORED_BUNDLE_WAIT = MINUTE;
+
+/** What is to be done about an Extension. Only `reconcile` and `delete` call GitLab. */
+export type Task =
+  { name: "migrate" | "wait" | "awaitBundle" | "stopManager" } | { name: "reconcile" | "delete"; shoot: Shoot };
+
+/** The first case that holds decides. */
+export function taskOf({ extension, operation, shoot, restoredName, bundle }: Seed, now: number): Task {
+  const deletedAt = extension.metadata.deletionTimestamp ?? undefined;
+  const hasMigrated = extension.status.lastOperation?.type === "Migrate" && operation !== "restore";
+  // gardenlet deletes the Extension after a migration, and then the runners are the next seed's. One that it
+  // deleted before is not restored there, so its deletion goes on.
+  if (deletedAt === undefined ? hasMigrated || operation === "migrate" : hasMigrated && !shoot?.isForceDeleted)
+    return { name: "migrate" };
+  if (shoot === undefined) return { name: "wait" };
+  const lacksBundle = restoredName !== undefined && bundle === undefined;
+  if (deletedAt !== undefined)
+    return lacksBundle && now < deletedAt + RESTORED_BUNDLE_WAIT ? { name: "awaitBundle" } : { name: "delete", shoot };
+  // gardenlet saves the bundle without waiting for us, so no token may change once the Shoot is on its way.
+  if (operation === "wait-for-state" || shoot.isLeavingSeed) return { name: "wait" };
+  // New job pods would fight gardenlet's clean-up.
+  if (shoot.isBeingDeleted) return { name: "stopManager" };
+  return lacksBundle ? { name: "awaitBundle" } : { name: "reconcile", shoot };
+}
