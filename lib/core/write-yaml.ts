@@ -12,7 +12,7 @@ export function writeYaml(value: unknown): string {
   visit(document, {
     Scalar(key, node) {
       if (typeof node.value !== "string") return;
-      const startsBlank = /^[\t\n]|^ +\n/.test(node.value);
+      const startsBlank = /^[\t\n]|^[ \t]+\n/.test(node.value);
       // Our reader takes a bare key with such a character at either end for a pasting mistake.
       const looksPasted = key === "key" && oddCharacterIn(node.value);
       if (NEEDS_QUOTES.test(node.value) || node.value.match(NEEDS_ESCAPE) || startsBlank || looksPasted)

@@ -7,7 +7,10 @@ import { fileURLToPath } from "node:url";
 import { eventually } from "./loopback.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const PROGRAM = ["--import", "tsx", join(ROOT, "hooks/main.ts")];
+/** Node's arguments. Outside Vitest, as in the tools, nothing has been built. */
+export const PROGRAM = process.env.BUILT_PROGRAM
+  ? [process.env.BUILT_PROGRAM]
+  : ["--import", "tsx", join(ROOT, "hooks/main.ts")];
 
 export function isOnPath(program) {
   return process.env.PATH.split(delimiter).some((directory) => existsSync(join(directory, program)));
@@ -38,12 +41,12 @@ export async function run(program, args, { input = "", ...options } = {}) {
   return { stdout, stderr, code };
 }
 
-/** Runs `gitlab-runner-hooks` from source. */
+/** Runs `gitlab-runner-hooks`. */
 export function runCli(args, options = {}) {
   return run(process.execPath, [...PROGRAM, ...args], options);
 }
 
-/** Starts `gitlab-runner-hooks serve` on loopback, from source unless `program` names other Node arguments. */
+/** Starts `gitlab-runner-hooks serve` on loopback. */
 export async function startService({ args = [], port = 0, env = {}, program = PROGRAM } = {}) {
   const service = start(process.execPath, [...program, "serve", ...args], {
     env: { HOST: "127.0.0.1", PORT: String(port), ...env },

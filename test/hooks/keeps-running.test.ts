@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
 import { LAST_APPLIED } from "../../lib/protocol/limits.ts";
 import { API_TOKEN, CREATE_TOKEN } from "../fakes/gitlab/gitlab.ts";
+import { REFUSED_TAG } from "../fakes/gitlab/rules.ts";
 import { withMetadata } from "../fakes/world/store.ts";
 import { OTHER_GITLAB_URL, World, worldWith } from "../fakes/world/world.ts";
 import { managed } from "../helpers/managed-specs.ts";
@@ -11,12 +12,7 @@ const contentOf = (world) => world.store.list().filter(({ kind }) => !kind.endsW
 
 describe("what works keeps running", () => {
   test.for([
-    [
-      "GitLab refuses the options",
-      managed({ maximum_timeout: 60 }),
-      "GitLabRefused",
-      "needs to be at least 10 minutes",
-    ],
+    ["GitLab refuses the options", managed({ tag_list: [REFUSED_TAG] }), "GitLabRefused", "is not allowed here"],
     ["the access token is wrong", managed({ paused: true }, "glpat-standin-wrong"), "AccessTokenRejected", "401"],
     ["the access token is missing", managed({ paused: true }, fromSecret("gone")), "CredentialMissing", '"gone"'],
     ["the CA is missing", { caCertificate: { configMapKeyRef: { name: "gone" } } }, "CredentialMissing", '"gone"'],

@@ -125,7 +125,7 @@ test("a referenced token is trimmed, and editing its Secret takes effect without
 
 test("an optional token that is absent skips its entry, unless nothing else would run", async () => {
   const absent = { authentication: { token: fromSecret("later", { optional: true }) } };
-  const world = await worldWith({ entries: [{ name: "a", ...absent }, THREE.entries[2]] });
+  const world = await worldWith({ concurrent: 3, entries: [{ name: "a", ...absent }, THREE.entries[2]] });
   expect({ reason: world.reason, warnings: world.warnings, tables: world.tables.length }).toEqual({
     reason: "Reconciled",
     warnings: ["CredentialAbsent"],

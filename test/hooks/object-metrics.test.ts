@@ -80,7 +80,7 @@ test("a MultiRunner shows the earliest expiry, and each reason once", async () =
     name: `e${at}`,
     ...managed({}, token),
   }));
-  expect(await scrape(await expiringOn("2027-03-01", { entries }, world))).toEqual({
+  expect(await scrape(await expiringOn("2027-03-01", { concurrent: 4, entries }, world))).toEqual({
     ready: { "MultiRunner/ci/build/Reconciled": 1 },
     warning: { "MultiRunner/ci/build/AccessTokenExpiring": 1 },
     expiry: { "MultiRunner/ci/build": JANUARY_10 },

@@ -294,6 +294,7 @@ test.for([
   [{ authentication: { ...ownAuth(), take_over: { value: "glrt-a" } } }, ["take_over goes with create_options"], []],
   [
     {
+      concurrent: 3,
       entries: [
         { name: "a", authentication: ownAuth("glrt-a") },
         { name: "b", authentication: { ...spec().authentication, take_over: { value: "glrt-a" } } },

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
 import { API_TOKEN, CREATE_TOKEN, LOST } from "../fakes/gitlab/gitlab.ts";
+import { REFUSED_TAG } from "../fakes/gitlab/rules.ts";
 import { World } from "../fakes/world/world.ts";
 import { managed } from "../helpers/managed-specs.ts";
 
@@ -55,9 +56,9 @@ describe("two-hour tokens", () => {
 
   test("are reset as soon as an access token may do so", async () => {
     const world = await expiring(managed({}, CREATE_TOKEN));
-    world.edit(managed({ maximum_timeout: 60 }, CREATE_TOKEN));
+    world.edit(managed({ tag_list: [REFUSED_TAG] }, CREATE_TOKEN));
     await world.pass(10 * MINUTE);
-    world.edit(managed({ maximum_timeout: 60 }));
+    world.edit(managed({ tag_list: [REFUSED_TAG] }));
     await world.pass(HOUR);
     expect({ reason: world.reason, workingIds: world.workingIds }).toEqual({
       reason: "GitLabRefused",
@@ -77,7 +78,7 @@ test("an access token's end is told two weeks ahead, at one call a day, and a ne
   const world = new World();
   world.kubernetes.podsCanRun = false;
   world.gitlab.accessTokens.get(API_TOKEN).expires_at = "2027-01-20";
-  world.apply({ entries: ["a", "b"].map((name) => ({ name, ...managed() })) });
+  world.apply({ concurrent: 3, entries: ["a", "b"].map((name) => ({ name, ...managed() })) });
   await world.pass(DAY + HOUR);
   expect({ warnings: world.warnings, accessTokenReads: world.gitlab.count("accessToken") }).toEqual({
     warnings: [],

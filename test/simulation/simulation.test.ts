@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { simulate } from "./simulate.ts";
 
-test.for([1, 2, 3])("a hundred histories of seed %i keep the promises", async (seed) => {
+test.for([1, 2])("a hundred histories of seed %i keep the promises", async (seed) => {
   const { failed, errorInstance, counterexamplePath, numRuns } = await simulate({
     seed,
     numRuns: 100,

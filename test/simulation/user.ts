@@ -1,4 +1,4 @@
-import { SCOPES_FOR } from "../fakes/gitlab/rules.ts";
+import { REFUSED_TAG, SCOPES_FOR } from "../fakes/gitlab/rules.ts";
 import { GITLAB_URL, OTHER_GITLAB_URL } from "../fakes/world/world.ts";
 import { classSecretWith, fromSecret, managedAuth, ownAuth, secretWith } from "../helpers/manifests.ts";
 import { HandMade } from "./hand-made.ts";
@@ -153,7 +153,7 @@ export class User {
           project_id: undefined,
           ...(inGroup ? { group_path: TEAM_PATH } : { project_path: PROJECT_PATH }),
         }),
-      ...(refused && { maximum_timeout: 60 }),
+      ...(refused && { tag_list: [REFUSED_TAG] }),
     };
     const managed = {
       ...managedAuth(options, fromSecret(secretName(this.url))),

@@ -4,7 +4,7 @@ import { convert } from "../../lib/cli/import/convert.ts";
 import { readDocuments } from "../../lib/core/documents.ts";
 import { times } from "../helpers/large-specs.ts";
 import { ownAuth, parentWith } from "../helpers/manifests.ts";
-import { run, runCli } from "../helpers/processes.ts";
+import { PROGRAM, run, runCli } from "../helpers/processes.ts";
 
 const lines = (count, make) => times(count, make).join("\n");
 const RUNNER =
@@ -42,8 +42,8 @@ describe.each([
   ["--help", ""],
 ])("%s", (args, input) => {
   const into = async (target) => {
-    const command = `"$0" --import tsx hooks/main.ts ${args} ${target}`;
-    const result = await run("bash", ["-o", "pipefail", "-c", command, process.execPath], { input });
+    const command = `"$0" "$@" ${args} ${target}`;
+    const result = await run("bash", ["-o", "pipefail", "-c", command, process.execPath, ...PROGRAM], { input });
     return { ...result, stderr: result.stderr.replace(/^hint: .*take_over.*\n/m, "") };
   };
 

@@ -74,6 +74,7 @@ describe("merging", () => {
 
   test("lets entry_defaults carry the access token and the scope, without a class", () => {
     const { config, problems, warnings } = rendered({
+      concurrent: 5,
       entry_defaults: { authentication: { ...managedAuth(), update_strategy: "InPlace" } },
       entries: [
         { name: "bare" },

@@ -12,7 +12,7 @@ import {
   parentWith,
   secretWith,
 } from "../helpers/manifests.ts";
-import { run, runCli } from "../helpers/processes.ts";
+import { PROGRAM, run, runCli } from "../helpers/processes.ts";
 import { scratchDirectory } from "../helpers/scratch.ts";
 
 const URL = "http://127.0.0.1:1";
@@ -337,8 +337,17 @@ describe("the command", { timeout: 60_000 }, () => {
 
   test("exits with 2 when its output cannot be written", async () => {
     const { from, file } = replacing();
-    const command = '"$0" --import tsx hooks/main.ts diff --from "$1" "$2" >/dev/full';
-    const { code, stderr } = await run("sh", ["-c", command, process.execPath, from, file]);
+    const command = '"$0" "$@" >/dev/full';
+    const { code, stderr } = await run("sh", [
+      "-c",
+      command,
+      process.execPath,
+      ...PROGRAM,
+      "diff",
+      "--from",
+      from,
+      file,
+    ]);
     expect({ code, stderr }).toEqual({
       code: 2,
       stderr: "error: the output cannot be written (ENOSPC: no space left on device, write)\n",

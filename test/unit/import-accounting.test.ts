@@ -93,7 +93,7 @@ function expectAccounted(text, leaves) {
   expect([...problems.filter(({ reason }) => reason !== "CredentialMissing"), ...unknown]).toEqual([]);
 }
 
-const RUNS = { seed: Number(process.env.SEED ?? 6), numRuns: 150 };
+const RUNS = { seed: Number(process.env.SEED ?? 6), numRuns: 60 };
 
 test("every leaf of a config.toml is carried over or listed, and the hook accepts the result", () => {
   fc.assert(

@@ -98,6 +98,7 @@ describe("with the class", () => {
           class_name: "team",
           entry_defaults: { executor_config: { cpu_request: "lots" }, authentication: options() },
           entries: [{ name: "a" }, { name: "b" }],
+          concurrent: 3,
         }),
         team(),
       ],

@@ -77,7 +77,7 @@ test.for([
     "c.yaml:5: controllers.networkPolicy.additionalNamespaceSelectors[0].matchLabels.team",
   ],
   [`${SELECTORS}      - matchExpressions: [{ key: a, operator: in }]\n`, "operator: must be one of In"],
-  ["logLevel: info\nlogLevel: debug\n", "c.yaml:2: not valid YAML"],
+  ["logLevel: info\nlogLevel: debug\n", "c.yaml:2: logLevel: is given twice"],
   ["logLevel: info\n---\nlogLevel: debug\n", "the file must hold one YAML document"],
   ["buildNamespaces:\n  - name: builds\n", "c.yaml:2: buildNamespaces[0].from: is required"],
 ])("%j stops the start and names the line", ([text, message]) => {

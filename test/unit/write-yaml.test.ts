@@ -25,6 +25,6 @@ test("any text is read back as it was", () => {
       const value = { [text]: [text] };
       expect(readDocuments(writeYaml(value), "out")[0].value).toEqual(value);
     }),
-    { seed: 3, numRuns: 1000 },
+    { seed: 3, numRuns: 1000, examples: [[" \t\n"]] },
   );
 });

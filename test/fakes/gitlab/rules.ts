@@ -43,8 +43,12 @@ export function parameterFault(settings) {
   return mistyped && `${mistyped} is invalid`;
 }
 
+/** Stands for any rule of GitLab's that the service does not check before it calls. */
+export const REFUSED_TAG = "refused-by-gitlab";
+
 /** The first invalid field and why. */
 export function validationFault(settings) {
+  if (settings.tag_list.includes(REFUSED_TAG)) return ["tags_list", "is not allowed here"];
   const tooLong = ["description", "maintenance_note"].find((key) => [...settings[key]].length > 1024);
   if (tooLong) return [tooLong, "is too long (maximum is 1024 characters)"];
   if (!settings.run_untagged && settings.tag_list.length === 0) return ["tags_list", "can not be empty"];
