@@ -15,9 +15,12 @@ interface Place {
 
 export type Bundle = Child & { data: Record<string, string> };
 
-export function buildBundle(place: Place, children: Child[], binderImage: string): Bundle {
+export function objectsForShoot(children: Child[], binderImage: string): Child[] {
   const account = children.find(({ kind }) => kind === "ServiceAccount");
-  const objects = [...children, ...(account ? buildBinder(account, binderImage) : [])];
+  return [...children, ...(account ? buildBinder(account, binderImage) : [])];
+}
+
+export function buildBundle(place: Place, objects: Child[]): Bundle {
   const pairs = objects.map((object) => [keyOf(object), Buffer.from(withSortedKeys(object)).toString("base64")]);
   const metadata = { ...place, labels: { [BUNDLE_LABEL]: "true" } };
   return { apiVersion: "v1", kind: "Secret", metadata, type: "Opaque", data: Object.fromEntries(pairs) };

@@ -8,7 +8,7 @@ import type { Observed } from "../resolve/observed.ts";
 import { type RequestView, resolve } from "../resolve/request.ts";
 import { blockedSpec } from "../resolve/spec.ts";
 import type { Settings } from "../settings/settings.ts";
-import { buildBundle, childrenIn, kindOf } from "./bundle.ts";
+import { buildBundle, childrenIn, kindOf, objectsForShoot } from "./bundle.ts";
 import { managerState } from "./managed-resource.ts";
 import { bundleName, JOB_NAMESPACE, MANAGER_NAMESPACE } from "./names.ts";
 import { type ProviderConfig, readProviderConfig } from "./provider-config.ts";
@@ -41,7 +41,7 @@ export function resolveForShoot(
     resolved: config.problems.length > 0 ? blockedSpec({ ...resolved, problems: [] }, config.problems) : resolved,
     // The project's objects are not in the shoot, so they take no child's name.
     observed: { ...view.observed, foreign: [] },
-    bundle: (children) => buildBundle(place, children, settings.binderImage),
+    bundle: (children) => buildBundle(place, objectsForShoot(children, settings.binderImage)),
   };
 }
 

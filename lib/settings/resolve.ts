@@ -3,7 +3,7 @@ import { type ConfigFile, port } from "./config-file.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
 
 /** A shoot's owner picks the URL, and the service calls it from inside the seed. So there it is never just any. */
-const SEED_URLS = ["https://gitlab.com"];
+export const SEED_URLS = ["https://gitlab.com"];
 
 export interface Flags {
   syncPeriod?: number;

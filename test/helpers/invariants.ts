@@ -36,3 +36,26 @@ export function checkReply(request, reply) {
   const stored = secrets.flatMap(({ data }) => Object.values(data).map(unbase64)).join();
   assert.ok(!stored.includes("glpat-"), "promise 5: an access token is stored");
 }
+
+/** What must hold of every reply about an Extension. */
+export function checkExtensionReply(_request, { status, attachments, ...rest }) {
+  const known = ["labels", "annotations", "resyncAfterSeconds", "finalized"];
+  assert.ok(
+    Object.keys(rest).every((key) => known.includes(key)),
+    "hook version v2 refuses unknown keys",
+  );
+  const codes = status.lastError?.codes ?? [];
+  assert.equal(codes.length > 0, status.lastOperation.state === "Error");
+  assert.ok(
+    codes.every((code) => code.startsWith("ERR_RETRYABLE_")),
+    "any other code fails the whole Shoot",
+  );
+
+  const bundles = attachments.filter(({ kind }) => kind === "Secret");
+  const objects = bundles.flatMap(({ data }) => Object.values(data).map((text) => JSON.parse(unbase64(text))));
+  const others = [...attachments, ...objects].filter(({ kind }) => kind !== "Secret");
+  assert.ok(!holdsToken(JSON.stringify([status, others])), "promise 5: a token is outside the Secret");
+  const stored = objects.filter(({ kind }) => kind === "Secret").flatMap(({ data }) => Object.values(data));
+  assert.ok(!stored.map(unbase64).join().includes("glpat-"), "promise 5: an access token is in the bundle");
+  assert.ok(!objects.some(({ kind }) => kind === "RoleBinding"), "the manager has rights in kube-system");
+}

@@ -1,5 +1,5 @@
 import { InputError, readEachDocument, readText, type SourceDocument } from "../../core/documents.ts";
-import { groupBy, isTable, type Table } from "../../core/json.ts";
+import { groupBy, isTable, type Path, type Table } from "../../core/json.ts";
 
 /** One Kubernetes object of any kind, and where it was written. */
 export interface Manifest extends SourceDocument {
@@ -57,4 +57,17 @@ export function metadataOf({ value }: Manifest): Table {
 /** A repository may define one object once per cluster; the one in the same file is the likeliest. */
 export function nearestFirst<Item extends { file: string }>(items: Item[], { file }: Manifest): Item[] {
   return items.toSorted((a, b) => Number(b.file === file) - Number(a.file === file));
+}
+
+/** A part of a manifest, as a manifest of its own. */
+export function partOf({ locate, repeatedKeys, file }: Manifest, base: Path, value: Table): Manifest {
+  const inside = repeatedKeys.filter(
+    (path) => path.length > base.length && base.every((step, at) => path[at] === step),
+  );
+  return {
+    value,
+    file,
+    locate: (path) => locate([...base, ...path]),
+    repeatedKeys: inside.map((path) => path.slice(base.length)),
+  };
 }

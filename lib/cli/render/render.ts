@@ -12,6 +12,7 @@ import { type Manifest, readInput } from "./manifests.ts";
 import { maskRendering } from "./masking.ts";
 import { childrenText, payloadText, tomlText } from "./output.ts";
 import { findingLines } from "./report.ts";
+import { evaluateExtensions } from "./shoots.ts";
 
 export interface RenderFlags extends SettingsFlags {
   toml?: boolean;
@@ -48,9 +49,13 @@ export async function renderFiles(files: string[], flags: RenderFlags): Promise<
   const classes = ours.filter(isClass).map((manifest) => judgeAsWritten(manifest, (one) => evaluateClass(one, input)));
   const classesByName = groupBy(classes, ({ name }) => name);
   const classesNamed = (name: string): GivenClass[] => classesByName.get(name) ?? [];
-  const results = ours
-    .filter((one) => !isClass(one))
-    .map((manifest) => judgeAsWritten(manifest, (one) => evaluate(one, input, classesNamed)));
+  const results = [
+    ...ours
+      .filter((one) => !isClass(one))
+      .map((manifest) => judgeAsWritten(manifest, (one) => evaluate(one, input, classesNamed))),
+    // No request to /sync stands for an Extension.
+    ...(flags.payload ? [] : manifests.flatMap((manifest) => evaluateExtensions(manifest, input))),
+  ];
   const verdicts = [...classes, ...results];
 
   const findings = [...faults.map(({ message }) => message.replace(": ", ": error: ")), ...findingLines(verdicts)];

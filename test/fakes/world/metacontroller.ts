@@ -1,21 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { grouped } from "../../helpers/manifests.ts";
-import { ownerUid, withMetadata } from "./store.ts";
+import { applyChildren, hasFinalizer, isRelated, withFinalizer } from "./applying.ts";
+import { ownerUid } from "./store.ts";
 
 const FINALIZER = "metacontroller.io/compositecontroller";
 const GUARD_FINALIZER = "metacontroller.io/decoratorcontroller-guard";
-const LAST_APPLIED = "metacontroller.k8s.io/last-applied-configuration";
 const PARENT_KINDS = ["Runner", "MultiRunner"];
-
-const hasFinalizer = (object, name) => object.metadata.finalizers?.includes(name) ?? false;
-const isSame = (left, right) => left.kind === right.kind && left.metadata.name === right.metadata.name;
-
-const isSameJson = (left, right) => left === right || isDeepStrictEqual(JSON.parse(left), JSON.parse(right));
-
-const isRelated = ({ kind, metadata }, { resource, namespace, names, labelSelector }) =>
-  `${kind.toLowerCase().replace(/y$/, "ie").replace(/s$/, "se")}s` === resource &&
-  metadata.namespace === namespace &&
-  (names?.includes(metadata.name) ?? labelSelector.matchExpressions.every(({ key }) => key in (metadata.labels ?? {})));
 
 /**
  * Metacontroller's order of work for the composite controllers and the guard. It reads through caches that lag
@@ -59,7 +49,7 @@ export class Metacontroller {
   async syncGuard() {
     for (const cached of this.#cache.filter(({ kind }) => kind === "Secret")) {
       const isSelected = cached.metadata.labels?.["gitlab.k8s.alekc.dev/guarded"] === "true";
-      const object = isSelected ? this.#withFinalizer(cached, GUARD_FINALIZER) : cached;
+      const object = isSelected ? withFinalizer(this.store, cached, GUARD_FINALIZER, this.#write) : cached;
       if (!object || !hasFinalizer(object, GUARD_FINALIZER) || (isSelected && !object.metadata.deletionTimestamp))
         continue;
       const reply = await this.call("/guard/finalize", { object, finalizing: true });
@@ -67,16 +57,8 @@ export class Metacontroller {
     }
   }
 
-  #withFinalizer(object, name) {
-    if (hasFinalizer(object, name) || object.metadata.deletionTimestamp) return object;
-    const latest = this.store.latest(object);
-    if (!latest || hasFinalizer(latest, name)) return latest;
-    if (latest.metadata.deletionTimestamp) return undefined;
-    return this.#write("update", withMetadata(latest, { finalizers: [...(latest.metadata.finalizers ?? []), name] }));
-  }
-
   async #sync(cached, failing) {
-    const parent = this.#withFinalizer(cached, FINALIZER);
+    const parent = withFinalizer(this.store, cached, FINALIZER, this.#write);
     if (parent === undefined) return;
     const { uid, generation, deletionTimestamp } = parent.metadata;
     const rules =
@@ -99,7 +81,7 @@ export class Metacontroller {
     const isCollected = ["orphan", "foregroundDeletion"].some((name) => hasFinalizer(parent, name));
     if (!deletionTimestamp || (!reply.finalized && !isCollected && hasFinalizer(parent, FINALIZER))) {
       const applies = ({ kind }) => !failing.includes(kind);
-      this.#apply(parent, observed.filter(applies), reply.children.filter(applies));
+      applyChildren(parent, observed.filter(applies), reply.children.filter(applies), this.#write);
     }
     const latest = this.store.latest(parent);
     const status = { ...reply.status, observedGeneration: generation };
@@ -107,33 +89,8 @@ export class Metacontroller {
       this.#write("update", { ...latest, status });
   }
 
-  #apply(parent, observed, desired) {
-    const living = observed.filter(({ metadata }) => !metadata.deletionTimestamp);
-    for (const child of living) if (!desired.some((one) => isSame(one, child))) this.#write("delete", child);
-    for (const child of desired) {
-      const annotations = { ...child.metadata.annotations, [LAST_APPLIED]: JSON.stringify(child) };
-      const current = observed.find((one) => isSame(one, child));
-      if (current === undefined) {
-        this.#write(
-          "create",
-          withMetadata(child, { annotations, ownerReferences: [{ uid: parent.metadata.uid, controller: true }] }),
-        );
-      } else if (
-        living.includes(current) &&
-        (!isSameJson(current.metadata.annotations[LAST_APPLIED], annotations[LAST_APPLIED]) ||
-          Object.entries(child.data ?? {}).some(([key, value]) => current.data?.[key] !== value))
-      ) {
-        this.#write("update", {
-          ...current,
-          ...child,
-          metadata: { ...current.metadata, labels: child.metadata.labels, annotations },
-        });
-      }
-    }
-  }
-
-  #write(verb, object, ...rest) {
+  #write = (verb, object, ...rest) => {
     this.writes.push(`${verb} ${object.kind}`);
     return this.store[verb](object, ...rest);
-  }
+  };
 }

@@ -12,11 +12,14 @@ export const withMetadata = (object, change) => ({ ...object, metadata: { ...obj
 export class Store {
   #objects = new Map();
   #clock;
+  #name;
   version = 0;
   isSecretQuotaFull = false;
   isTerminating = false;
 
-  constructor(clock) {
+  /** `name` keeps the uids of two stores apart. */
+  constructor(clock, name = "uid") {
+    this.#name = name;
     this.#clock = clock;
   }
 
@@ -44,7 +47,7 @@ export class Store {
     const isRefused = this.isTerminating || (object.kind === "Secret" && this.isSecretQuotaFull);
     if ((isRefused && !isPlatforms(object)) || this.#objects.has(keyOf(object))) return undefined;
     const creationTimestamp = kubernetesTime(this.#clock());
-    return this.#put(withMetadata(object, { uid: `uid-${this.version}`, generation: 1, creationTimestamp }));
+    return this.#put(withMetadata(object, { uid: `${this.#name}-${this.version}`, generation: 1, creationTimestamp }));
   }
 
   /** Refused, with undefined, unless it was made from the latest version. */

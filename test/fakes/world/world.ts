@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { pino } from "pino";
 import { createContext } from "../../../hooks/context.ts";
-import { HOOKS } from "../../../hooks/routes.ts";
+import { GARDENER_HOOKS, HOOKS } from "../../../hooks/routes.ts";
 import { DEFAULT_SETTINGS } from "../../../lib/settings/settings.ts";
-import { checkReply, holdsToken } from "../../helpers/invariants.ts";
+import { checkExtensionReply, checkReply, holdsToken } from "../../helpers/invariants.ts";
 import { configIn, parentWith, reasonOf, recordIn } from "../../helpers/manifests.ts";
 import { StandInGitLab } from "../gitlab/gitlab.ts";
 import { Kubernetes } from "./kubernetes.ts";
@@ -69,8 +69,8 @@ export class World {
   async call(path, request) {
     const { replica } = this;
     const logged = this.logs.length;
-    const reply = JSON.parse(JSON.stringify(await HOOKS[path](request, replica.context)));
-    if (reply.status) checkReply(request, reply);
+    const reply = JSON.parse(JSON.stringify(await (HOOKS[path] ?? GARDENER_HOOKS[path])(request, replica.context)));
+    if (reply.status) (path in HOOKS ? checkReply : checkExtensionReply)(request, reply);
     const lines = this.logs.slice(logged).join("");
     assert.ok(!holdsToken(lines), "promise 5: a token is in the log");
     assert.ok(!lines.includes('"level":50'), lines);
@@ -98,9 +98,9 @@ export class World {
   /** Steps until nothing changes any more. No time passes. */
   async settle(options = {}) {
     for (let round = 0; round < 30; round += 1) {
-      const before = this.store.version;
+      const before = this.version;
       await this.step(options);
-      if (this.store.version === before) return;
+      if (this.version === before) return;
     }
     assert.fail("promise 4: the writes never end");
   }
@@ -110,8 +110,7 @@ export class World {
     const end = this.now + milliseconds;
     await this.settle();
     while (this.now < end) {
-      const asked = this.metacontroller.resyncs.get(this.parent?.metadata.uid) ?? end;
-      this.now = Math.min(end, Math.max(asked, this.now + 1000));
+      this.now = Math.min(end, Math.max(this.resyncAt ?? end, this.now + 1000));
       await this.settle();
     }
   }
@@ -123,6 +122,15 @@ export class World {
 
   child(kind) {
     return this.store.list(kind).find(({ metadata }) => metadata.labels?.["controller-uid"]);
+  }
+
+  /** Changes with every write. */
+  get version() {
+    return this.store.version;
+  }
+
+  get resyncAt() {
+    return this.metacontroller.resyncs.get(this.parent?.metadata.uid);
   }
 
   get parent() {

@@ -1,0 +1,348 @@
+import { describe, expect, test } from "vitest";
+import { DAY, HOUR, MINUTE, SECOND } from "../../lib/core/time.ts";
+import { SHOOT_UID } from "../fakes/gardener/gardenlet.ts";
+import { Landscape, landscapeWith } from "../fakes/gardener/landscape.ts";
+import { API_TOKEN, CREATE_TOKEN } from "../fakes/gitlab/gitlab.ts";
+import { fromSecret, managedAuth, ownAuth } from "../helpers/manifests.ts";
+
+const managed = (options = {}) => ({ authentication: managedAuth(options, fromSecret("access")) });
+const kindsIn = ({ store }) => store.list().map(({ kind }) => kind);
+const writesTo = ({ gitlab }) => gitlab.calls.filter(({ operation }) => /create|reset|update|delete/.test(operation));
+const goDown = ({ gitlab }) => Object.assign(gitlab, { fault: () => ({ status: 503 }) });
+const comeBack = ({ gitlab }) => Object.assign(gitlab, { fault: () => undefined });
+
+describe("a reconcile", () => {
+  test.for([
+    ["Runner", managed(), [1]],
+    ["MultiRunner", { concurrent: 3, entries: ["a", "b"].map((name) => ({ name, ...managed() })) }, [1, 2]],
+  ])("gives a shoot its %s", async ([, spec, ids]) => {
+    const world = await landscapeWith(spec);
+    expect(world).toMatchObject({ notReady: undefined, lastOperation: "Create Succeeded", health: "True Reconciled" });
+    expect({ inGitLab: world.runnerIds, working: world.workingIds }).toEqual({ inGitLab: ids, working: ids });
+    expect(world.gitlab.runners.get(1).maintenance_note).toContain(`uid=${SHOOT_UID} `);
+    expect(world.tables[0].kubernetes.namespace).toBe("gitlab-runner-jobs");
+    expect(world.child("Deployment").metadata.namespace).toBe("kube-system");
+  });
+
+  test("is not ready at any step before the shoot has the edit", async () => {
+    const world = await landscapeWith(managed());
+    world.seed.resourceManager.isRunning = false;
+    world.providerConfig = { ...world.providerConfig, spec: { ...world.providerConfig.spec, limit: 1 } };
+    world.seed.gardenlet.deploy(world.providerConfig);
+    for (let step = 0; step < 5; step += 1) {
+      await world.step();
+      expect(world.notReady).toBe("the state is Processing");
+    }
+    world.seed.resourceManager.isRunning = true;
+    await world.settle();
+    expect(world).toMatchObject({ notReady: undefined, lastOperation: "Reconcile Succeeded", tables: [{ limit: 1 }] });
+    expect(world.kubernetes.podsStarted).toBe(1);
+  });
+
+  test("without an edit succeeds in one write, although gardenlet's clock is ahead", async () => {
+    const world = await landscapeWith(managed());
+    world.seed.gardenlet.skew = 30 * SECOND;
+    world.seed.decorator.writes = [];
+    world.reconcile();
+    await world.settle();
+    expect(world).toMatchObject({ notReady: undefined, lastOperation: "Reconcile Succeeded" });
+    expect(world.seed.decorator.writes).toEqual(["update Extension"]);
+  });
+
+  test("does not wait for the manager to run, whose trouble is a condition", async () => {
+    const world = new Landscape();
+    world.kubernetes.podsCanRun = false;
+    world.apply(managed());
+    await world.pass(HOUR);
+    expect(world).toMatchObject({ notReady: undefined, health: "False ManagerUnavailable" });
+    expect(world.gitlab.count("verify")).toBe(0);
+  });
+
+  test("leaves what others wrote in status, and rest is free", async () => {
+    const world = await landscapeWith(managed());
+    const time = "2027-01-01T00:00:00Z";
+    const other = {
+      type: "Other",
+      status: "True",
+      reason: "R",
+      message: "",
+      lastTransitionTime: time,
+      lastUpdateTime: time,
+    };
+    world.seed.store.change(world.extension, (one) => ({
+      ...one,
+      status: { ...one.status, state: { a: 1 }, conditions: [other, ...one.status.conditions] },
+    }));
+    await world.pass(HOUR);
+    world.restart();
+    world.seed.decorator.writes = [];
+    const verified = world.gitlab.count("verify");
+    await world.pass(HOUR);
+    expect(world.seed.decorator.writes).toEqual([]);
+    expect(world.gitlab.count("verify") - verified).toBe(6);
+    expect(world.extension.status).toMatchObject({ state: { a: 1 }, conditions: [other, { status: "True" }] });
+  });
+
+  test("brings back a label that was removed, and deletes nothing meanwhile", async () => {
+    const world = await landscapeWith(managed());
+    world.seed.store.change(world.extension, (one) => ({ ...one, metadata: { ...one.metadata, labels: {} } }));
+    await world.settle();
+    expect(world.extension.metadata.labels).toEqual({ "gitlab.k8s.alekc.dev/extension": "true" });
+    expect(world).toMatchObject({ workingIds: [1], notReady: undefined });
+  });
+
+  test("recovers the runner of a bundle that was deleted, and the manager stays", async () => {
+    const world = await landscapeWith(managed());
+    world.seed.store.delete(world.bundle);
+    await world.pass(MINUTE);
+    expect(world).toMatchObject({
+      runnerIds: [1],
+      workingIds: [1],
+      notReady: undefined,
+      kubernetes: { podsStarted: 1 },
+    });
+  });
+});
+
+describe("a fault", () => {
+  test.for([
+    ["a bad value", { concurrent: "many" }, "InvalidSpec: spec.concurrent"],
+    ["a class", { class_name: "team" }, "FieldNotAllowed: spec.class_name: may not be set for a shoot"],
+    ["another kind", { entries: [{ name: "a", ...managed() }] }, "kind: cannot change while a Runner runs"],
+    ["a URL that is not allowed", { gitlab_instance_url: "http://127.0.0.1:2" }, "GitLabUrlNotAllowed"],
+    [
+      "too much for the bundle",
+      { ...managed({ locked: true }), pre_build_script: "x".repeat(70_000) },
+      "ChildTooLarge",
+    ],
+  ])("such as %s is an error, changes nothing, and goes when it is mended", async ([, edit, cause]) => {
+    const world = await landscapeWith(managed());
+    const [{ data }, calls] = [world.bundle, writesTo(world).length];
+    world.edit(edit);
+    await world.pass(HOUR);
+    expect(world.extension.status.lastError).toMatchObject({
+      description: expect.stringContaining(cause),
+      codes: ["ERR_RETRYABLE_CONFIGURATION_PROBLEM"],
+    });
+    expect({ data: world.bundle.data, calls: writesTo(world).length }).toEqual({ data, calls });
+    expect(world.health).toMatch(/^False /);
+    world.apply(managed());
+    await world.settle();
+    expect(world).toMatchObject({ notReady: undefined, workingIds: [1], health: "True Reconciled" });
+  });
+
+  test("of GitLab is an error only while a runner cannot be made", async () => {
+    const world = await landscapeWith(managed());
+    goDown(world);
+    world.edit({ concurrent: 2 });
+    await world.pass(HOUR);
+    expect(world.notReady).toBeUndefined();
+    world.edit(managed({ locked: true }));
+    await world.pass(MINUTE);
+    expect(world.extension.status.lastError.codes).toEqual(["ERR_RETRYABLE_INFRA_DEPENDENCIES"]);
+    expect(world).toMatchObject({ workingIds: [1], health: "False GitLabUnavailable" });
+    comeBack(world);
+    await world.pass(HOUR);
+    expect(world).toMatchObject({ notReady: undefined, runnerIds: [2], workingIds: [2] });
+  });
+
+  test("of the credential ends when gardenlet brings a new one", async () => {
+    const world = new Landscape();
+    world.shoot.secrets = { access: { token: "glpat-standin-revoked" } };
+    world.apply(managed());
+    await world.settle();
+    expect(world).toMatchObject({
+      lastOperation: "Create Error",
+      notReady: expect.stringContaining("AccessTokenRejected"),
+    });
+    world.reconcile({ secrets: { access: { token: API_TOKEN } } });
+    await world.settle();
+    expect(world).toMatchObject({ lastOperation: "Create Succeeded", notReady: undefined, workingIds: [1] });
+  });
+
+  test("of the shoot's API server is passed on", async () => {
+    const world = new Landscape();
+    world.seed.resourceManager.refusal = "denied by the webhook policy.example.com";
+    world.apply(managed());
+    await world.settle();
+    expect(world.extension.status.lastError).toMatchObject({
+      description: expect.stringContaining("policy.example.com"),
+      codes: ["ERR_RETRYABLE_INFRA_DEPENDENCIES"],
+    });
+  });
+});
+
+describe("while the shoot is hibernated", () => {
+  test("an edit succeeds once it is stored, tokens are renewed, and the shoot gets both when it wakes up", async () => {
+    const world = new Landscape();
+    world.gitlab.tokenLifetime = 2 * HOUR;
+    world.apply(managed());
+    await world.settle();
+    world.shoot.hibernated = true;
+    world.edit({ limit: 1 });
+    await world.pass(DAY / 4);
+    expect(world).toMatchObject({ notReady: undefined, health: "True Hibernated" });
+    expect({ verified: world.gitlab.count("verify"), limit: world.tables[0].limit }).toEqual({
+      verified: 0,
+      limit: undefined,
+    });
+    world.reconcile({ hibernated: false });
+    await world.settle();
+    expect(world).toMatchObject({ notReady: undefined, workingIds: [1], tables: [{ limit: 1 }] });
+  });
+
+  test("a removal deregisters at once and only once, and the shoot is cleaned when it wakes up", async () => {
+    const world = await landscapeWith(managed());
+    world.prepare({ hibernated: true });
+    world.remove();
+    await world.settle();
+    const calls = world.gitlab.calls.length;
+    world.restart();
+    await world.pass(DAY);
+    expect(world).toMatchObject({
+      runnerIds: [],
+      lastOperation: "Delete Processing",
+      gitlab: { calls: { length: calls } },
+    });
+    world.prepare({ hibernated: false });
+    await world.settle();
+    expect({ extension: world.extension, left: kindsIn(world) }).toEqual({ extension: undefined, left: ["Namespace"] });
+  });
+});
+
+describe("a deletion", () => {
+  test("lets jobs finish with their rights, deregisters, and leaves only the jobs' namespace", async () => {
+    const world = await landscapeWith({ ...managed(), runner_replicas: 2 });
+    world.startJob(20 * MINUTE);
+    world.remove();
+    await world.pass(19 * MINUTE);
+    expect(world).toMatchObject({ runnerIds: [1], lastOperation: "Delete Processing", reason: "Draining" });
+    expect(kindsIn(world)).toEqual(expect.arrayContaining(["Pod", "ServiceAccount", "ClusterRole", "Secret"]));
+    await world.pass(2 * MINUTE);
+    expect({ extension: world.extension, ids: world.runnerIds, left: kindsIn(world) }).toEqual({
+      extension: undefined,
+      ids: [],
+      left: ["Namespace"],
+    });
+  });
+
+  test("counts the drain time from when the manager is told to stop", async () => {
+    const world = await landscapeWith({ ...managed(), runner_drain_seconds: 600 });
+    world.seed.resourceManager.isRunning = false;
+    world.remove();
+    await world.pass(HOUR);
+    world.startJob(9 * MINUTE);
+    world.seed.resourceManager.isRunning = true;
+    await world.pass(8 * MINUTE);
+    expect(world.runnerIds).toEqual([1]);
+    await world.pass(2 * MINUTE);
+    expect(world.runnerIds).toEqual([]);
+  });
+
+  test("and adding the extension again gives one new runner", async () => {
+    const world = await landscapeWith(managed());
+    world.remove();
+    await world.settle();
+    world.reconcile();
+    await world.settle();
+    expect(world).toMatchObject({ runnerIds: [2], workingIds: [2], lastOperation: "Create Succeeded" });
+  });
+
+  test("of the Shoot stops the manager first, and does not wait for it", async () => {
+    const world = await landscapeWith(managed());
+    world.startJob(50 * MINUTE);
+    world.prepare({ operation: "Delete", deletedAt: world.now });
+    await world.settle();
+    expect(world.child("Deployment").metadata.deletionTimestamp).toBeDefined();
+    expect(world.runnerIds).toEqual([1]);
+    world.remove();
+    await world.settle();
+    expect(world.runnerIds).toEqual([]);
+  });
+
+  test("by force ends within gardenlet's five minutes, with GitLab and the shoot both away", async () => {
+    const world = await landscapeWith(managed());
+    goDown(world);
+    world.prepare({ operation: "Delete", deletedAt: world.now, forced: true });
+    world.seed.resourceManager.isRunning = false;
+    world.remove();
+    await world.pass(2 * MINUTE);
+    expect(world.lastOperation).toBe("Delete Error");
+    await world.pass(3 * MINUTE - SECOND);
+    expect(world.extension).toBeUndefined();
+    expect(world.logs.join()).toContain("left behind");
+  });
+
+  test("that a migration meets goes on, since the next seed will not know of it", async () => {
+    const world = await landscapeWith(managed());
+    world.startJob(MINUTE);
+    world.remove();
+    await world.settle();
+    world.prepare({ operation: "Migrate" });
+    world.seed.gardenlet.ask("migrate");
+    await world.pass(2 * MINUTE);
+    expect(world).toMatchObject({ extension: undefined, runnerIds: [] });
+  });
+});
+
+describe("a migration", () => {
+  test.for([API_TOKEN, CREATE_TOKEN])("keeps the runner, its token and the manager, twice over (%s)", async (token) => {
+    const world = new Landscape();
+    world.shoot.secrets = { access: { token } };
+    world.apply(managed());
+    await world.settle();
+    const before = { tables: world.tables, writes: writesTo(world).length, objects: world.store.list() };
+    for (const _ of [1, 2]) {
+      await world.migrate();
+      expect(world).toMatchObject({ notReady: undefined, lastOperation: "Restore Succeeded", warnings: [] });
+    }
+    expect({ tables: world.tables, writes: writesTo(world).length, objects: world.store.list() }).toEqual(before);
+  });
+
+  test("changes no token once the Shoot is on its way", async () => {
+    const world = new Landscape();
+    world.gitlab.tokenLifetime = 2 * HOUR;
+    world.apply(managed());
+    await world.settle();
+    world.prepare({ operation: "Migrate" });
+    await world.pass(100 * MINUTE);
+    expect(world.gitlab.count("reset")).toBe(0);
+  });
+
+  test("waits for a saved bundle that is not there yet, and registers nothing", async () => {
+    const world = await landscapeWith(managed());
+    let saved = [];
+    await world.migrate((state) => {
+      saved = state.objects;
+      return { ...state, objects: [] };
+    });
+    await world.pass(HOUR);
+    expect(world).toMatchObject({ lastOperation: "Restore Processing", runnerIds: [1], workingIds: [1] });
+    world.seed.store.create(saved[0]);
+    await world.settle();
+    expect(world).toMatchObject({ notReady: undefined, runnerIds: [1], workingIds: [1] });
+  });
+
+  test("from an empty state finds the runner that has been in contact", async () => {
+    const world = await landscapeWith(managed());
+    await world.pass(HOUR);
+    await world.migrate(() => ({ objects: [] }));
+    expect(world).toMatchObject({ notReady: undefined, runnerIds: [1], workingIds: [1] });
+  });
+
+  test("from a stale state ends with one runner", async () => {
+    const world = await landscapeWith(managed());
+    const stale = world.seed.gardenlet.saveState();
+    world.edit(managed({ locked: true }));
+    await world.pass(HOUR);
+    await world.migrate(() => stale);
+    await world.pass(HOUR);
+    expect(world).toMatchObject({ notReady: undefined, runnerIds: [2], workingIds: [2] });
+  });
+
+  test("of a bring-your-own runner needs no call", async () => {
+    const world = await landscapeWith({ authentication: ownAuth() });
+    await world.migrate();
+    expect(world).toMatchObject({ notReady: undefined, gitlab: { calls: [] }, kubernetes: { podsStarted: 1 } });
+  });
+});
