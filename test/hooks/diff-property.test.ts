@@ -173,6 +173,6 @@ test("the hook does what diff predicts: from the cluster, without its Secrets, a
       }
     },
   );
-  await fc.assert(property, { seed: 15, numRuns: 50 });
+  await fc.assert(property, { seed: 15, numRuns: 80 });
   expect([...seen].sort()).toEqual(["create", "delete", "reload", "replace", "roll", "update"]);
 }, 120_000);
