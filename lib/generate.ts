@@ -1,7 +1,15 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { generatedFiles } from "./api/publish/files.ts";
 import { chartFiles } from "./chart/files.ts";
 
-for (const [path, content] of generatedFiles()) writeFileSync(path, content);
+function write(files: Map<string, string>): void {
+  for (const [path, content] of files) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content);
+  }
+}
+
+write(generatedFiles());
 // Second, since the chart holds copies of the CRDs.
-for (const [path, content] of chartFiles((source) => readFileSync(source, "utf8"))) writeFileSync(path, content);
+write(chartFiles((source) => readFileSync(source, "utf8")));

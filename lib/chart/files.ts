@@ -16,14 +16,18 @@ const COPIED = [
   "monitoring/pod-monitors.yaml",
   "monitoring/rules.yaml",
   "monitoring/dashboard.json",
+  "gardener/decorators.yaml",
+  "gardener/cluster-role.yaml",
 ];
+
+const KEEPS_FOLDER = /^(crds|gardener)\//;
 
 /** The chart's generated files, by their paths from the top of the repository. */
 export function chartFiles(read: (path: string) => string): Map<string, string> {
   return new Map([
     [`${CHART}/values.schema.json`, `${JSON.stringify(valuesSchema(), null, 2)}\n`],
     ...COPIED.map((path): [string, string] => [
-      `${CHART}/files/${path.startsWith("crds/") ? path : basename(path)}`,
+      `${CHART}/files/${KEEPS_FOLDER.test(path) ? path : basename(path)}`,
       read(`metacontroller/${path}`),
     ]),
   ]);

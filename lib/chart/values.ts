@@ -42,11 +42,16 @@ const values = z
       enabled: z.boolean(),
       nameOverride: name,
       serviceAccount: z.looseObject({ name }),
+      rbac: z.looseObject({ create: z.boolean() }),
     }),
+    // gardenlet adds keys of its own here, and more with each version.
+    gardener: z.looseObject({ enabled: z.boolean(), apiServerEgress: objects.min(1) }),
+    // gardenlet adds it while it bootstraps a self-hosted shoot.
+    usablePorts: z.array(z.int()),
     // Helm adds it when this chart is a dependency of another.
     global: object,
   })
-  .partial({ global: true, resources: true });
+  .partial({ global: true, usablePorts: true, resources: true });
 
 /** The chart's values.schema.json. An unknown key is refused, since it is most likely a misspelt one. */
 export function valuesSchema(): Table {

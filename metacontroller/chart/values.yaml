@@ -28,6 +28,7 @@ resources:
 nodeSelector: {}
 tolerations: []
 affinity: {}
+# With gardener.enabled, gardener-system-900 when empty.
 priorityClassName: ""
 podLabels: {}
 podAnnotations: {}
@@ -67,6 +68,16 @@ monitoring:
   enabled: false
   # What your Prometheus selects by, such as `release: kube-prometheus-stack`.
   labels: {}
+
+# The side of a Gardener seed (docs/gardener.md). gardenlet adds values of its own under this key.
+gardener:
+  # Serves the shoots' Extensions in place of Runners, MultiRunners and RunnerClasses.
+  enabled: false
+  # The NetworkPolicy rules by which Metacontroller reaches the seed's API server. Add `to` if you know its addresses.
+  apiServerEgress:
+    - ports:
+        - { protocol: TCP, port: 443 }
+        - { protocol: TCP, port: 6443 }
 
 # All but `enabled` are values of Metacontroller's own chart.
 metacontroller:

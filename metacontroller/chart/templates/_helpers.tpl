@@ -18,6 +18,16 @@ is part of its finalizer.
 {{ toYaml $config }}
 {{- end }}
 
+{{- define "gitlab-runner-hooks.metacontrollerSelector" -}}
+{{- $labels := dict "app.kubernetes.io/name" .Values.metacontroller.nameOverride "app.kubernetes.io/instance" .Release.Name -}}
+{{ dict "matchLabels" $labels | toJson }}
+{{- end }}
+
+{{/* Empty unless it does. */}}
+{{- define "gitlab-runner-hooks.electsLeader" -}}
+{{- range .Values.metacontroller.commandArgs }}{{ regexFind "^--?leader-election(=true)?$" . }}{{ end -}}
+{{- end }}
+
 {{/* Takes the root and a file of controllers, and points each at this release's service. */}}
 {{- define "gitlab-runner-hooks.controllers" -}}
 {{- $root := index . 0 -}}

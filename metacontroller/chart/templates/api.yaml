@@ -1,3 +1,4 @@
+{{- if not .Values.gardener.enabled }}
 {{- /* The CRDs are templates because Helm never upgrades what is in crds/. */}}
 {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
 ---
@@ -5,3 +6,4 @@
 {{- end }}
 ---
 {{ .Files.Get "files/roles.yaml" }}
+{{- end }}

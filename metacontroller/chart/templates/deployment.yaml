@@ -1,8 +1,5 @@
 {{- $ca := .Values.extraCA }}
 {{- $hasCA := or $ca.configMapName $ca.secretName }}
-{{- if and $ca.configMapName $ca.secretName }}
-{{- fail "extraCA takes a configMapName or a secretName, not both" }}
-{{- end }}
 {{- $env := list }}
 {{- range $name, $value := dict "HTTP_PROXY" .Values.proxy.httpProxy "HTTPS_PROXY" .Values.proxy.httpsProxy "NO_PROXY" .Values.proxy.noProxy }}
 {{- /* The kubelet expands $(NAME) and reads $$ as $. */}}
@@ -13,6 +10,13 @@
 {{- end }}
 {{- $selector := dict "app.kubernetes.io/name" "gitlab-runner-hooks" }}
 {{- $checksum := dict "checksum/config" (include "gitlab-runner-hooks.config" . | sha256sum) }}
+{{- $labels := merge (dict) $selector .Values.podLabels }}
+{{- $placement := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" "hostAliases" }}
+{{- if .Values.gardener.enabled }}
+{{- /* A shoot's owner picks the URL that this pod calls, so private networks are left to the operator's podLabels. */}}
+{{- $_ := merge $labels (dict "networking.gardener.cloud/to-dns" "allowed" "networking.gardener.cloud/to-public-networks" "allowed") }}
+{{- $_ := set $placement "priorityClassName" (.Values.priorityClassName | default "gardener-system-900") }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -26,7 +30,7 @@ spec:
     matchLabels: {{ toJson $selector }}
   template:
     metadata:
-      labels: {{ merge (dict) $selector .Values.podLabels | toJson }}
+      labels: {{ toJson $labels }}
       annotations: {{ merge (dict) $checksum .Values.podAnnotations | toJson }}
     spec:
       serviceAccountName: gitlab-runner-hooks
@@ -36,7 +40,7 @@ spec:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
-      {{- range $field, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" "hostAliases" }}
+      {{- range $field, $value := $placement }}
       {{- with $value }}
       {{ $field }}: {{ toJson . }}
       {{- end }}
@@ -49,6 +53,9 @@ spec:
             - serve
             - --config=/etc/gitlab-runner-hooks/config/config.yaml
             - --token-file=/etc/gitlab-runner-hooks/token/token
+            {{- if .Values.gardener.enabled }}
+            - --gardener
+            {{- end }}
           {{- with concat $env .Values.env }}
           env: {{ toJson . }}
           {{- end }}

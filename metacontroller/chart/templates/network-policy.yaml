@@ -15,10 +15,7 @@ spec:
     - from: {{ toJson .Values.networkPolicy.hookPeers }}
     {{- else if .Values.metacontroller.enabled }}
     - from:
-        - podSelector:
-            matchLabels:
-              app.kubernetes.io/name: {{ toJson .Values.metacontroller.nameOverride }}
-              app.kubernetes.io/instance: {{ toJson .Release.Name }}
+        - podSelector: {{ include "gitlab-runner-hooks.metacontrollerSelector" . }}
     {{- else }}
     - from:
         - namespaceSelector:

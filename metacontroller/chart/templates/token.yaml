@@ -15,3 +15,7 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   annotations:
     kubernetes.io/service-account.name: gitlab-runner-hooks
+    {{- if .Values.gardener.enabled }}
+    # gardener-resource-manager then only creates the Secret. Each update of its own would empty it.
+    resources.gardener.cloud/ignore: "true"
+    {{- end }}
