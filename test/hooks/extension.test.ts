@@ -112,7 +112,7 @@ describe("a fault", () => {
     ["a URL that is not allowed", { gitlab_instance_url: "http://127.0.0.1:2" }, "GitLabUrlNotAllowed"],
     [
       "too much for the bundle",
-      { ...managed({ locked: true }), pre_build_script: "x".repeat(70_000) },
+      { ...managed({ locked: true }), pre_build_script: "x".repeat(160_000) },
       "ChildTooLarge",
     ],
   ])("such as %s is an error, changes nothing, and goes when it is mended", async ([, edit, cause]) => {

@@ -21,14 +21,17 @@ const gitLabFault = fc.record(
   { noNullPrototype: true },
 );
 
-/** One turn of Metacontroller, and all that can go wrong in it. */
-const sync = event("sync", {
-  replica: fc.nat(1),
-  stale: sometimes(fc.subarray(["parent", "Secret", "ConfigMap", "Deployment", "PodDisruptionBudget"]), [], 3),
-  failing: sometimes(fc.subarray(["Secret", "ConfigMap", "Deployment", "status"]), [], 5),
-  delivery: sometimes(pick("lost", "replayed", "twice at once"), "once", 4),
-  fault: sometimes(gitLabFault, undefined, 3),
-});
+/** One turn of Metacontroller, and all that can go wrong in it: kinds that it sees late, and writes that fail. */
+const sync = (stale, failing) =>
+  event("sync", {
+    replica: fc.nat(1),
+    stale: sometimes(fc.subarray(stale), [], 3),
+    failing: sometimes(fc.subarray(failing), [], 5),
+    delivery: sometimes(pick("lost", "replayed", "twice at once"), "once", 4),
+    fault: sometimes(gitLabFault, undefined, 3),
+  });
+
+const wait = event("wait", { seconds: pick(1, 2, 15, 15, 70, 130, 620, 2500, 5000) });
 
 const entryEdit = pick(
   "tags",
@@ -47,10 +50,16 @@ const entryEdit = pick(
 const objectEdit = pick("concurrent", "image", "url", "broken");
 
 const step = fc.oneof(
-  { weight: 30, arbitrary: sync },
+  {
+    weight: 30,
+    arbitrary: sync(
+      ["parent", "Secret", "ConfigMap", "Deployment", "PodDisruptionBudget"],
+      ["Secret", "ConfigMap", "Deployment", "status"],
+    ),
+  },
   { weight: 6, arbitrary: event("edit entry", { entry, what: entryEdit }) },
   { weight: 2, arbitrary: event("edit object", { what: objectEdit }) },
-  { weight: 7, arbitrary: event("wait", { seconds: pick(1, 2, 15, 15, 70, 130, 620, 2500, 5000) }) },
+  { weight: 7, arbitrary: wait },
   { weight: 3, arbitrary: event("restart", { replica: fc.nat(1) }) },
   { weight: 2, arbitrary: event("job", { entry, minutes: fc.integer({ min: 1, max: 55 }) }) },
   { weight: 2, arbitrary: event("toggle", { what: pick("quota", "outage", "credential", "pods") }) },
@@ -90,6 +99,30 @@ export const history = fc.record(
     calm: fc.boolean(),
     deletion: pick("background", "background", "foreground", "namespace", "orphan"),
     death: steps(10),
+  },
+  { noNullPrototype: true },
+);
+
+const seedSync = sync(["Extension", "Cluster", "Secret", "ManagedResource"], ["Secret", "ManagedResource", "status"]);
+
+const extensionStep = fc.oneof(
+  { weight: 30, arbitrary: seedSync },
+  // A migration's steps come among the others. With `settles`, the seed comes to rest before each.
+  { weight: 9, arbitrary: event("migrate", { steps: fc.integer({ min: 1, max: 11 }), settles: fc.boolean() }) },
+  { weight: 6, arbitrary: event("edit", { entry, what: pick("tags", "tags", "executor", "broken", "refused field") }) },
+  { weight: 7, arbitrary: wait },
+  { weight: 4, arbitrary: event("restart") },
+  { weight: 4, arbitrary: event("toggle", { what: pick("outage", "pods", "hibernation", "shoot's API server") }) },
+);
+
+export const extensionHistory = fc.record(
+  {
+    kind: pick("Runner", "MultiRunner"),
+    tokensExpire: sometimes(fc.constant(true), false, 3),
+    life: fc.array(extensionStep, { maxLength: 40, size: "max" }),
+    calm: fc.boolean(),
+    deletion: pick("of the extension", "of the extension", "of the Shoot", "by force"),
+    death: fc.array(fc.oneof({ weight: 4, arbitrary: seedSync }, event("restart")), { maxLength: 10, size: "max" }),
   },
   { noNullPrototype: true },
 );

@@ -4,14 +4,15 @@ import { Option, program } from "commander";
 import { z } from "zod";
 import { parsedBy } from "../../lib/cli/options.ts";
 import { LAYERS } from "./layers.ts";
-import { simulate } from "./simulate.ts";
+import { SUBJECTS, simulate } from "./simulate.ts";
 
 const HISTORIES_PER_SEED = 1000;
 const count = parsedBy(z.coerce.number().int().positive());
 
-const { histories, seed, path, without, jobs } = program
+const { histories, of, seed, path, without, jobs } = program
   .name("npm run simulate --")
   .option("--histories <count>", "how many to run", count, 100_000)
+  .addOption(new Option("--of <subject>", "otherwise every fifth seed is of extensions").choices(Object.keys(SUBJECTS)))
   .option("--seed <number>", `the first seed; each gives ${HISTORIES_PER_SEED} histories`, count, 1)
   .option("--path <path>", "replay one history of that seed, as a failure prints it")
   .option("--jobs <count>", "processes that share the seeds", count, availableParallelism())
@@ -26,6 +27,7 @@ const { histories, seed, path, without, jobs } = program
 const total = path === undefined ? histories : 1;
 const batches = Array.from({ length: Math.ceil(total / HISTORIES_PER_SEED) }, (_, index) => ({
   seed: seed + index,
+  of: of ?? ((seed + index) % 5 === 0 ? "extensions" : "runners"),
   numRuns: Math.min(HISTORIES_PER_SEED, total - index * HISTORIES_PER_SEED),
 }));
 
@@ -41,7 +43,9 @@ function supervise() {
   cluster.on("message", (_worker, batch) => {
     kept += batch.numRuns;
     for (const [excuse, count] of Object.entries(batch.excuses)) excuses[excuse] = (excuses[excuse] ?? 0) + count;
-    console.log(`seed ${batch.seed}: ${kept} of ${total} histories kept the promises; ${describe(batch.excuses)}`);
+    console.log(
+      `seed ${batch.seed} of ${batch.of}: ${kept} of ${total} histories kept the promises; ${describe(batch.excuses)}`,
+    );
   });
   process.once("exit", () => console.log(`in ${kept} histories, ${describe(excuses)}`));
   cluster.on("exit", (_worker, code) => {
@@ -59,18 +63,18 @@ async function work(share) {
   for (const batch of share) {
     const result = await simulate({ ...batch, without, ...(path && { path, endOnFailure: true }) });
     if (result.failed) {
-      printFailure(result);
+      printFailure(result, batch);
       process.exitCode = 1;
     } else await new Promise((resolve) => process.send({ ...batch, excuses: result.excuses }, resolve));
   }
   cluster.worker.disconnect();
 }
 
-function printFailure({ counterexample, counterexamplePath, errorInstance, seed }) {
+function printFailure({ counterexample, counterexamplePath, errorInstance }, { seed, of }) {
   const { life, death, ...setting } = counterexample[0];
   console.log([setting, ...life, "deleted", ...death].map((line) => JSON.stringify(line)).join("\n"));
   console.log(errorInstance.message);
   console.log(
-    `replay: npm run simulate -- --seed ${seed} --path ${counterexamplePath}${without ? ` --without ${without}` : ""}`,
+    `replay: npm run simulate -- --of ${of} --seed ${seed} --path ${counterexamplePath}${without ? ` --without ${without}` : ""}`,
   );
 }

@@ -65,7 +65,7 @@ test.for([
 });
 
 test("a size that a Runner may have is refused if the bundle cannot hold it", async () => {
-  const spec = managed({ gitlab_instance_url: GITLAB_URL, pre_build_script: "x".repeat(70_000) });
+  const spec = managed({ gitlab_instance_url: GITLAB_URL, pre_build_script: "x".repeat(160_000) });
   expect((await render([parentWith(spec)])).findings).toEqual([]);
   expect((await render([shootWith(spec)])).findings).toEqual([expect.stringContaining("bundles the shoot's objects")]);
 });
