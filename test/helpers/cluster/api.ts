@@ -7,6 +7,10 @@ const GROUPS = {
   "rbac.authorization.k8s.io/v1": ["RoleBinding", "ClusterRole", "ClusterRoleBinding"],
   "policy/v1": ["PodDisruptionBudget"],
   "networking.k8s.io/v1": ["NetworkPolicy"],
+  "batch/v1": ["Job"],
+  "coordination.k8s.io/v1": ["Lease"],
+  "extensions.gardener.cloud/v1alpha1": ["Extension", "Cluster"],
+  "resources.gardener.cloud/v1alpha1": ["ManagedResource"],
 };
 
 export function resourcePath(kind, namespace, name) {

@@ -6,22 +6,22 @@ import { eventually, freePort } from "../loopback.ts";
 import { isOnPath, run, start } from "../processes.ts";
 import { createApi, resourcePath } from "./api.ts";
 
-const CONTROLLERS =
+export const CONTROLLERS =
   "deployment,replicaset,disruption,garbagecollector,namespace,serviceaccount,serviceaccount-token,resourcequota";
 
-// `controller` is the user that Metacontroller or the Go operator runs as, so that its writes can be told apart.
-const AUDIT_POLICY = {
+const auditPolicy = (user) => ({
   apiVersion: "audit.k8s.io/v1",
   kind: "Policy",
   omitStages: ["RequestReceived"],
-  rules: [{ level: "Metadata", users: ["controller"], verbs: ["create", "update", "patch", "delete"] }],
-};
+  rules: [{ level: "Metadata", users: [user], verbs: ["create", "update", "patch", "delete"] }],
+});
 
 /**
  * Starts etcd and kube-apiserver on loopback, and kube-controller-manager if asked. The user `controller` is an
- * administrator unless `controllerIsAdmin` is false.
+ * administrator unless `controllerIsAdmin` is false. `audited` is the user that Metacontroller or the Go operator runs
+ * as, so that its writes can be told apart.
  */
-export async function startControlPlane({ controllerManager = false, controllerIsAdmin = true } = {}) {
+export async function startControlPlane({ controllerManager = false, controllerIsAdmin = true, audited = "controller" } = {}) {
   const missing = ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"].filter(
     (program) => !isOnPath(program),
   );
@@ -76,7 +76,7 @@ export async function startControlPlane({ controllerManager = false, controllerI
       `--service-account-issuer=${server}`,
       `--service-account-key-file=${key}`,
       `--service-account-signing-key-file=${key}`,
-      `--audit-policy-file=${file("audit-policy.json", AUDIT_POLICY)}`,
+      `--audit-policy-file=${file("audit-policy.json", auditPolicy(audited))}`,
       `--audit-log-path=${file("audit.log", "")}`,
     ]),
   ];
@@ -127,7 +127,7 @@ export async function startControlPlane({ controllerManager = false, controllerI
       if (code !== 0) throw new Error(`kubectl ${args.join(" ")}: ${stderr}`);
       return stdout;
     },
-    /** Every write that `controller` has sent, including those that changed nothing. */
+    /** Every write that the audited user has sent, including those that changed nothing. */
     writes: () =>
       readFileSync(join(directory, "audit.log"), "utf8")
         .split("\n")

@@ -34,7 +34,8 @@ function onOnePort(config) {
   return JSON.stringify({ ...rest, server: { webhooks: server.webhooks } });
 }
 
-async function filesOf(api, namespace, volumes, volume) {
+/** The files of a Secret or ConfigMap volume, as pairs of path and text. */
+export async function filesOf(api, namespace, volumes, volume) {
   const { secret, configMap } = volumes.find(({ name }) => name === volume);
   const { data } = await api.get(secret ? "Secret" : "ConfigMap", namespace, secret?.secretName ?? configMap.name);
   const items = (secret ?? configMap).items ?? Object.keys(data).map((key) => ({ key, path: key }));
