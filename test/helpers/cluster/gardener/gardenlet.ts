@@ -1,14 +1,17 @@
 import { randomUUID } from "node:crypto";
+import { notReady } from "../../../fakes/gardener/gardenlet.ts";
 import { eventually } from "../../loopback.ts";
 import { resourcePath } from "../api.ts";
 import { createNamespace } from "../scenario-objects.ts";
-import { hasMigrated, OPERATION, TIMESTAMP, whyNotReady } from "./readiness.ts";
 import { restoreState, saveState } from "./shoot-state.ts";
 
 export const EXTENSIONS_API = "extensions.gardener.cloud/v1alpha1";
 const TYPE = "gitlab-runner";
-/** As long as gardenlet waits for an Extension. */
-const PATIENCE = { timeout: 180_000, interval: 200 };
+const OPERATION = "gardener.cloud/operation";
+const TIMESTAMP = "gardener.cloud/timestamp";
+
+/** gardenlet's rule for a migration looks at nothing else. */
+const hasMigrated = ({ status }) => status.lastOperation.type === "Migrate" && status.lastOperation.state === "Succeeded";
 
 /**
  * Plays gardenlet for one Shoot, whose namespace in the seed is `namespace`. A test changes `garden`, as the owner
@@ -95,8 +98,10 @@ export function playGardenlet(api, namespace) {
         if (reason) throw new Error(`${reason}; its status is ${JSON.stringify(seen.status)}`);
         return seen.status;
       },
-      PATIENCE,
     );
+
+  const whyNotReady = (seen) =>
+    seen.metadata.annotations[TIMESTAMP] === requestedAt ? notReady(seen) : "the timestamp is not gardenlet's";
 
   const remove = async () => {
     await annotate({ "confirmation.gardener.cloud/deletion": "true" });
@@ -111,7 +116,6 @@ export function playGardenlet(api, namespace) {
         if (seen) throw new Error(`its status is ${JSON.stringify(seen.status)}`);
         return true;
       },
-      PATIENCE,
     );
 
   return {
@@ -120,13 +124,18 @@ export function playGardenlet(api, namespace) {
     waitFor,
     remove,
     gone,
-    whyNotReady: async () => whyNotReady(await extension(), requestedAt),
-    ready: () => waitFor("to be ready", (seen) => whyNotReady(seen, requestedAt)),
+    ready: () => waitFor("to be ready", whyNotReady),
+    /** Waits for the condition that gardenlet would pass on to the Shoot, given as `status reason`. */
+    reports: (wanted) =>
+      waitFor(`to report ${wanted}`, ({ status: { conditions } }) => {
+        const { status, reason } = conditions.find(({ type }) => type === "SystemComponentsHealthy");
+        return `${status} ${reason}` !== wanted && "it does not";
+      }),
     /** Waits for an error that answers the last request, and gives it. */
     async failed() {
       const answered = ({ status: { lastError, lastOperation, ...rest }, metadata }) => {
         const status = { ...rest, lastOperation: { ...lastOperation, state: "Succeeded" } };
-        return lastError ? whyNotReady({ metadata, status }, requestedAt) : "it has no error";
+        return lastError ? whyNotReady({ metadata, status }) : "it has no error";
       };
       return (await waitFor("to fail", answered)).lastError;
     },
@@ -160,7 +169,7 @@ export function playGardenlet(api, namespace) {
     async leaveSeed() {
       await api.delete("Cluster", "", namespace);
       await api.delete("Namespace", "", namespace);
-      await eventually(`${namespace} to go`, async () => !(await api.get("Namespace", "", namespace)), PATIENCE);
+      await eventually(`${namespace} to go`, async () => !(await api.get("Namespace", "", namespace)));
     },
   };
 }
