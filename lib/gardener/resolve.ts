@@ -57,7 +57,8 @@ export function resolveExtension(seed: Seed, shoot: Shoot, settings: Settings): 
   if (view.resolved.parent.deletedAt !== undefined) return { ...view, observed: whileDeleted(view, seed, shoot) };
   // What the ManagedResource says of a hibernated shoot is from before it was.
   if (shoot.isHibernated || view.observed.deployment === undefined) return view;
-  return { ...view, observed: { ...view.observed, running: managerState(view.observed.running, seed.delivery) } };
+  const running = managerState(view.observed.running, seed.delivery);
+  return { ...view, observed: { ...view.observed, running, isUndelivered: !seed.delivery.isApplied } };
 }
 
 function parentOf({ extension, operation, restoredName }: Seed, shoot: Shoot, config: ProviderConfig): ParentObject {

@@ -28,6 +28,8 @@ export interface EntryInput
   released: Set<string>;
   /** Changes with every write of the Secret. */
   secretVersion?: string;
+  /** The manager may still have an earlier Secret than the stored one. */
+  isUndelivered?: boolean;
   generation?: number;
   /** What status says of the entry, which can be ahead of the record or behind it. */
   statusId?: number | undefined;
@@ -77,6 +79,7 @@ export function entryInputs(view: RequestView, inMemory: Iterable<string>): Entr
       isTakingOver: entry.takeOver !== undefined && recorded.stored === undefined,
       takeOverToken: recorded.stored ? undefined : entry.takeOver?.token,
       secretVersion: `${secret?.metadata.uid} ${secret?.metadata.resourceVersion} ${recorded.stored?.token}`,
+      isUndelivered: observed.isUndelivered,
       statusId: inStatus?.id,
       statusHash: inStatus?.hash,
       statusWarnings: previous.common.warnings,

@@ -37,12 +37,13 @@ export function credentialsToDelete(
 }
 
 /** A manager may use an old token until the kubelet has mounted the new one. A runner without a token had no manager. */
-export function deletionTime(runner: RetiringRunner, { deletion, settings }: EntryInput, state: EntryState): number {
-  if (deletion) return AT_ONCE;
+export function deletionTime(runner: RetiringRunner, input: EntryInput, state: EntryState): number {
+  if (input.deletion) return AT_ONCE;
+  if (input.isUndelivered) return Number.POSITIVE_INFINITY;
   if (runner.deleteAfter !== undefined) return Date.parse(runner.deleteAfter);
   const known = knownAs(state, runner);
   const since = (known?.state === "retiring" ? known.since : undefined) ?? Number.POSITIVE_INFINITY;
-  return since + (runner.token === undefined ? 0 : settings.retireAfter);
+  return since + (runner.token === undefined ? 0 : input.settings.retireAfter);
 }
 
 /** A runner that was given up is tried again only with something new: another access token, or a first token. */

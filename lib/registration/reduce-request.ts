@@ -77,7 +77,8 @@ function runnersAfter(state: EntryState, { input, now }: Moment): EntryState["ru
       runners.set(refKey({ id, url }), { ...to(known), id, url });
   };
   if (stored) move(stored, (known) => asStored(stored, known));
-  for (const runner of retiring) move(runner, (known) => ({ since: now, ...asRetiring(known) }));
+  for (const runner of retiring)
+    move(runner, (known) => ({ ...(!input.isUndelivered && { since: now }), ...asRetiring(known) }));
   return runners;
 }
 

@@ -76,7 +76,7 @@ export interface Retiring {
   state: "retiring";
   issued?: IssuedRunner | undefined;
   credentials?: Credentials | undefined;
-  /** When a request first showed it among the record's retiring runners. */
+  /** When a request first showed it as retiring in a Secret that the manager's cluster has. */
   since?: number;
   rejectedTokens: readonly string[];
 }

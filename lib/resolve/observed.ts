@@ -14,6 +14,8 @@ export interface Observed {
   children: ObservedObject[];
   /** The other objects of its namespace that came with the request. */
   foreign: ObservedObject[];
+  /** The cluster where the manager runs lacks the children as they are stored. Only a Gardener shoot can. */
+  isUndelivered: boolean;
   secret: ObservedObject | undefined;
   deployment: ObservedObject | undefined;
   /** What the Deployment reports. */
@@ -50,6 +52,7 @@ export function observe(parent: Parent, request: { children: ObservedObject[]; r
   return {
     children,
     foreign: nearby.filter(({ kind = "", metadata }) => findObject(children, kind, metadata.name) === undefined),
+    isUndelivered: false,
     secret,
     deployment,
     running,

@@ -53,7 +53,8 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
   const runnerIds = () => [...gitlab.runners.keys()];
   const changesInGitLab = () => gitlab.calls.filter(({ operation }) => /create|reset|update|delete/.test(operation));
   const managedResource = () => seed.api.get("ManagedResource", NAMESPACE, MANAGED_RESOURCE);
-  const managerMay = (right, group = "") => mayDo(shoot.api, { account: `kube-system:${MANAGER}`, namespace: JOBS, right, group });
+  const managerMay = (right, group = "") =>
+    mayDo(shoot.api, { account: `kube-system:${MANAGER}`, namespace: JOBS, right, group });
   const startControlPlaneOfShoot = async () => {
     resourceManager = await startResourceManager(seed, shoot, NAMESPACE);
   };
@@ -95,7 +96,10 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
   beforeAll(async () => {
     gitlab = await startGitLab();
     const settings = { logLevel: "debug", allowedGitLabURLs: [gitlab.url] };
-    const rendered = await chart.template({ gardener: { enabled: true }, settings }, { namespace: EXTENSION_NAMESPACE });
+    const rendered = await chart.template(
+      { gardener: { enabled: true }, settings },
+      { namespace: EXTENSION_NAMESPACE },
+    );
     for (const audited of [METACONTROLLER_USER, undefined]) clusters.push(await startControlPlane({ audited }));
     shoot = openShoot(clusters[1], MANAGER);
     seed = await openSeed(clusters[0], rendered);
@@ -110,8 +114,17 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     const specs = [{ type: "shoot-cert-service" }, { type: "gitlab-runner", class: "seed" }];
     foreign = await Promise.all(
       specs.map((spec) => {
-        const metadata = { name: spec.type, namespace: other, annotations: { "gardener.cloud/operation": "reconcile" } };
-        return seed.api.create({ apiVersion: EXTENSIONS_API, kind: "Extension", metadata, spec: { ...spec, providerConfig } });
+        const metadata = {
+          name: spec.type,
+          namespace: other,
+          annotations: { "gardener.cloud/operation": "reconcile" },
+        };
+        return seed.api.create({
+          apiVersion: EXTENSIONS_API,
+          kind: "Extension",
+          metadata,
+          spec: { ...spec, providerConfig },
+        });
       }),
     );
 
@@ -124,7 +137,6 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
   });
 
   afterAll(async () => {
-    if (process.env.DUMP) { const fs = await import("node:fs"); fs.writeFileSync("/tmp/seed-dump/svc.log", seed.serviceOutput()); fs.writeFileSync("/tmp/seed-dump/mc.log", seed.metacontroller.output()); fs.writeFileSync("/tmp/seed-dump/grm.log", resourceManager?.output() ?? ""); fs.writeFileSync("/tmp/seed-dump/history.json", JSON.stringify(history)); fs.writeFileSync("/tmp/seed-dump/writes.json", JSON.stringify(seed.writes())); } // DUMP
     await Promise.all([gitlab?.close(), ...clusters.map((cluster) => cluster.stop())]);
   });
 
@@ -132,9 +144,16 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     await gardenlet.reconcile();
     expect((await gardenlet.ready()).lastOperation).toMatchObject({ type: "Create", progress: 100 });
     const [{ token, kubernetes }] = (await shoot.config()).runners;
-    expect({ ids: runnerIds(), id: gitlab.runnerWithToken(token).id, jobsIn: kubernetes.namespace }).toEqual({ ids: [1], id: 1, jobsIn: JOBS });
+    expect({ ids: runnerIds(), id: gitlab.runnerWithToken(token).id, jobsIn: kubernetes.namespace }).toEqual({
+      ids: [1],
+      id: 1,
+      jobsIn: JOBS,
+    });
 
-    await eventually("the manager to be missed", async () => (await gardenlet.extension()).status.conditions[0].reason === "ManagerUnavailable");
+    await eventually(
+      "the manager to be missed",
+      async () => (await gardenlet.extension()).status.conditions[0].reason === "ManagerUnavailable",
+    );
     shoot.state.hasNodes = true;
     await gardenlet.reports("True Reconciled");
   });
@@ -146,7 +165,9 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     const spec = { secretRefs: [{ name: "control" }] };
     await seed.api.create({ apiVersion: "resources.gardener.cloud/v1alpha1", kind: "ManagedResource", metadata, spec });
     const { message } = await eventually("a refusal", async () =>
-      (await seed.api.get("ManagedResource", NAMESPACE, "control")).status.conditions.find(({ reason }) => reason === "ApplyFailed"),
+      (await seed.api.get("ManagedResource", NAMESPACE, "control")).status.conditions.find(
+        ({ reason }) => reason === "ApplyFailed",
+      ),
     );
     await seed.api.delete("ManagedResource", NAMESPACE, "control");
     await seed.api.delete("Secret", NAMESPACE, "control");
@@ -180,10 +201,20 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     ["the manager may not", "write its own binding", "PATCH", executorBinding],
     ["the binder may", "write that binding", "PATCH", executorBinding],
     // RBAC cannot limit it to a namespace in which gardener-resource-manager cannot write.
-    ["the binder may", "write it in another namespace", "PATCH", binding("default", role("executor"), role("executor"))],
+    [
+      "the binder may",
+      "write it in another namespace",
+      "PATCH",
+      binding("default", role("executor"), role("executor")),
+    ],
     ["the binder may not", "write a binding of another name", "PATCH", binding(JOBS, "other", role("executor"))],
     ["the binder may not", "bind another role", "PATCH", binding("default", role("executor"), "cluster-admin")],
-    ["the binder may not", "bind for the whole cluster", "PATCH", binding(undefined, role("executor"), role("executor"))],
+    [
+      "the binder may not",
+      "bind for the whole cluster",
+      "PATCH",
+      binding(undefined, role("executor"), role("executor")),
+    ],
     ["the binder may not", "delete a binding", "DELETE", executorBinding],
     ["the binder may not", "read a Secret of kube-system", "GET", ownSecret],
     ["the binder may not", "start a pod", "POST", pod(JOBS)],
@@ -201,7 +232,12 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     await settled({ namespace: "the seed", writes: seed.writes });
 
     expect(await renewedAt()).toBe(first + 30_000);
-    expect(seed.writes().slice(writes).map(({ verb, resource }) => `${verb} ${resource}`)).toEqual(["update leases"]);
+    expect(
+      seed
+        .writes()
+        .slice(writes)
+        .map(({ verb, resource }) => `${verb} ${resource}`),
+    ).toEqual(["update leases"]);
     expect(await shoot.inventory()).toEqual(objects);
   });
 
@@ -233,7 +269,9 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
   test("goes on when the labels for the shoot's pods differ from those that the binder's Job was made with", async () => {
     const [job] = await shoot.jobs();
     const inject = (value) =>
-      seed.api.patch("ManagedResource", NAMESPACE, MANAGED_RESOURCE, { spec: { injectLabels: { "example.com/new": value } } });
+      seed.api.patch("ManagedResource", NAMESPACE, MANAGED_RESOURCE, {
+        spec: { injectLabels: { "example.com/new": value } },
+      });
     for (const value of ["yes", null]) {
       const { generation } = (await inject(value)).metadata;
       await eventually("the labels to be applied", async () => {
@@ -291,7 +329,10 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
 
     gardenlet.garden.isHibernated = false;
     await gardenlet.reconcile();
-    await gardenlet.waitFor("to wait for the shoot", ({ status }) => status.lastOperation.state !== "Processing" && "it does not");
+    await gardenlet.waitFor(
+      "to wait for the shoot",
+      ({ status }) => status.lastOperation.state !== "Processing" && "it does not",
+    );
     await startControlPlaneOfShoot();
     await gardenlet.ready();
     expect((await shoot.config()).concurrent).toBe(9);
@@ -310,7 +351,9 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     await Promise.all([gardenlet.restore(saved), startControlPlaneOfShoot()]);
     expect((await gardenlet.ready()).lastOperation.type).toBe("Restore");
     await gardenlet.reports("True Reconciled");
-    expect({ identity: await identity(), changes: changesInGitLab(), objects: await shoot.inventory() }).toEqual(before);
+    expect({ identity: await identity(), changes: changesInGitLab(), objects: await shoot.inventory() }).toEqual(
+      before,
+    );
     expect(spellings(ROTATED_TOKEN).filter((text) => JSON.stringify(saved).includes(text))).toEqual([]);
   });
 
@@ -318,10 +361,20 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     const ids = runnerIds();
     shoot.state.isBusy = true;
     await gardenlet.remove();
-    await gardenlet.waitFor("to drain", ({ status }) => !status.providerStatus.status.drain_started_at && "it does not");
-    await eventually("the manager to be told to stop", async () => (await shoot.managerPods())[0].metadata.deletionTimestamp);
+    await gardenlet.waitFor(
+      "to drain",
+      ({ status }) => !status.providerStatus.status.drain_started_at && "it does not",
+    );
+    await eventually(
+      "the manager to be told to stop",
+      async () => (await shoot.managerPods())[0].metadata.deletionTimestamp,
+    );
     await settled({ namespace: "the seed", writes: seed.writes });
-    expect({ ids: runnerIds(), mayRunJobs: await managerMay("create pods"), config: (await shoot.config()).concurrent }).toEqual({ ids, mayRunJobs: true, config: 9 });
+    expect({
+      ids: runnerIds(),
+      mayRunJobs: await managerMay("create pods"),
+      config: (await shoot.config()).concurrent,
+    }).toEqual({ ids, mayRunJobs: true, config: 9 });
 
     shoot.state.isBusy = false;
     await gardenlet.gone();
@@ -333,7 +386,9 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
       `ServiceAccount ${JOBS}/default`,
     ]);
     expect(await managerMay("create pods")).toBe(false);
-    await eventually("the bundles to go", async () => (await seed.api.list("Secret", NAMESPACE)).every(({ metadata }) => !metadata.ownerReferences));
+    await eventually("the bundles to go", async () =>
+      (await seed.api.list("Secret", NAMESPACE)).every(({ metadata }) => !metadata.ownerReferences),
+    );
   });
 
   test("deregisters on a forced deletion, without the shoot", async () => {
@@ -347,7 +402,9 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     await gardenlet.gone();
     expect(runnerIds()).toEqual([]);
     // gardenlet takes this finalizer away afterwards.
-    expect((await managedResource()).metadata.finalizers).toEqual(["resources.gardener.cloud/gardener-resource-manager"]);
+    expect((await managedResource()).metadata.finalizers).toEqual([
+      "resources.gardener.cloud/gardener-resource-manager",
+    ]);
   });
 
   test("never wrote to an Extension of another type or class", async () => {
@@ -366,7 +423,9 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     const logs = seed.serviceOutput() + seed.metacontroller.output();
     const shown = logs + Object.values(history).join("");
     expect(history.Extension).toContain("AccessTokenRejected");
-    expect([...accessTokens, ...gitlab.issuedTokens].flatMap(spellings).filter((text) => shown.includes(text))).toEqual([]);
+    expect([...accessTokens, ...gitlab.issuedTokens].flatMap(spellings).filter((text) => shown.includes(text))).toEqual(
+      [],
+    );
     expect((logs + history.Event).includes(FOREIGN_TOKEN)).toBe(false);
   });
 

@@ -170,6 +170,20 @@ describe("a fault", () => {
       codes: ["ERR_RETRYABLE_INFRA_DEPENDENCIES"],
     });
   });
+
+  test("of the shoot's API server keeps a replaced runner until the manager has had its successor for a while", async () => {
+    const landscape = await landscapeWith(managed());
+    landscape.seed.resourceManager.refusal = "denied";
+    landscape.edit(managed({ tag_list: ["new"] }));
+    await landscape.pass(HOUR);
+    expect({ exist: landscape.runnerIds, inUse: landscape.workingIds }).toEqual({ exist: [1, 2], inUse: [1] });
+
+    landscape.seed.resourceManager.refusal = undefined;
+    await landscape.pass(MINUTE);
+    expect({ exist: landscape.runnerIds, inUse: landscape.workingIds }).toEqual({ exist: [1, 2], inUse: [2] });
+    await landscape.pass(2 * MINUTE);
+    expect(landscape.runnerIds).toEqual([2]);
+  });
 });
 
 describe("while the shoot is hibernated", () => {

@@ -16,6 +16,7 @@ export class ExtensionRun {
   /** What the shoot has had: the manager's pod template, and a runner's id for each table. */
   #template;
   #ids = new Map();
+  #deletedInUse = [];
 
   constructor(story, without) {
     const world = new Landscape();
@@ -120,14 +121,13 @@ export class ExtensionRun {
     const isPolling = !this.#isDeleted && !world.shoot.hibernated;
     const inUse = isPolling ? world.workingIds.filter((id) => id !== undefined) : [];
     const answer = send();
-    assert.ok(
-      inUse.every((id) => world.gitlab.runners.has(id)),
-      "promise 3: a runner that the shoot's manager is using was deleted",
-    );
+    // An assertion here would reach the service as a failed call.
+    this.#deletedInUse.push(...inUse.filter((id) => !world.gitlab.runners.has(id)));
     return answer;
   }
 
   #checkShoot() {
+    assert.deepEqual(this.#deletedInUse, [], "promise 3: a runner that the shoot's manager is using was deleted");
     if (this.#isDeleted) return;
     const { world, owner } = this;
     const template = JSON.stringify(world.child("Deployment")?.spec.template);

@@ -1,5 +1,5 @@
 import { providerConfigWith } from "../fakes/gardener/landscape.ts";
-import { managedAuth } from "../helpers/manifests.ts";
+import { fromSecret, managedAuth } from "../helpers/manifests.ts";
 
 /** The person who owns the Shoot: what they want, and the providerConfig that says so. */
 export class ShootOwner {
@@ -20,7 +20,7 @@ export class ShootOwner {
 
   get providerConfig() {
     const specs = this.entries.map(({ tags, executor = false, broken }) => ({
-      authentication: managedAuth({ tag_list: [tags ? "other" : "first"] }),
+      authentication: managedAuth({ tag_list: [tags ? "other" : "first"] }, fromSecret("access")),
       executor_config: { privileged: executor, pull_policy: [broken ? "Always" : "always"] },
     }));
     const entries = specs.map((spec, index) => ({ name: this.entries[index].name, ...spec }));

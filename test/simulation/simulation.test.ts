@@ -1,16 +1,20 @@
 import { expect, test } from "vitest";
 import { simulate } from "./simulate.ts";
 
-test.for([1, 2])("a hundred histories of seed %i keep the promises", async (seed) => {
-  const { failed, errorInstance, counterexamplePath, numRuns } = await simulate({
-    seed,
-    numRuns: 100,
-    endOnFailure: true,
-  });
-  expect(failed, `${errorInstance}\nreplay: npm run simulate -- --seed ${seed} --path ${counterexamplePath}`).toBe(
-    false,
-  );
-  expect(numRuns).toBe(100);
+test.for([
+  { of: "runners", seed: 1, numRuns: 100 },
+  { of: "runners", seed: 2, numRuns: 100 },
+  { of: "extensions", seed: 1, numRuns: 50 },
+])("$numRuns histories of $of from seed $seed keep the promises", async (batch) => {
+  const { failed, errorInstance, counterexamplePath, numRuns } = await simulate({ ...batch, endOnFailure: true });
+  const replay = `npm run simulate -- --of ${batch.of} --seed ${batch.seed} --path ${counterexamplePath}`;
+  expect(failed, `${errorInstance}\nreplay: ${replay}`).toBe(false);
+  expect(numRuns).toBe(batch.numRuns);
+});
+
+test("without the marker the simulation of extensions fails", async () => {
+  const batch = { of: "extensions", without: "marker", seed: 1, numRuns: 300, endOnFailure: true };
+  expect((await simulate(batch)).errorInstance?.message).toMatch(/^promise 1: .*(more than one runner|outlives)/);
 });
 
 test.for([

@@ -21,7 +21,11 @@ const auditPolicy = (user) => ({
  * administrator unless `controllerIsAdmin` is false. `audited` is the user that Metacontroller or the Go operator runs
  * as, so that its writes can be told apart.
  */
-export async function startControlPlane({ controllerManager = false, controllerIsAdmin = true, audited = "controller" } = {}) {
+export async function startControlPlane({
+  controllerManager = false,
+  controllerIsAdmin = true,
+  audited = "controller",
+} = {}) {
   const missing = ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"].filter(
     (program) => !isOnPath(program),
   );

@@ -11,7 +11,8 @@ const OPERATION = "gardener.cloud/operation";
 const TIMESTAMP = "gardener.cloud/timestamp";
 
 /** gardenlet's rule for a migration looks at nothing else. */
-const hasMigrated = ({ status }) => status.lastOperation.type === "Migrate" && status.lastOperation.state === "Succeeded";
+const hasMigrated = ({ status }) =>
+  status.lastOperation.type === "Migrate" && status.lastOperation.state === "Succeeded";
 
 /**
  * Plays gardenlet for one Shoot, whose namespace in the seed is `namespace`. A test changes `garden`, as the owner
@@ -90,15 +91,12 @@ export function playGardenlet(api, namespace) {
 
   /** Resolves to the status of the first version of the Extension that `objection` has nothing against. */
   const waitFor = (what, objection) =>
-    eventually(
-      `the Extension ${what}`,
-      async () => {
-        const seen = await extension();
-        const reason = objection(seen);
-        if (reason) throw new Error(`${reason}; its status is ${JSON.stringify(seen.status)}`);
-        return seen.status;
-      },
-    );
+    eventually(`the Extension ${what}`, async () => {
+      const seen = await extension();
+      const reason = objection(seen);
+      if (reason) throw new Error(`${reason}; its status is ${JSON.stringify(seen.status)}`);
+      return seen.status;
+    });
 
   const whyNotReady = (seen) =>
     seen.metadata.annotations[TIMESTAMP] === requestedAt ? notReady(seen) : "the timestamp is not gardenlet's";
@@ -109,14 +107,11 @@ export function playGardenlet(api, namespace) {
   };
 
   const gone = () =>
-    eventually(
-      "the Extension to go",
-      async () => {
-        const seen = await extension();
-        if (seen) throw new Error(`its status is ${JSON.stringify(seen.status)}`);
-        return true;
-      },
-    );
+    eventually("the Extension to go", async () => {
+      const seen = await extension();
+      if (seen) throw new Error(`its status is ${JSON.stringify(seen.status)}`);
+      return true;
+    });
 
   return {
     garden,

@@ -11,7 +11,10 @@ import { filesOf } from "../release.ts";
 export async function runJob(cluster, { metadata: { namespace, name } }) {
   const { api } = cluster;
   const labelSelector = `batch.kubernetes.io/job-name=${name}`;
-  const pod = await eventually(`the pod of ${name}`, async () => (await api.list("Pod", namespace, { labelSelector }))[0]);
+  const pod = await eventually(
+    `the pod of ${name}`,
+    async () => (await api.list("Pod", namespace, { labelSelector }))[0],
+  );
   const { containers, volumes, serviceAccountName } = pod.spec;
   const [{ command, args = [], volumeMounts }] = containers;
   const root = mkdtempSync(join(dirname(cluster.kubeconfig), "job-"));

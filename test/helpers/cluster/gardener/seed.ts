@@ -12,14 +12,17 @@ const CONTROLLERS = "garbagecollector,namespace,serviceaccount,serviceaccount-to
 export async function openSeed(cluster, rendered) {
   const isCrd = ({ kind }) => kind === "CustomResourceDefinition";
   const listOf = (name, items) => cluster.file(name, { apiVersion: "v1", kind: "List", items });
-  await applyCrds(
-    cluster,
-    listOf("crds.json", rendered.filter(isCrd)),
-    process.env.GARDENER_CRDS,
-  );
+  await applyCrds(cluster, listOf("crds.json", rendered.filter(isCrd)), process.env.GARDENER_CRDS);
   cluster.startControllerManager({ controllers: CONTROLLERS });
   await createNamespace(cluster.api, EXTENSION_NAMESPACE);
-  await cluster.kubectl(["apply", "-f", listOf("chart.json", rendered.filter((one) => !isCrd(one)))]);
+  await cluster.kubectl([
+    "apply",
+    "-f",
+    listOf(
+      "chart.json",
+      rendered.filter((one) => !isCrd(one)),
+    ),
+  ]);
 
   const runs = [await runService(cluster, EXTENSION_NAMESPACE)];
   const proxy = await startServiceProxy(cluster, EXTENSION_NAMESPACE, () => runs.at(-1));

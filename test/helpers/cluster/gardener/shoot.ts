@@ -46,7 +46,10 @@ export function openShoot(cluster, name) {
       const path = resourcePath(kind, metadata.namespace, method === "POST" ? undefined : metadata.name);
       const { statusCode, body } = await api.http(path, {
         method,
-        headers: { "impersonate-user": `system:serviceaccount:kube-system:${account}`, "content-type": method === "PATCH" ? "application/apply-patch+yaml" : "application/json" },
+        headers: {
+          "impersonate-user": `system:serviceaccount:kube-system:${account}`,
+          "content-type": method === "PATCH" ? "application/apply-patch+yaml" : "application/json",
+        },
         searchParams: { dryRun: "All", fieldManager: "test", ...(method === "PATCH" && { force: true }) },
         json: ["POST", "PATCH"].includes(method) ? { kind, metadata, ...rest } : undefined,
       });
