@@ -46,11 +46,13 @@ export function buildManagedResource(namespace: string, bundle: string): Child {
 }
 
 export interface Delivery {
+  /** Some version of the bundle was applied. gardener-resource-manager deletes no object before that. */
+  wasApplied: boolean;
   /** The shoot has the bundle's objects, and has none left that the bundle has dropped. */
   isApplied: boolean;
   /** Objects that the bundle has dropped are being deleted. A Deployment stays until its pods are gone. */
   isDeleting: boolean;
-  /** Why the shoot does not take the objects. */
+  /** Says why the shoot does not take the objects. */
   failure: string | undefined;
   /** Deleting the ManagedResource would leave its objects in the shoot. */
   keepsObjects: boolean;
@@ -69,9 +71,12 @@ export function readDelivery(observed: ObservedObject | undefined, bundle: Obser
   const hasFailed = /Failed$|^CannotReadSecret$/.test(applied?.reason ?? "");
   const isHealthy = isApplied && healthy?.status === "True" && progressing?.status !== "True";
   return {
+    wasApplied: status.secretsDataChecksum !== undefined,
     isApplied,
     isDeleting: applied?.reason === "DeletionPending",
-    failure: hasFailed ? applied?.message : undefined,
+    failure: hasFailed
+      ? `gardener-resource-manager cannot apply the objects in the shoot: ${applied?.message}`
+      : undefined,
     keepsObjects: spec.keepObjects,
     healthySince: isHealthy ? healthy.lastTransitionTime : undefined,
     unhealthy: isApplied && healthy?.status === "False" ? healthy.message : undefined,
@@ -81,10 +86,7 @@ export function readDelivery(observed: ObservedObject | undefined, bundle: Obser
 /** A Deployment in the bundle has no status, so what `stored` says of its pods is replaced. */
 export function managerState(stored: ManagerState, delivery: Delivery): ManagerState {
   const { healthySince, unhealthy, failure } = delivery;
-  if (failure !== undefined) {
-    const message = `gardener-resource-manager cannot apply the objects in the shoot: ${failure}`;
-    return { ...stored, problem: { reason: "ChildNotApplied", message } };
-  }
+  if (failure !== undefined) return { ...stored, problem: { reason: "ChildNotApplied", message: failure } };
   if (stored.problem?.reason === "ScaledToZero") return stored;
   if (healthySince !== undefined) return { ...stored, available: 1, availableSince: healthySince, problem: undefined };
   const problem: Problem = unhealthy === undefined ? PROGRESSING : { reason: "ManagerUnavailable", message: unhealthy };

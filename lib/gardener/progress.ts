@@ -61,7 +61,9 @@ export function healthOf({ shoot, reply: { status } }: Result): Health {
   return { status: status.error === undefined || ready === "Unknown" ? "Progressing" : "False", reason, message };
 }
 
-export function deletionProgress({ status, finalized }: CompositeReply): Progress {
+export function deletionProgress({ status, finalized }: CompositeReply, obstacle: string | undefined): Progress {
+  if (obstacle !== undefined)
+    return { state: "Error", code: "ERR_RETRYABLE_INFRA_DEPENDENCIES", description: obstacle };
   const { reason, message } = causeOf(status);
   if (finalized)
     return { state: "Processing", description: "the runners are deregistered; removing the objects from the shoot" };

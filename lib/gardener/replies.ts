@@ -84,9 +84,12 @@ export function reconcileReply(seed: Seed, result: Result, now: number): Decorat
 /** The manager goes first, then the runners, and then what the jobs needed. */
 export function deleteReply(seed: Seed, { shoot, view, reply }: Result, now: number): DecoratorReply {
   const provider = { kind: view.resolved.parent.kind, status: reply.status };
+  const remaining = reply.finalized ? kept(seed.ownBundle) : withManagerStopped(seed);
+  const mustApplyFirst = seed.awaitsFirstApply && !shoot.isBeingDeleted;
+  const progress = deletionProgress(reply, mustApplyFirst ? seed.delivery.failure : undefined);
   return {
-    attachments: reply.finalized ? kept(seed.ownBundle) : withManagerStopped(seed),
-    ...reportOperation(seed, { type: "Delete", progress: deletionProgress(reply), provider }, now),
+    attachments: mustApplyFirst ? kept(seed.ownBundle, seed.managedResource) : remaining,
+    ...reportOperation(seed, { type: "Delete", progress, provider }, now),
     resyncAfterSeconds: reply.resyncAfterSeconds,
     // After a forced deletion gardenlet removes the ManagedResource's finalizer itself.
     finalized: reply.finalized === true && (seed.managedResource === undefined || shoot.isForceDeleted),

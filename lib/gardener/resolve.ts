@@ -83,10 +83,10 @@ function parentOf({ extension, operation, restoredName }: Seed, shoot: Shoot, co
 
 /** Shows the drain as finalize would see it in one cluster: the Deployment stays, deleted, until its pods are gone. */
 function whileDeleted({ resolved: { parent }, observed }: RequestView, seed: Seed, shoot: Shoot): Observed {
-  const { isApplied, isDeleting } = seed.delivery;
+  const { wasApplied, isApplied, isDeleting, failure } = seed.delivery;
   const hasNodes = !shoot.isHibernated && !shoot.isBeingDeleted && !shoot.isForceDeleted;
-  // Without a ManagedResource or a bundle there is nothing by which to stop the manager.
-  const canDrain = hasNodes && seed.managedResource !== undefined && seed.ownBundle !== undefined;
+  // Only a change of the bundle stops the manager, and only if the shoot has a manager from it.
+  const canDrain = hasNodes && seed.ownBundle !== undefined && (wasApplied || seed.awaitsFirstApply);
   if (canDrain && observed.deployment !== undefined) return observed;
   const deleted = (object: ObservedObject): ObservedObject => ({
     ...object,
@@ -94,5 +94,6 @@ function whileDeleted({ resolved: { parent }, observed }: RequestView, seed: See
   });
   if (!canDrain || isApplied) return { ...observed, deployment: undefined, children: observed.children.map(deleted) };
   const deployment = { kind: "Deployment", metadata: { name: deploymentName(parent) } };
-  return { ...observed, deployment: isDeleting ? deleted(deployment) : deployment };
+  // gardener-resource-manager deletes before it applies. If that keeps failing, only the drain time ends the wait.
+  return { ...observed, deployment: isDeleting || failure !== undefined ? deleted(deployment) : deployment };
 }

@@ -20,6 +20,8 @@ export interface Seed {
   bundle: ObservedObject | undefined;
   managedResource: ObservedObject | undefined;
   delivery: Delivery;
+  /** The shoot has objects from another seed, which this one can delete only after it has applied them itself. */
+  awaitsFirstApply: boolean;
 }
 
 /** The name of the bundle's item in `status.resources`, which gardenlet takes along to another seed. */
@@ -33,6 +35,8 @@ export function readSeed({ object: extension, attachments, related }: ExtensionR
   const listed = extension.status.resources?.find(({ name }) => name === BUNDLE_RESOURCE)?.resourceRef.name;
   const restoredName = ownBundle || listed === bundleName(uid) ? undefined : listed;
   const managedResource = findObject(attachments, "ManagedResource", MANAGED_RESOURCE_NAME);
+  const delivery = readDelivery(managedResource, ownBundle);
+  const hasRestoredBundle = bundles.some(({ metadata }) => metadata.name !== bundleName(uid));
   return {
     extension,
     operation: annotations[OPERATION_ANNOTATION],
@@ -44,7 +48,8 @@ export function readSeed({ object: extension, attachments, related }: ExtensionR
     restoredName,
     bundle: restoredName === undefined ? ownBundle : findObject(bundles, "Secret", restoredName),
     managedResource,
-    delivery: readDelivery(managedResource, ownBundle),
+    delivery,
+    awaitsFirstApply: hasRestoredBundle && managedResource !== undefined && !delivery.wasApplied,
   };
 }
 

@@ -48,7 +48,7 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
   // Vitest runs the body of a skipped suite too, and with that it would leave a copy of the chart behind.
   const chart = lack ? undefined : scratchChart();
   const clusters = [];
-  let seed, shoot, gitlab, gardenlet, resourceManager, foreign, history, emptyShoot;
+  let [seed, shoot, gitlab, gardenlet, resourceManager, foreign, history, emptyShoot] = [];
 
   const runnerIds = () => [...gitlab.runners.keys()];
   const changesInGitLab = () => gitlab.calls.filter(({ operation }) => /create|reset|update|delete/.test(operation));

@@ -222,6 +222,21 @@ describe("while the shoot is hibernated", () => {
     await world.settle();
     expect({ extension: world.extension, left: kindsIn(world) }).toEqual({ extension: undefined, left: ["Namespace"] });
   });
+
+  test("a removal after a migration cleans the shoot too, although this seed has never applied anything", async () => {
+    const world = await landscapeWith(managed());
+    world.reconcile({ hibernated: true });
+    await world.migrate();
+    world.remove();
+    await world.settle();
+    expect(world.runnerIds).toEqual([]);
+    world.prepare({ hibernated: false, operation: "Reconcile" });
+    await world.pass(MINUTE);
+    expect({ extension: world.extension, kinds: kindsIn(world) }).toEqual({
+      extension: undefined,
+      kinds: ["Namespace"],
+    });
+  });
 });
 
 describe("a deletion", () => {
@@ -251,6 +266,33 @@ describe("a deletion", () => {
     expect(world.runnerIds).toEqual([1]);
     await world.pass(2 * MINUTE);
     expect(world.runnerIds).toEqual([]);
+  });
+
+  test.for([
+    ["from the start", 0],
+    ["since an edit", HOUR + MINUTE],
+  ])("ends although the shoot has refused the objects %s", async ([, wait]) => {
+    const world = wait ? await landscapeWith(managed()) : new Landscape();
+    world.seed.resourceManager.refusal = "denied";
+    world.apply({ ...managed(), limit: 1 });
+    await world.settle();
+    world.remove();
+    await world.pass(wait + MINUTE);
+    expect(world).toMatchObject({ extension: undefined, runnerIds: [] });
+  });
+
+  test("after a migration says so while the shoot refuses the objects, and then removes them", async () => {
+    const world = await landscapeWith(managed());
+    world.reconcile({ hibernated: true });
+    await world.migrate();
+    world.seed.resourceManager.refusal = "denied by policy.example.com";
+    world.prepare({ hibernated: false, operation: "Reconcile" });
+    world.remove();
+    await world.pass(MINUTE);
+    expect(world.extension.status.lastError.description).toContain("policy.example.com");
+    world.seed.resourceManager.refusal = undefined;
+    await world.pass(MINUTE);
+    expect({ ids: world.runnerIds, kinds: kindsIn(world) }).toEqual({ ids: [], kinds: ["Namespace"] });
   });
 
   test("and adding the extension again gives one new runner", async () => {

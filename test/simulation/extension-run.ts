@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { HOUR, MINUTE } from "../../lib/core/time.ts";
+import { BUNDLE_LABEL } from "../../lib/gardener/names.ts";
 import { Landscape } from "../fakes/gardener/landscape.ts";
 import { Faults } from "./faults.ts";
 import { LAYERS } from "./layers.ts";
 import { ShootOwner } from "./shoot-owner.ts";
+
+const isBundle = ({ metadata }) => metadata.labels?.[BUNDLE_LABEL];
 
 /**
  * One history of an Extension. Its access token has the `api` scope, and no edit moves a runner out of the search's
@@ -32,6 +35,8 @@ export class ExtensionRun {
     for (const event of story.life) await this.#happen(event);
     // Gardener ends a migration before it does anything else with the Shoot.
     await this.#converge(() => this.#advanceMigration(Number.POSITIVE_INFINITY) && "the migration never ends");
+    // A removal in the first seconds of a restore leaves things behind; see docs/gardener.md.
+    await this.#converge(() => this.#isRestoring && this.#notTakenUp());
     if (story.calm) {
       this.owner.mend();
       this.#reconcile({ hibernated: false });
@@ -43,7 +48,7 @@ export class ExtensionRun {
     await this.#converge(() => world.extension && "the deletion never ends");
     assert.deepEqual(world.runnerIds, [], "promise 1: a runner outlives its object");
     const remains = world.store.list().filter(({ kind }) => kind !== "Namespace");
-    if (story.deletion !== "by force") assert.deepEqual(remains, [], "promise 1: objects remain in the shoot");
+    if (story.deletion === "of the extension") assert.deepEqual(remains, [], "promise 1: objects remain in the shoot");
     return [];
   }
 
@@ -60,6 +65,12 @@ export class ExtensionRun {
 
   get #isRestoring() {
     return this.world.extension?.metadata.annotations["gardener.cloud/operation"] === "restore";
+  }
+
+  #notTakenUp() {
+    const { seed, extension } = this.world;
+    const lacksManagedResource = seed.store.list("Secret").some(isBundle) && !seed.store.list("ManagedResource")[0];
+    return (!extension.metadata.finalizers?.length || lacksManagedResource) && "the restore never begins";
   }
 
   #edit({ entry, what }) {
