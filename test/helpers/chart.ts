@@ -68,7 +68,7 @@ export function scratchChart() {
     parseAllDocuments(await helm(["template", "hooks", from, "--namespace", namespace, ...args], values))
       .map((document) => document.toJS())
       .filter(Boolean);
-  return { root, chart, write, helm, template };
+  return { root, chart, dependency, write, helm, template };
 }
 
 export const titleOf = ({ kind, metadata }) => `${kind} ${metadata.name}`;

@@ -9,6 +9,9 @@
 {{- if and .Values.gardener.version (not .Values.gardener.enabled) }}
 {{- fail "gardenlet is installing this chart, so set gardener.enabled to true in the registration's values" }}
 {{- end }}
+{{- if and .Values.gardener.version (not .Values.networkPolicy.enabled) }}
+{{- fail "networkPolicy.enabled must stay true: gardenlet denies all traffic in the namespace, so no hook would be called" }}
+{{- end }}
 
 {{- with .Values.metacontroller }}
 {{- if and .enabled .namespaceOverride (ne (toString .namespaceOverride) $.Release.Namespace) }}
