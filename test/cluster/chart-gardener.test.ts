@@ -8,26 +8,14 @@ import { byTitle, scratchChart, titleOf } from "../helpers/chart.ts";
 import { readManifests } from "../helpers/cluster/scenario-objects.ts";
 
 const NAMESPACE = "extension-gitlab-runner-x7k2p";
-const { root, chart, dependency, write, helm, template } = scratchChart();
+const { root, chart, dependency, write, helm, template, templateAsGardenlet } = scratchChart();
 const { name, version } = parse(readFileSync(join(chart, "Chart.yaml"), "utf8"));
 const archive = join(root, `${name}-${version}.tgz`);
 
 const [extension] = readManifests("gardener/extension.yaml");
 const [deployment, registration] = readManifests("gardener/controller-registration.yaml");
 
-const FROM_GARDENLET = {
-  version: "v1.150.0",
-  garden: { clusterIdentity: "garden" },
-  gardenlet: { featureGates: { Some: true } },
-  // Go writes an empty map or list as null.
-  seed: { name: "aws", annotations: null, taints: null, protected: false, spec: { provider: { type: "aws" } } },
-};
-
-const asGardenlet = (values) =>
-  template(
-    { ...values, gardener: { ...values.gardener, ...FROM_GARDENLET }, usablePorts: [10101] },
-    { namespace: NAMESPACE, from: archive },
-  );
+const asGardenlet = (values) => templateAsGardenlet(values, { namespace: NAMESPACE, from: archive });
 
 const crd = (plural) => ({
   apiVersion: "apiextensions.k8s.io/v1",
@@ -66,7 +54,7 @@ test("a seed gets the Extension's controllers and service, and nothing of Runner
   expect(parseConfigFile(config, "config.yaml")).toMatchObject(deployment.helm.values.settings);
 });
 
-test("the dependency's CRDs are templates that outlive the extension, unless Helm has installed them", async () => {
+test("the dependency's CRDs are templates that outlive the extension, but not under Helm, which has crds/", async () => {
   const shipped = parseAllDocuments(await helm(["show", "crds", archive])).flatMap((document) => document.toJS() ?? []);
   for (const { metadata } of shipped) {
     metadata.annotations = { ...metadata.annotations, "resources.gardener.cloud/keep-object": "true" };
@@ -74,8 +62,7 @@ test("the dependency's CRDs are templates that outlive the extension, unless Hel
   expect(shipped.map(titleOf)).toContain(titleOf(crd("seconds")));
   expect(byTitle(ofKind(/^CustomResourceDefinition$/))).toEqual(byTitle(shipped));
 
-  const args = ["--api-versions", "metacontroller.k8s.io/v1alpha1"];
-  const underHelm = await template({ gardener: { enabled: true } }, { args });
+  const underHelm = await template({ gardener: { enabled: true } });
   expect(underHelm.map(({ kind }) => kind)).not.toContain("CustomResourceDefinition");
 });
 

@@ -31,6 +31,15 @@ spec:
           securityContext: {{ toJson .Values.securityContext }}
 `;
 
+// What gardenlet mixes into the values under `gardener`.
+const FROM_GARDENLET = {
+  version: "v1.150.0",
+  garden: { clusterIdentity: "garden" },
+  gardenlet: { featureGates: { Some: true } },
+  // Go writes an empty map or list as null.
+  seed: { name: "aws", annotations: null, taints: null, protected: false, spec: { provider: { type: "aws" } } },
+};
+
 /** A copy of the chart with its dependency in place, and Helm to run on it. It goes when the test file ends. */
 export function scratchChart() {
   const root = mkdtempSync(join(tmpdir(), "chart-"));
@@ -68,7 +77,9 @@ export function scratchChart() {
     parseAllDocuments(await helm(["template", "hooks", from, "--namespace", namespace, ...args], values))
       .map((document) => document.toJS())
       .filter(Boolean);
-  return { root, chart, dependency, write, helm, template };
+  const templateAsGardenlet = (values, options) =>
+    template({ ...values, gardener: { ...values.gardener, ...FROM_GARDENLET }, usablePorts: [10101] }, options);
+  return { root, chart, dependency, write, helm, template, templateAsGardenlet };
 }
 
 export const titleOf = ({ kind, metadata }) => `${kind} ${metadata.name}`;

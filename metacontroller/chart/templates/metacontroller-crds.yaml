@@ -1,9 +1,8 @@
 {{- /*
-gardenlet ignores crds/ and tells a chart of no API, so it gets the dependency's CRDs from here. Helm has installed them
-by the time it renders this, and would refuse to make them a second time.
+gardenlet ignores crds/, so it gets the dependency's CRDs from here. Helm installs crds/ and would refuse to make them a
+second time. Only gardenlet sets gardener.version.
 */}}
-{{- $isServed := .Capabilities.APIVersions.Has "metacontroller.k8s.io/v1alpha1" }}
-{{- if and .Values.gardener.enabled .Values.metacontroller.enabled (not $isServed) }}
+{{- if and .Values.gardener.version .Values.metacontroller.enabled }}
 {{- range $_, $file := .Subcharts.metacontroller.Files.Glob "crds/*.yaml" }}
 {{- range toString $file | splitList "\n---\n" }}
 {{- with fromYaml . }}
