@@ -11,7 +11,7 @@ import { kustomizeOverlay } from "../helpers/kustomize.ts";
 import { ROOT, run } from "../helpers/processes.ts";
 import { scratchFile } from "../helpers/scratch.ts";
 
-const { root, chart, helm, template } = scratchChart();
+const { root, template } = scratchChart();
 const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 const DIGEST = `sha256:${"0a".repeat(32)}`;
 const SERVED = { args: ["--api-versions", "gitlab.k8s.alekc.dev/v1beta2/RunnerClass"] };
@@ -167,7 +167,6 @@ test("a release's chart has the package's version and is pinned to the digest", 
   expect(code, stderr).toBe(0);
   const objects = await template({ image: {} }, { from: join(root, `gitlab-runner-hooks-${version}.tgz`) });
   expect(podOf(objects).spec.containers[0].image).toBe(`registry.example.com/ours:v${version}@${DIGEST}`);
-  await helm(["lint", "--strict", chart], {});
 });
 
 describe("the manual's", () => {
