@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parse, parseAllDocuments, stringify } from "yaml";
+import { renderFiles } from "../../lib/cli/render/render.ts";
 import { parseConfigFile } from "../../lib/settings/config-file.ts";
 import { byTitle, scratchChart, titleOf } from "../helpers/chart.ts";
 import { readManifests } from "../helpers/cluster/scenario-objects.ts";
+import { ROOT } from "../helpers/processes.ts";
 
 const NAMESPACE = "extension-gitlab-runner-x7k2p";
 const { root, chart, dependency, write, helm, template, templateAsGardenlet } = scratchChart();
@@ -41,6 +43,13 @@ test("both registrations say the same, and name this version of the chart", () =
   expect([extension.metadata, extension.spec.resources]).toEqual([registration.metadata, registration.spec.resources]);
   expect(registration.spec.deployment.deploymentRefs).toEqual([{ name: deployment.metadata.name }]);
   expect(source.ociRepository.ref.split("/").at(-1)).toBe(`${name}:${version}`);
+});
+
+test("the example Shoot asks for the registered type, and lints without a finding", async () => {
+  const [{ spec }] = readManifests("gardener/shoot.yaml");
+  expect(spec.extensions.map(({ type }) => type)).toEqual(registration.spec.resources.map(({ type }) => type));
+  const { findings } = await renderFiles([join(ROOT, "metacontroller/gardener/shoot.yaml")], { namespace: "default" });
+  expect(findings).toEqual([]);
 });
 
 test("a seed gets the Extension's controllers and service, and nothing of Runners", () => {
