@@ -56,20 +56,21 @@ export interface Delivery {
   failure: string | undefined;
   /** Deleting the ManagedResource would leave its objects in the shoot. */
   keepsObjects: boolean;
-  /** Since when the objects have been healthy and rolled out, or else what is wrong with them, if that is known. */
+  /** Since when the objects have been healthy, or else what is wrong with them, if that is known. */
   healthySince: number | undefined;
   unhealthy: string | undefined;
 }
 
 export function readDelivery(observed: ObservedObject | undefined, bundle: ObservedObject | undefined): Delivery {
   const { spec, status } = managedResource.safeParse(observed).data ?? managedResource.parse({});
-  const [applied, healthy, progressing] = ["ResourcesApplied", "ResourcesHealthy", "ResourcesProgressing"].map((type) =>
+  // Not ResourcesProgressing, which is true for as long as a replaced manager finishes its jobs.
+  const [applied, healthy] = ["ResourcesApplied", "ResourcesHealthy"].map((type) =>
     status.conditions.find((one) => one.type === type),
   );
   const isApplied = applied?.status === "True" && status.secretsDataChecksum === checksumOf(bundle?.data ?? {});
   // By reason, since the status is `Progressing` again during each retry.
   const hasFailed = /Failed$|^CannotReadSecret$/.test(applied?.reason ?? "");
-  const isHealthy = isApplied && healthy?.status === "True" && progressing?.status !== "True";
+  const isHealthy = isApplied && healthy?.status === "True";
   return {
     wasApplied: status.secretsDataChecksum !== undefined,
     isApplied,

@@ -96,7 +96,7 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
   beforeAll(async () => {
     gitlab = await startGitLab();
     const settings = { logLevel: "debug", allowedGitLabURLs: [gitlab.url] };
-    const rendered = await chart.template(
+    const rendered = await chart.templateAsGardenlet(
       { gardener: { enabled: true }, settings },
       { namespace: EXTENSION_NAMESPACE },
     );
