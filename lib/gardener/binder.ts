@@ -48,6 +48,11 @@ export function buildBinder(account: Child, image: string): Child[] {
   const metadata = { name, namespace: MANAGER_NAMESPACE };
   // The owner keeps things there too, such as volumes and pull secrets.
   const annotations = { "resources.gardener.cloud/keep-object": "true" };
+  // The labels that Gardener adds to the Job's pod can change too. By default a deleted Job would leave its pod behind.
+  const replace = {
+    "resources.gardener.cloud/delete-on-invalid-update": "true",
+    "resources.gardener.cloud/deletion-propagation-on-invalid-update": "Background",
+  };
   return [
     { apiVersion: "v1", kind: "Namespace", metadata: { name: JOB_NAMESPACE, annotations } },
     ...ROLES.map((role) => clusterRole(role, RULES[role])),
@@ -55,7 +60,12 @@ export function buildBinder(account: Child, image: string): Child[] {
     binding("ClusterRoleBinding", "binder", [BINDER]),
     { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: BINDER, namespace: MANAGER_NAMESPACE } },
     { apiVersion: "v1", kind: "ConfigMap", metadata, data: { [FILE]: bindings } },
-    { apiVersion: "batch/v1", kind: "Job", metadata, spec: jobSpec(image, name) },
+    {
+      apiVersion: "batch/v1",
+      kind: "Job",
+      metadata: { ...metadata, annotations: replace },
+      spec: jobSpec(image, name),
+    },
   ];
 }
 

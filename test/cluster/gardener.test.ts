@@ -257,8 +257,8 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
     shoot.state.isBusy = true;
     await edit({ runner_env: [{ name: "EDITED", value: "yes" }] });
     await gardenlet.ready();
-    await eventually("gardener-resource-manager to wait for the old pod", async () =>
-      (await managedResource()).status.conditions.some(({ message }) => message.includes("old pods")),
+    await eventually("the old pod to be told to stop", async () =>
+      (await shoot.managerPods()).some(({ metadata }) => metadata.deletionTimestamp),
     );
     await gardenlet.reports("True Reconciled");
     expect(await shoot.managerPods()).toHaveLength(2);
@@ -280,7 +280,8 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
         return true;
       });
     }
-    expect((await shoot.jobs()).map(({ metadata }) => metadata.uid)).toEqual([job.metadata.uid]);
+    expect((await shoot.jobs())[0].metadata.uid).not.toBe(job.metadata.uid);
+    await runBinder();
     await gardenlet.reports("True Reconciled");
     await eventually("the old pods to go", async () => (await shoot.managerPods()).length === 1);
   });

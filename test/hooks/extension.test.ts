@@ -58,6 +58,15 @@ describe("a reconcile", () => {
     expect(world.gitlab.count("verify")).toBe(0);
   });
 
+  test("is healthy while a replaced manager finishes its jobs", async () => {
+    const world = await landscapeWith(managed());
+    world.startJob(HOUR, "gitlab-runner-jobs");
+    world.edit({ runner_env: [{ name: "EDITED", value: "yes" }] });
+    await world.pass(10 * MINUTE);
+    expect(world.store.list("Pod").filter(({ metadata }) => metadata.deletionTimestamp)).toHaveLength(1);
+    expect(world.health).toBe("True Reconciled");
+  });
+
   test("leaves what others wrote in status, and rest is free", async () => {
     const world = await landscapeWith(managed());
     const time = "2027-01-01T00:00:00Z";

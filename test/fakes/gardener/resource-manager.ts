@@ -42,8 +42,10 @@ export class ResourceManager {
     const isHealthy = this.shoot
       .list("Deployment")
       .every(({ spec, status }) => status?.availableReplicas === spec.replicas);
+    const hasOldPods = this.shoot.list("Pod").some(({ metadata }) => metadata.deletionTimestamp);
     const conditions = {
       ResourcesApplied: ["True", "ApplySucceeded"],
+      ResourcesProgressing: hasOldPods ? ["True", "DeploymentProgressing"] : ["False", "ResourcesRolledOut"],
       ResourcesHealthy: isHealthy ? ["True", "ResourcesHealthy"] : ["False", "DeploymentUnhealthy", "too few pods run"],
     };
     const secretsDataChecksum = createHash("sha256").update(texts.join("")).digest("hex");

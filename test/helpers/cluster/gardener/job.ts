@@ -8,9 +8,9 @@ import { filesOf } from "../release.ts";
  * Plays the kubelet for a Job's pod: runs its command here, with its volumes' files and its ServiceAccount's rights,
  * and reports success to the API server. Resolves to the pod and to how the command ended.
  */
-export async function runJob(cluster, { metadata: { namespace, name } }) {
+export async function runJob(cluster, { metadata: { namespace, name, uid } }) {
   const { api } = cluster;
-  const labelSelector = `batch.kubernetes.io/job-name=${name}`;
+  const labelSelector = `batch.kubernetes.io/controller-uid=${uid}`;
   const pod = await eventually(
     `the pod of ${name}`,
     async () => (await api.list("Pod", namespace, { labelSelector }))[0],

@@ -20,7 +20,7 @@ export async function startResourceManager(seed, shoot, namespace) {
     targetClientConnection: { namespaces: TARGET_NAMESPACES },
     leaderElection: { leaderElect: false },
     server: { healthProbes, metrics: await address(), webhooks: { ...(await address()), tls: { serverCertDir } } },
-    // As gardenlet sets it. Each round then sends every object again, also the Job, which cannot change.
+    // As gardenlet sets it. Each round then sends every object again.
     controllers: { managedResources: { alwaysUpdate: true } },
   });
   const env = { KUBECONFIG: seed.kubeconfig, SOURCE_KUBECONFIG: seed.kubeconfig, TARGET_KUBECONFIG: shoot.kubeconfig };
