@@ -55,7 +55,7 @@ export function extensionCustomize({ parent }: { parent: Extension }): Customize
 /** Also the finalize hook, which Metacontroller calls for an Extension that has merely lost our label as well. */
 export async function extensionSync(request: ExtensionRequest, context: Context): Promise<DecoratorReply> {
   if (!isOurs(request.object)) return { attachments: [], finalized: true };
-  const seed = readSeed(request);
+  const seed = readSeed(request, context.clock());
   const reply = await carryOut(seed, context);
   if (reply.finalized) forget(seed, context);
   return { ...reply, labels: CLAIMED };

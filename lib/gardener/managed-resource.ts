@@ -5,12 +5,16 @@ import { type ManagerState, PROGRESSING } from "../children/manager-state.ts";
 import type { Problem } from "../core/finding.ts";
 import type { Child, ObservedObject } from "../protocol/objects.ts";
 import { checksumOf } from "./bundle.ts";
-import { MANAGED_RESOURCE_NAME } from "./names.ts";
+import { CLAIM_LABEL, MANAGED_RESOURCE_NAME } from "./names.ts";
 
 const LONGEST_MESSAGE = 2000;
 
 /** gardener-resource-manager puts these on every object and on the pods of the Deployment and the Job. */
 const INJECTED_LABELS = {
+  // For an owner who has to clean up by hand.
+  [CLAIM_LABEL]: "true",
+  // Otherwise several replicas are spread over the shoot's zones, whatever the spec says.
+  "high-availability-config.resources.gardener.cloud/skip": "true",
   // Otherwise the deletion of a Shoot keeps removing what gardener-resource-manager brings back.
   "shoot.gardener.cloud/no-cleanup": "true",
   // Otherwise the pods are moved to the nodes for system components, whatever the spec says.

@@ -43,7 +43,7 @@ export function readProviderConfig(written: unknown, kindInUse: Kind | undefined
   const { problems } = parsePart(envelope, written, []);
   const asked = KINDS.find((known) => known === written.kind);
   if (asked && kindInUse && asked !== kindInUse) {
-    const message = `cannot change while a ${kindInUse} runs; take the extension out of the Shoot first, which deletes its runners`;
+    const message = `cannot change while a ${kindInUse} runs; undo this edit, and take the extension out of the Shoot first, which deletes its runners`;
     problems.push(invalid(["kind"], message));
   }
   return {

@@ -27,7 +27,10 @@ export interface Seed {
 /** The name of the bundle's item in `status.resources`, which gardenlet takes along to another seed. */
 export const BUNDLE_RESOURCE = "bundle";
 
-export function readSeed({ object: extension, attachments, related }: ExtensionRequest): Seed {
+/** How long a deletion waits for a shoot that refuses those objects. Then they stay, and the runners go. */
+const FIRST_APPLY_WAIT = 15 * MINUTE;
+
+export function readSeed({ object: extension, attachments, related }: ExtensionRequest, now: number): Seed {
   const { namespace, uid, annotations } = extension.metadata;
   const nearby = inNamespace(related, namespace);
   const bundles = [...attachments, ...nearby].filter(({ metadata }) => metadata.labels?.[BUNDLE_LABEL]);
@@ -37,6 +40,8 @@ export function readSeed({ object: extension, attachments, related }: ExtensionR
   const managedResource = findObject(attachments, "ManagedResource", MANAGED_RESOURCE_NAME);
   const delivery = readDelivery(managedResource, ownBundle);
   const hasRestoredBundle = bundles.some(({ metadata }) => metadata.name !== bundleName(uid));
+  const isOverdue = now > (extension.metadata.deletionTimestamp ?? now) + FIRST_APPLY_WAIT;
+  const hasGivenUp = isOverdue && delivery.failure !== undefined;
   return {
     extension,
     operation: annotations[OPERATION_ANNOTATION],
@@ -49,7 +54,7 @@ export function readSeed({ object: extension, attachments, related }: ExtensionR
     bundle: restoredName === undefined ? ownBundle : findObject(bundles, "Secret", restoredName),
     managedResource,
     delivery,
-    awaitsFirstApply: hasRestoredBundle && managedResource !== undefined && !delivery.wasApplied,
+    awaitsFirstApply: hasRestoredBundle && managedResource !== undefined && !delivery.wasApplied && !hasGivenUp,
   };
 }
 

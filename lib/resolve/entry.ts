@@ -90,10 +90,18 @@ export function resolveEntry(
   const reader = new CredentialReader(context.sourcesFor, findings);
   const ownToken = authentication?.token && reader.runnerToken(authentication.token, [...authenticationPath, "token"]);
   if (value) checkEntry(value, path, context, findings);
+  const ofAccessToken: Findings = { problems: [], warnings: [] };
+  const accessToken = usesClassToken
+    ? undefined
+    : authentication?.access_token &&
+      new CredentialReader(context.sourcesFor, ofAccessToken).accessToken(authentication.access_token, tokenPath);
   const readCredential = (source: TokenSource, at: Path): string | undefined => {
     const text = reader.text(source, at);
-    if (!originOf(at).inClass || !runnerClass?.accessToken || !text?.includes(runnerClass.accessToken)) return text;
-    const message = "is the class's access token, which tenants could then read in config.toml; name another key";
+    const [hidden, what] = originOf(at).inClass
+      ? [runnerClass?.accessToken, "the class's access token, which tenants could then read"]
+      : [accessToken, "the access token, which must not be"];
+    if (!hidden || !text?.includes(hidden)) return text;
+    const message = `is ${what} in config.toml; name another key`;
     findings.problems.push({ reason: "CredentialInvalid", path: at, message });
     return undefined;
   };
@@ -107,10 +115,9 @@ export function resolveEntry(
   }
   const isRenderable = findings.problems.length === 0 && (wanted ?? ownToken) !== undefined;
 
-  // Read last: a registered runner needs no access token, so the lack of one holds up no other edit.
-  const accessToken = usesClassToken
-    ? undefined
-    : authentication?.access_token && reader.accessToken(authentication.access_token, tokenPath);
+  // Added last: a registered runner needs no access token, so the lack of one holds up no other edit.
+  findings.problems.push(...ofAccessToken.problems);
+  findings.warnings.push(...ofAccessToken.warnings);
   const credentials =
     instance && accessToken !== undefined ? { url: instance.url, ca: instance.ca, accessToken } : undefined;
   const entry = { name, ownToken, wanted, takeOver, credentials, ...classAccess };

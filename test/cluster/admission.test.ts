@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { classSpec } from "../../lib/api/class.ts";
 import { parentObject } from "../../lib/api/parent.ts";
@@ -219,7 +220,10 @@ test.each([
 ])("a %s keeps the status that the Go operator wrote", async (kind, spec, own) => {
   const status = { ...GO_STATUS, ...own };
   await cluster.api.create(parentOf("default", "moved", spec));
-  expect((await cluster.api.patch(kind, "default", "moved/status", { status })).status).toEqual(status);
+  expect((await cluster.api.patch(kind, "default", "moved/status", { status })).status).toEqual({
+    ...status,
+    observedGeneration: -1,
+  });
 });
 
 test("kubectl admits every example", async () => {
@@ -227,7 +231,7 @@ test("kubectl admits every example", async () => {
   expect(output.match(/^(multi)?runner\./gm)).toHaveLength(EXAMPLES.length);
 });
 
-const lacksCrds = !process.env.METACONTROLLER_CRDS;
+const lacksCrds = !existsSync(process.env.METACONTROLLER_CRDS ?? "");
 
 test.skipIf(lacksCrds)("kubectl apply -k installs everything, twice over (needs METACONTROLLER_CRDS)", async () => {
   await applyCrds(cluster, process.env.METACONTROLLER_CRDS);

@@ -9,7 +9,7 @@ const expressions = [{ key: "zone", operator: "Exists", values: [] }];
 export const AWKWARD_SPECS = {
   quantities: {
     runner_resources: {
-      requests: { cpu: "0.5", memory: "1000Mi", "ephemeral-storage": "1e3" },
+      requests: { cpu: "0.5", memory: "1000Mi", "ephemeral-storage": "1e7" },
       limits: { cpu: 2, memory: "1.5Gi", "ephemeral-storage": "1024000Ki" },
     },
     runner_volumes: [{ name: "scratch", emptyDir: { sizeLimit: "0.5Gi", medium: "" } }],

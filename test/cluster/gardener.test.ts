@@ -187,6 +187,8 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
         "networking.gardener.cloud/to-apiserver": "allowed",
         "networking.gardener.cloud/to-public-networks": "allowed",
         "shoot.gardener.cloud/no-cleanup": "true",
+        "high-availability-config.resources.gardener.cloud/skip": "true",
+        "gitlab.k8s.alekc.dev/extension": "true",
       });
   });
 

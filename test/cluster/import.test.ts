@@ -28,7 +28,7 @@ test.each(["values.yaml", "helmrelease.yaml", "application.yaml", "config.toml"]
 
 test("kubectl reads text as the same text", async () => {
   const { stored } = await importAndApply("-", "text", AWKWARD_CONFIG);
-  expect(stored.spec.executor_config.pod_annotations).toEqual(AWKWARD_MAP);
+  expect(stored.spec.executor_config.volumes.csi[0].volume_attributes).toEqual(AWKWARD_MAP);
   const secret = await cluster.api.get("Secret", "default", "text-credentials");
   expect(Buffer.from(secret.data.token, "base64").toString()).toBe("0644");
 });

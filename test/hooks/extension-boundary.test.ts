@@ -64,15 +64,13 @@ describe("the manager gets nothing of kube-system", () => {
     [{ runner_env: [{ name: "A", valueFrom: { secretKeyRef: { name: "s", key: "k" } } }] }, "runner_env[0].valueFrom"],
     [{ executor_config: { namespace: "kube-system" } }, "a shoot's jobs run in gitlab-runner-jobs"],
     [{ executor_config: { namespace: "builds" } }, "a shoot's jobs run in gitlab-runner-jobs"],
+    [{ extra_config: '[kubernetes]\nnamespace = "kube-system"' }, "spec.extra_config"],
+    [{ executor_config: { namespace_per_job: true } }, "namespace_per_job"],
+    [{ executor_config: { namespace_overwrite_allowed: ".*" } }, "namespace_overwrite_allowed"],
     [{ common_annotations: { "resources.gardener.cloud/ignore": "true" } }, "Gardener acts on it"],
   ])("through %j", async ([spec, cause]) => {
     const world = await landscapeWith(own(spec), { buildNamespaces: [{ name: "*", from: ["*"] }] });
     expect({ error: world.notReady, bundle: world.bundle }).toEqual({ error: expect.stringContaining(cause) });
-  });
-
-  test("through extra_config", async () => {
-    const world = await landscapeWith(own({ extra_config: '[kubernetes]\nnamespace = "kube-system"' }));
-    expect(world.tables.map(({ kubernetes }) => kubernetes.namespace)).not.toContain("kube-system");
   });
 
   test("and elsewhere has the rights that a Runner's has", async () => {

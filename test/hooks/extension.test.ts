@@ -140,6 +140,13 @@ describe("a fault", () => {
     expect(world).toMatchObject({ notReady: undefined, workingIds: [1], health: "True Reconciled" });
   });
 
+  test("such as the access token in place of a cache's key keeps that token out of the shoot", async () => {
+    const s3 = { bucket_name: "b", access_key: { value: "id" }, secret_key: fromSecret("access") };
+    const world = await landscapeWith({ ...managed(), cache: { type: "s3", s3 } });
+    expect(world.notReady).toContain("secret_key: is the access token");
+    expect(world.tables).toEqual([]);
+  });
+
   test("of GitLab is an error only while a runner cannot be made", async () => {
     const world = await landscapeWith(managed());
     goDown(world);
@@ -302,6 +309,17 @@ describe("a deletion", () => {
     world.seed.resourceManager.refusal = undefined;
     await world.pass(MINUTE);
     expect({ ids: world.runnerIds, kinds: kindsIn(world) }).toEqual({ ids: [], kinds: ["Namespace"] });
+  });
+
+  test("after a migration deregisters in the end, if the shoot never takes the objects", async () => {
+    const world = await landscapeWith(managed());
+    world.reconcile({ hibernated: true });
+    await world.migrate();
+    world.seed.resourceManager.refusal = "denied";
+    world.prepare({ hibernated: false, operation: "Reconcile" });
+    world.remove();
+    await world.pass(20 * MINUTE);
+    expect(world).toMatchObject({ extension: undefined, runnerIds: [] });
   });
 
   test("and adding the extension again gives one new runner", async () => {

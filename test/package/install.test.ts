@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../helpers/processes.ts";
@@ -8,7 +8,8 @@ const folder = scratchFolders();
 
 async function tarball() {
   const sources = await copySources(folder("packed"));
-  symlinkSync(join(ROOT, "node_modules"), join(sources, "node_modules"));
+  // Not a link, through which npm would not find the dependencies of what it bundles.
+  cpSync(join(ROOT, "node_modules"), join(sources, "node_modules"), { recursive: true, verbatimSymlinks: true });
   const printed = await succeed(sources, ["npm", "pack", "--silent"]);
   return join(sources, printed.trim().split("\n").at(-1));
 }

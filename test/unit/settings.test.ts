@@ -37,6 +37,9 @@ test("every key of the documented file takes effect", () => {
     metricsNamespaces: [{ matchLabels: { "kubernetes.io/metadata.name": "monitoring" } }],
     notReadyTolerationSeconds: 60,
     unreachableTolerationSeconds: 120,
+    binderImage: "registry.example.com/kubectl:v1.34.1",
+    gardener: false,
+    deletionTimeout: 900_000,
   });
 });
 
