@@ -24,11 +24,11 @@ describe.skipIf(metacontrollerLack())("doctor, on an installation that is put to
     expect(code).toBe(1);
     expect(stdout).toBe(`Installation
   FAULT      CrdMissing: these CRDs are not installed: runners.gitlab.k8s.alekc.dev, multirunners.gitlab.k8s.alekc.dev, runnerclasses.gitlab.k8s.alekc.dev
-             Fix: kubectl apply -k metacontroller
+             Fix: run your helm upgrade, or kubectl apply -k metacontroller, again
   FAULT      ClusterRoleMissing: these ClusterRoles are not installed: gitlab-runner-hooks-executor, gitlab-runner-hooks-pdb
-             Fix: kubectl apply -k metacontroller
+             Fix: run your helm upgrade, or kubectl apply -k metacontroller, again
   FAULT      MetacontrollerMissing: Metacontroller's CRDs are not installed
-             Fix: install it as docs/install.md says, then kubectl apply -k metacontroller
+             Fix: install it as docs/install.md says, then run your helm upgrade, or kubectl apply -k metacontroller, again
 
 Objects
   unchecked  Runners and MultiRunners: kubectl get failed: error: the server doesn't have a resource type "runners"

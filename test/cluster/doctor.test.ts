@@ -236,7 +236,7 @@ No fault found; 2 checks could not be made.
       entry("blind", {}, "gitlab-create-only"),
       { name: "own", ...bringYourOwn() },
     ];
-    const object = await stage.create("fleet", { entries });
+    const object = await stage.create("fleet", { concurrent: 20, entries });
     const ids = (await object.ready()).runner_ids;
     const system_id = systemId((await object.get()).metadata);
     const runner = (name) => gitlab.runners.get(ids[name]);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
 import { LOST } from "../fakes/gitlab/gitlab.ts";
+import { REFUSED_TAG } from "../fakes/gitlab/rules.ts";
 import { bringYourOwn, CREDENTIALS, managed } from "../helpers/cluster/scenario-objects.ts";
 import { describeScenario, settled } from "../helpers/cluster/scenario-suite.ts";
 import { eventually } from "../helpers/loopback.ts";
@@ -15,7 +16,7 @@ const BAD_EDITS = [
   { fault: "a pull policy", reason: "InvalidSpec", edit: { executor_config: { pull_policy: ["Always"] } } },
   { fault: "a manager volume", reason: "InvalidSpec", edit: { runner_volumes: [{ name: "no-source" }] } },
   { fault: "a missing Secret", reason: "CredentialMissing", edit: managed({}, "not-there") },
-  { fault: "options that GitLab refuses", reason: "GitLabRefused", edit: managed({ maximum_timeout: 5 }) },
+  { fault: "options that GitLab refuses", reason: "GitLabRefused", edit: managed({ tag_list: [REFUSED_TAG] }) },
 ].map((row, at) => ({ ...row, namespace: `bad-edit-${at}` }));
 
 describeScenario("faults", { args: [`--sync-period=${SYNC_PERIOD}ms`] }, (scenario) => {
