@@ -63,7 +63,9 @@ function placesIn(manifest: Manifest, namespace: string): Place[] {
   }
   if (apiVersion !== "core.gardener.cloud/v1beta1" || kind !== "Shoot" || !Array.isArray(spec.extensions)) return [];
   const place = {
-    technicalId: seedNamespace.parse(`shoot--${namespace.replace(/^garden-/, "")}--${metadataOf(manifest).name}`),
+    technicalId: seedNamespace.parse(
+      `shoot--${namespace.replace(/^garden-/, "")}--${metadataOf(manifest).name ?? "name"}`,
+    ),
     prefix: "",
     listed: shootResources.catch([]).parse(spec.resources),
   };
