@@ -19,5 +19,5 @@ ENV HOST=0.0.0.0
 USER 1000:1000
 EXPOSE 8080
 # Each request is tens of kilobytes of short-lived JSON, for which V8 would let the heap grow to several times its use.
-ENTRYPOINT ["node", "--heap-growing-percent=20", "--max-semi-space-size=2", "/app/dist/hooks/main.js"]
+ENTRYPOINT ["node", "--optimize-for-size", "/app/dist/hooks/main.js"]
 CMD ["serve"]
