@@ -44,7 +44,7 @@ export function parameterFault(settings) {
 }
 
 /** Stands for any rule of GitLab's that the service does not check before it calls. */
-export const REFUSED_TAG = "refused-by-gitlab";
+export const REFUSED_TAG = "tag-refused-by-gitlab";
 
 /** The first invalid field and why. */
 export function validationFault(settings) {
