@@ -10,6 +10,7 @@ import { EXTENSIONS_API, playGardenlet } from "../helpers/cluster/gardener/garde
 import { runJob } from "../helpers/cluster/gardener/job.ts";
 import { gardenerLack } from "../helpers/cluster/gardener/lack.ts";
 import { startResourceManager } from "../helpers/cluster/gardener/resource-manager.ts";
+import { BINDER, binding, JOBS, MANAGER, NAMESPACE, RIGHTS, role } from "../helpers/cluster/gardener/rights.ts";
 import { EXTENSION_NAMESPACE, METACONTROLLER_USER, openSeed } from "../helpers/cluster/gardener/seed.ts";
 import { openShoot } from "../helpers/cluster/gardener/shoot.ts";
 import { mayDo } from "../helpers/cluster/scenario-access.ts";
@@ -18,30 +19,9 @@ import { settled, spellings, watchEveryVersion } from "../helpers/cluster/scenar
 import { eventually } from "../helpers/loopback.ts";
 import { secretWith } from "../helpers/manifests.ts";
 
-const NAMESPACE = "shoot--dev--ci";
-const MANAGER = `gitlab-runner-${NAMESPACE}`;
-const BINDER = "gitlab-runner-binder";
-const JOBS = "gitlab-runner-jobs";
 const MANAGED_RESOURCE = "extension-gitlab-runner";
 const ROTATED_TOKEN = "glpat-standin-rotated";
 const FOREIGN_TOKEN = "glpat-standin-of-another-extension";
-const RBAC = "rbac.authorization.k8s.io";
-
-const role = (name) => `extensions.gardener.cloud:gitlab-runner:${name}`;
-const binding = (namespace, name, roleName, account = MANAGER) => ({
-  apiVersion: `${RBAC}/v1`,
-  kind: namespace ? "RoleBinding" : "ClusterRoleBinding",
-  metadata: { name, namespace },
-  roleRef: { apiGroup: RBAC, kind: "ClusterRole", name: roleName },
-  subjects: [{ kind: "ServiceAccount", name: account, namespace: "kube-system" }],
-});
-const pod = (namespace) => ({
-  apiVersion: "v1",
-  kind: "Pod",
-  metadata: { name: "job", namespace },
-  spec: { containers: [{ name: "build", image: "alpine" }] },
-});
-
 const lack = gardenerLack();
 
 describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot's extension", () => {
@@ -192,35 +172,7 @@ describe.skipIf(lack)(lack ? `a Shoot's extension (skipped: ${lack})` : "a Shoot
       });
   });
 
-  const ownSecret = { kind: "Secret", metadata: { name: MANAGER, namespace: "kube-system" } };
-  const executorBinding = binding(JOBS, role("executor"), role("executor"));
-
-  test.for([
-    ["the manager may", "start a pod in the jobs' namespace", "POST", pod(JOBS)],
-    ["the manager may not", "start a pod in kube-system", "POST", pod("kube-system")],
-    ["the manager may not", "start a pod in another namespace", "POST", pod("default")],
-    ["the manager may not", "read a Secret of kube-system", "GET", ownSecret],
-    ["the manager may not", "write its own binding", "PATCH", executorBinding],
-    ["the binder may", "write that binding", "PATCH", executorBinding],
-    // RBAC cannot limit it to a namespace in which gardener-resource-manager cannot write.
-    [
-      "the binder may",
-      "write it in another namespace",
-      "PATCH",
-      binding("default", role("executor"), role("executor")),
-    ],
-    ["the binder may not", "write a binding of another name", "PATCH", binding(JOBS, "other", role("executor"))],
-    ["the binder may not", "bind another role", "PATCH", binding("default", role("executor"), "cluster-admin")],
-    [
-      "the binder may not",
-      "bind for the whole cluster",
-      "PATCH",
-      binding(undefined, role("executor"), role("executor")),
-    ],
-    ["the binder may not", "delete a binding", "DELETE", executorBinding],
-    ["the binder may not", "read a Secret of kube-system", "GET", ownSecret],
-    ["the binder may not", "start a pod", "POST", pod(JOBS)],
-  ])("%s %s", async ([claim, , method, object]) => {
+  test.for(RIGHTS)("%s %s", async ([claim, , method, object]) => {
     expect(await shoot.allows(claim.includes("binder") ? BINDER : MANAGER, method, object)).toBe(claim.endsWith("may"));
   });
 
