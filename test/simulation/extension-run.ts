@@ -47,6 +47,8 @@ export class ExtensionRun {
     for (const event of story.death) await this.#happen(event);
     await this.#converge(() => world.extension && "the deletion never ends");
     assert.deepEqual(world.runnerIds, [], "promise 1: a runner outlives its object");
+    // A ManagedResource that a stale cache hid goes only with its owner.
+    await this.#settle();
     const remains = world.store.list().filter(({ kind }) => kind !== "Namespace");
     if (story.deletion === "of the extension") assert.deepEqual(remains, [], "promise 1: objects remain in the shoot");
     return [];
