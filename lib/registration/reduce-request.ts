@@ -77,8 +77,11 @@ function runnersAfter(state: EntryState, { input, now }: Moment): EntryState["ru
       runners.set(refKey({ id, url }), { ...to(known), id, url });
   };
   if (stored) move(stored, (known) => asStored(stored, known));
+  // The wait before the deletion begins only when the manager has been given a config.toml without the token.
+  const isInUse = ({ token }: RetiringRunner): boolean =>
+    input.isUndelivered === true || (token !== undefined && configuredTokens.has(token));
   for (const runner of retiring)
-    move(runner, (known) => ({ ...(!input.isUndelivered && { since: now }), ...asRetiring(known) }));
+    move(runner, (known) => ({ ...(!isInUse(runner) && { since: now }), ...asRetiring(known) }));
   return runners;
 }
 

@@ -76,7 +76,7 @@ export interface Retiring {
   state: "retiring";
   issued?: IssuedRunner | undefined;
   credentials?: Credentials | undefined;
-  /** When a request first showed it as retiring in a Secret that the manager's cluster has. */
+  /** When a request first showed it as retiring, and the manager's config.toml without its token. */
   since?: number;
   rejectedTokens: readonly string[];
 }
