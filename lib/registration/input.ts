@@ -112,6 +112,10 @@ export function isStillOffered(credentials: Credentials, { classCredentials }: E
   return credentials.className === undefined || isDeepStrictEqual(credentials, classCredentials);
 }
 
+export function isInConfig({ token }: RetiringRunner, { configuredTokens }: EntryInput): boolean {
+  return token !== undefined && configuredTokens.has(token);
+}
+
 /** The guard sees nothing but the Secret, so it has no spec and no access token. */
 export function guardInputs(
   record: RegistrationRecord,

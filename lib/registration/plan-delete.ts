@@ -3,16 +3,16 @@ import { uniqueBy } from "../core/json.ts";
 import { type Credentials, credentialsKey } from "../gitlab/connection.ts";
 import type { Call } from "./calls.ts";
 import { recordedRunners, runnersInMemory } from "./current.ts";
-import { type EntryInput, isStillOffered } from "./input.ts";
+import { type EntryInput, isInConfig, isStillOffered } from "./input.ts";
 import { AT_ONCE } from "./schedule.ts";
 import { type EntryState, isGone, type KnownRunner, knownAs, type RunnerState } from "./state.ts";
 
 /** A sync deletes only what a stored record lists as retiring. The guard deletes all that its Secret names. */
 export function runnersToDelete(input: EntryInput, state: EntryState): RetiringRunner[] {
-  const { deletion, retiring, configuredTokens } = input;
+  const { deletion, retiring } = input;
   const runners = deletion
     ? [...recordedRunners(input), ...(deletion.of === "parent" ? runnersInMemory(input, state) : [])]
-    : retiring.filter(({ token }) => !input.isTakingOver && (token === undefined || !configuredTokens.has(token)));
+    : retiring.filter((runner) => !input.isTakingOver && !isInConfig(runner, input));
   return uniqueBy(runners, refKey).filter((runner) => !isGone(knownAs(state, runner)));
 }
 

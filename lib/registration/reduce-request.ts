@@ -1,7 +1,7 @@
 import { type GitLabRunner, isSameRunner, type RetiringRunner, refKey } from "../api/record.ts";
 import type { Moment } from "./calls.ts";
 import { statusOnlyRunner } from "./current.ts";
-import { accessKey, type EntryInput } from "./input.ts";
+import { accessKey, type EntryInput, isInConfig } from "./input.ts";
 import { mayRetryDelete } from "./plan-delete.ts";
 import { firstCheck } from "./schedule.ts";
 import { type CheckState, type EntryState, isGone, type RunnerState, type TokenState } from "./state.ts";
@@ -78,8 +78,7 @@ function runnersAfter(state: EntryState, { input, now }: Moment): EntryState["ru
   };
   if (stored) move(stored, (known) => asStored(stored, known));
   // The wait before the deletion begins only when the manager has been given a config.toml without the token.
-  const isInUse = ({ token }: RetiringRunner): boolean =>
-    input.isUndelivered === true || (token !== undefined && configuredTokens.has(token));
+  const isInUse = (runner: RetiringRunner): boolean => input.isUndelivered === true || isInConfig(runner, input);
   for (const runner of retiring)
     move(runner, (known) => ({ ...(!isInUse(runner) && { since: now }), ...asRetiring(known) }));
   return runners;

@@ -116,8 +116,7 @@ export function resolveEntry(
   const isRenderable = findings.problems.length === 0 && (wanted ?? ownToken) !== undefined;
 
   // Added last: a registered runner needs no access token, so the lack of one holds up no other edit.
-  findings.problems.push(...ofAccessToken.problems);
-  findings.warnings.push(...ofAccessToken.warnings);
+  addFindings(findings, ofAccessToken, (at) => at);
   const credentials =
     instance && accessToken !== undefined ? { url: instance.url, ca: instance.ca, accessToken } : undefined;
   const entry = { name, ownToken, wanted, takeOver, credentials, ...classAccess };

@@ -59,6 +59,17 @@ describe("while the shoot is hibernated", () => {
 });
 
 describe("a deletion", () => {
+  /** The shoot moves while it is hibernated, so the new seed has applied nothing when the shoot begins to refuse. */
+  async function removedAfterMigration(refusal) {
+    const world = await landscapeWith(managed());
+    world.reconcile({ hibernated: true });
+    await world.migrate();
+    world.seed.resourceManager.refusal = refusal;
+    world.prepare({ hibernated: false, operation: "Reconcile" });
+    world.remove();
+    return world;
+  }
+
   test("lets jobs finish with their rights, deregisters, and leaves only the jobs' namespace", async () => {
     const world = await landscapeWith({ ...managed(), runner_replicas: 2 });
     world.startJob(20 * MINUTE);
@@ -101,12 +112,7 @@ describe("a deletion", () => {
   });
 
   test("after a migration says so while the shoot refuses the objects, and then removes them", async () => {
-    const world = await landscapeWith(managed());
-    world.reconcile({ hibernated: true });
-    await world.migrate();
-    world.seed.resourceManager.refusal = "denied by policy.example.com";
-    world.prepare({ hibernated: false, operation: "Reconcile" });
-    world.remove();
+    const world = await removedAfterMigration("denied by policy.example.com");
     await world.pass(MINUTE);
     expect(world.extension.status.lastError.description).toContain("policy.example.com");
     world.seed.resourceManager.refusal = undefined;
@@ -115,12 +121,7 @@ describe("a deletion", () => {
   });
 
   test("after a migration deregisters in the end, if the shoot never takes the objects", async () => {
-    const world = await landscapeWith(managed());
-    world.reconcile({ hibernated: true });
-    await world.migrate();
-    world.seed.resourceManager.refusal = "denied";
-    world.prepare({ hibernated: false, operation: "Reconcile" });
-    world.remove();
+    const world = await removedAfterMigration("denied");
     await world.pass(20 * MINUTE);
     expect(world).toMatchObject({ extension: undefined, runnerIds: [] });
   });
