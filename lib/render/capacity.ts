@@ -8,13 +8,15 @@ import type { Table } from "../core/json.ts";
 import type { Child } from "../protocol/objects.ts";
 import type { ClassLimits } from "../resolve/class-limits.ts";
 
+const count = z.coerce.number().int().min(0);
 const withReplicas = z.object({ spec: z.looseObject({ replicas: z.int() }) });
 
 /** The replicas that a Deployment would have if this class did not suspend it. */
 export function askedReplicas(deployment: Child | undefined, limits: ClassLimits | undefined): number {
-  const [className, asked] = deployment?.metadata.annotations?.[SUSPENDED_ANNOTATION]?.split(" ") ?? [];
+  if (deployment === undefined) return 1;
+  const [className, asked] = deployment.metadata.annotations?.[SUSPENDED_ANNOTATION]?.split(" ") ?? [];
   // Only the class that took them gives them back. Otherwise naming any other class would end a suspension.
-  const before = className === limits?.className ? z.coerce.number().int().min(0).safeParse(asked).data : undefined;
+  const before = limits && className === limits.className ? count.safeParse(asked).data : undefined;
   return before ?? withReplicas.safeParse(deployment).data?.spec.replicas ?? 1;
 }
 

@@ -61,7 +61,6 @@ function resolveSample(input: ClassInput, { name, url, defaults }: RunnerClass, 
   return resolveSpec({
     object: { kind: "Runner", metadata, spec: { class_name: name, authentication } },
     referenced: [],
-    runningConfig: "",
     classInput: { ...input, spec: { ...pick(input.spec, () => true), tenants: [{ namespaces: ["*"] }] } },
     // What depends on the tenant is left for its own sync to check.
     settings: {

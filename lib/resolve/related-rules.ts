@@ -1,7 +1,6 @@
 // What the customize hooks ask Metacontroller for. The commands assemble their requests by the same rules.
-import { z } from "zod";
 import { classLabel } from "../api/class.ts";
-import { bindingName, childName, deploymentName, ROLES } from "../api/names.ts";
+import { childName } from "../api/names.ts";
 import { type ParentObject, readParent } from "../api/parent.ts";
 import { API_VERSION } from "../api/spec.ts";
 import type { RelatedRule } from "../protocol/messages.ts";
@@ -10,27 +9,26 @@ import { buildBindingRules, WITNESS_ACCOUNT } from "./build-bindings.ts";
 import { classNameOf } from "./class.ts";
 import { referencesOf } from "./references.ts";
 
-const replicated = z.object({ runner_replicas: z.number().gt(1) });
-
 /**
- * Asks for the objects that the spec names, and for those with a child's name, to spot one that is not ours.
- * It never asks for Pods: Metacontroller would match every Pod event of the cluster against every object from then on.
+ * Asks for the objects that the spec names. It also asks for the Secret, ConfigMap and ServiceAccount with a child's
+ * name, since the manager would use one that is not ours. Add no kind lightly: Metacontroller matches every event of a
+ * kind, from the whole cluster, against every rule of every object.
  * Metacontroller caches the answer by generation, so it must depend on nothing but the spec and deletion.
  */
 export function relatedRules(object: ParentObject, settings: Settings): RelatedRule[] {
   const parent = readParent(object);
   const { namespace } = parent;
   const name = childName(parent);
-  const byName = (apiVersion: string, resource: string, names: string[]): RelatedRule => ({
-    apiVersion,
+  const byName = (resource: string, names: string[]): RelatedRule => ({
+    apiVersion: "v1",
     resource,
     namespace,
     names: [...new Set(names)],
   });
   const references = referencesOf(object.spec);
   const rules = [
-    byName("v1", "secrets", [name, ...references.Secret]),
-    byName("v1", "configmaps", [name, ...references.ConfigMap]),
+    byName("secrets", [name, ...references.Secret]),
+    byName("configmaps", [name, ...references.ConfigMap]),
   ];
   const className = classNameOf(object.spec);
   if (className !== undefined)
@@ -40,19 +38,8 @@ export function relatedRules(object: ParentObject, settings: Settings): RelatedR
     );
   if (parent.deletedAt !== undefined) return rules;
   const inBuildNamespaces = buildBindingRules(parent, object.spec, settings);
-  rules.push(
-    ...inBuildNamespaces,
-    byName("apps/v1", "deployments", [deploymentName(parent)]),
-    byName("v1", "serviceaccounts", inBuildNamespaces.length > 0 ? [name, WITNESS_ACCOUNT] : [name]),
-    byName(
-      "rbac.authorization.k8s.io/v1",
-      "rolebindings",
-      ROLES.map((role) => bindingName(parent, role)),
-    ),
-  );
-  if (replicated.safeParse(object.spec).success) rules.push(byName("policy/v1", "poddisruptionbudgets", [name]));
-  if (settings.metricsNamespaces) rules.push(byName("networking.k8s.io/v1", "networkpolicies", [name]));
-  return rules;
+  const accounts = inBuildNamespaces.length > 0 ? [name, WITNESS_ACCOUNT] : [name];
+  return [...rules, ...inBuildNamespaces, byName("serviceaccounts", accounts)];
 }
 
 /** By label, since the customize hook of a Runner cannot see which names its class refers to. */

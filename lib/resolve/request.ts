@@ -11,7 +11,7 @@ import { withOwners } from "./ownership.ts";
 import { withRebuiltRecord } from "./rebuilt-record.ts";
 import { referencesOf } from "./references.ts";
 import { withRenames } from "./renames.ts";
-import { resolveSpec } from "./spec.ts";
+import { resolveSpec, urlMovedFrom } from "./spec.ts";
 import type { RequestView } from "./view.ts";
 
 const resolveOnce = memoize(resolveSpec);
@@ -26,9 +26,12 @@ export function resolve(request: CompositeRequest, settings: Settings, sourcePla
   const parent = readParent(object);
   const previous = readPreviousStatus(parent, status);
   const observed = withRebuiltRecord(observe(parent, request), previous);
+  // Nothing of the children is in this input, so one result serves every sync until the next edit.
+  const input = { object, referenced, sourcePlace, classInput, settings };
+  const asked = resolveOnce(input);
   // While the Secret is lost, the ConfigMap still shows what the manager runs with.
-  const runningConfig = observed.config || observed.maskedConfig;
-  const resolved = resolveOnce({ object, referenced, sourcePlace, classInput, runningConfig, settings });
+  const movedFrom = urlMovedFrom(object, asked, observed.config || observed.maskedConfig);
+  const resolved = movedFrom === undefined ? asked : resolveOnce({ ...input, movedFrom });
   return withRunnersAssigned({ resolved, observed, previous, settings });
 }
 

@@ -48,8 +48,8 @@ export interface SpecInput {
   /** Where those must be, for messages, if not in the object's namespace. */
   sourcePlace?: string | undefined;
   classInput: ClassInput | undefined;
-  /** The config.toml that the manager runs with; empty before the first. */
-  runningConfig: string;
+  /** The URL that the manager runs with, if the spec would now get another without naming it. See `urlMovedFrom`. */
+  movedFrom?: string | undefined;
   settings: Settings;
 }
 
@@ -58,7 +58,7 @@ export function resolveSpec({
   referenced,
   sourcePlace,
   classInput,
-  runningConfig,
+  movedFrom,
   settings,
 }: SpecInput): ResolvedSpec {
   const named = { name: classNameOf(object.spec), namespace: object.metadata.namespace };
@@ -72,10 +72,10 @@ export function resolveSpec({
 
   const findings: Findings = { problems: [...set.manager.problems], warnings: [...set.warnings] };
   // A missing or invalid class may have had the URL, so gitlab.com must not be assumed.
-  const inheritsUrl = isTable(object.spec) && isUrlUnset(object.spec.gitlab_instance_url);
   const asked =
-    inheritsUrl && classProblems.length > 0 ? undefined : instanceOf(set, { sourcesFor, settings }, findings);
-  const instance = asked && inheritsUrl ? unlessMoved(asked, runningConfig, findings) : asked;
+    inheritsUrl(object) && classProblems.length > 0 ? undefined : instanceOf(set, { sourcesFor, settings }, findings);
+  if (asked && movedFrom !== undefined) findings.problems.push(urlChanged(movedFrom, asked.url));
+  const instance = movedFrom === undefined ? asked : undefined;
   const spec = set.manager.value;
   const report = reportInto(findings, ["spec"]);
   if (spec) checkManager(parent, spec, report);
@@ -138,15 +138,21 @@ function requiredClass(
   return [{ reason: "ClassRequired", path: ["spec", "class_name"], message }];
 }
 
+function inheritsUrl({ spec }: ParentObject): boolean {
+  return isTable(spec) && isUrlUnset(spec.gitlab_instance_url);
+}
+
 /** A URL that the spec does not name must not change under a running object, whose tokens would then go there. */
-function unlessMoved(instance: SpecInstance, config: string, findings: Findings): SpecInstance | undefined {
-  const { url } = instance;
-  if (config === "" || config.includes(`\nurl = "${url}"\n`)) return instance;
+export function urlMovedFrom(object: ParentObject, { instance }: ResolvedSpec, config: string): string | undefined {
+  if (!instance || !inheritsUrl(object) || config === "" || config.includes(`\nurl = "${instance.url}"\n`))
+    return undefined;
   const running = readStoredConfig(config)?.runners.flatMap((table) => gitLabUrl.safeParse(table.url).data ?? []) ?? [];
-  if (running.length === 0 || running.includes(url)) return instance;
-  const message = `names no gitlab_instance_url, and would now get ${url} where the manager runs with ${running[0]}; to move, set that field to ${url} exactly; to stay, set it to ${running[0]} and use a token for that GitLab`;
-  findings.problems.push({ reason: "GitLabUrlChanged", path: ["spec"], message });
-  return undefined;
+  return running.includes(instance.url) ? undefined : running[0];
+}
+
+function urlChanged(from: string, to: string): Problem {
+  const message = `names no gitlab_instance_url, and would now get ${to} where the manager runs with ${from}; to move, set that field to ${to} exactly; to stay, set it to ${from} and use a token for that GitLab`;
+  return { reason: "GitLabUrlChanged", path: ["spec"], message };
 }
 
 function instanceOf(

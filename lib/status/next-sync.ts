@@ -13,7 +13,7 @@ export function nextSync(view: RequestView, result: SyncResult, status: Status, 
     ...desired.record.grants.map(({ until }) => Date.parse(until ?? "")),
     thresholdEnd(status.conditions ?? [], settings.readyThreshold),
     reloadEnd(status.mounted_files, view),
-    unapplied.overdueAt ?? 0,
+    unapplied.lookAt ?? 0,
   ];
   return Math.min(
     nextCheck(resolved.parent.uid, settings, now),

@@ -1,24 +1,27 @@
-// The hook never sees the API server refuse a child. It can only notice that the child does not appear as returned.
+// The hook never sees the API server refuse a child, nor Metacontroller skip one whose name is taken. It can only
+// notice that the child does not appear as returned.
 import { LRUCache } from "lru-cache";
 import { SPEC_HASH_ANNOTATION } from "../api/names.ts";
 import { atMost } from "../core/cache.ts";
 import type { Problem } from "../core/finding.ts";
 import { isTable } from "../core/json.ts";
-import { SECOND } from "../core/time.ts";
+import { MINUTE, SECOND } from "../core/time.ts";
 import { type Child, findObject, type ObservedObject } from "../protocol/objects.ts";
 import type { Admitted } from "../render/admission.ts";
 import type { Checked } from "../render/check.ts";
 
 /** How long Metacontroller may take to apply a child before status says that something is in the way. */
 const APPLY_TIMEOUT = 30 * SECOND;
+const SHORTEST_PAUSE = 2 * SECOND;
+const LONGEST_PAUSE = MINUTE;
 
 export interface Unapplied {
   /** The children that the request does not show as they are returned. */
   children: Child[];
   /** Their kinds and names, once they have taken too long. */
   overdue?: string[];
-  /** When they will have taken too long. */
-  overdueAt?: number;
+  /** When to look at them again. */
+  lookAt?: number;
 }
 
 /** Remembers since when each object has been waiting for the same children. */
@@ -44,7 +47,15 @@ export class UnappliedChildren {
       previous.generation === parent.generation &&
       names.every((name) => previous.common.unapplied_children?.includes(name));
     const overdueAt = since + APPLY_TIMEOUT;
-    return isInStatus || overdueAt <= now ? { children, overdue: names } : { children, overdueAt };
+    // No event says that a taken name has become free. The longer a child has been absent, the rarer the tries.
+    const isAbsent = ({ kind, metadata }: Child): boolean => !findObject(observed.children, kind, metadata.name);
+    // Before the Secret is there, Metacontroller has not even tried.
+    const mayBeTaken = observed.secret !== undefined && children.some(isAbsent);
+    const pause = Math.min(Math.max(now - since, SHORTEST_PAUSE), LONGEST_PAUSE);
+    const retryAt = mayBeTaken ? now + pause : Number.POSITIVE_INFINITY;
+    return isInStatus || overdueAt <= now
+      ? { children, overdue: names, lookAt: retryAt }
+      : { children, lookAt: Math.min(overdueAt, retryAt) };
   }
 }
 
@@ -55,6 +66,9 @@ function isApplied({ data, metadata }: Child, observed: ObservedObject | undefin
 }
 
 export function notAppliedProblem(children: string[]): Problem {
-  const fix = "the hook never sees the API server's refusal, so look at this object's Events with kubectl describe";
-  return { reason: "ChildNotApplied", message: `${children.join(", ")} did not appear as returned; ${fix}` };
+  const refused = "if the API server refused it, kubectl describe shows why in this object's Events";
+  const taken =
+    "if there is no such Event, something else probably has that name, so delete that or rename this object";
+  const message = `Metacontroller has not applied ${children.join(", ")}; ${refused}; ${taken}`;
+  return { reason: "ChildNotApplied", message };
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { resourcePath } from "../helpers/cluster/api.ts";
+import { createNamespace } from "../helpers/cluster/scenario-objects.ts";
 import { cpuMs } from "./machine.ts";
 import { NAMESPACE, runners } from "./objects.ts";
 import { startSession } from "./session.ts";
@@ -34,28 +35,48 @@ async function playJob(api, name) {
   await api.delete("Secret", NAMESPACE, name);
 }
 
-/** The controller's CPU per CI job beside a fleet, before any object was ever deleted and after one was. */
+/** An application of another team, in a namespace without Runners. Resolves to a function that updates it. */
+async function otherDeployment(api) {
+  const namespace = "elsewhere";
+  const labels = { app: "shop" };
+  await createNamespace(api, namespace);
+  await api.create({
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: "shop", namespace },
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers: CONTAINERS } } },
+  });
+  return (version) => api.patch("Deployment", namespace, "shop", { metadata: { annotations: { version } } });
+}
+
+/**
+ * The controller's CPU beside a fleet: per update of an unrelated Deployment, and per CI job before any object was
+ * ever deleted and after one was.
+ */
 export async function jobEvents(subject, options, record) {
   const { gitlab, cluster, fleet, controller, settle } = await startSession(subject, options, { warmsUp: false });
   const { api } = cluster;
   // The API server admits no Pod without it.
   await api.create({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default", namespace: NAMESPACE } });
-  const cpuPerJob = async (prefix, count) => {
+  const cpuPer = async (play, prefix, count) => {
     await settle();
     const before = cpuMs(controller);
     const names = Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
-    await pLimit(JOBS_AT_ONCE).map(names, (name) => playJob(api, name));
+    await pLimit(JOBS_AT_ONCE).map(names, (name) => play(name));
     await settle();
     return (cpuMs(controller) - before) / count;
   };
+  const job = (name) => playJob(api, name);
+  const update = await otherDeployment(api);
 
   const doomed = runners(gitlab.url, 1, "doomed");
   await fleet.create([...runners(gitlab.url, options.beside), ...doomed]);
   // Each new object is synced once more after this time, which would count as a cost of the first jobs.
   await sleep(APPLY_TIMEOUT);
-  await cpuPerJob("warm", WARM_UP_JOBS);
-  const beforeMs = await cpuPerJob("before", options.jobs);
+  await cpuPer(job, "warm", WARM_UP_JOBS);
+  const updateMs = await cpuPer(update, "version", options.jobs);
+  const beforeMs = await cpuPer(job, "before", options.jobs);
   await fleet.remove(doomed);
-  const afterMs = await cpuPerJob("after", options.jobs);
-  record("jobs", subject, { beforeMs, afterMs });
+  const afterMs = await cpuPer(job, "after", options.jobs);
+  record("jobs", subject, { updateMs, beforeMs, afterMs });
 }

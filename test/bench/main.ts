@@ -3,7 +3,7 @@ import { DEFAULT_SETTINGS } from "../../lib/settings/settings.ts";
 import { stopAll } from "./cleanup.ts";
 import { describeMachine } from "./machine.ts";
 import { parseOptions } from "./options.ts";
-import { LEFT_OUT, plan, TITLES } from "./plan.ts";
+import { plan, TITLES } from "./plan.ts";
 import { report, rounded } from "./report.ts";
 import { SUBJECTS } from "./subjects.ts";
 
@@ -25,9 +25,6 @@ const notes = [
   ...(await describeMachine()),
   `Repeats: ${options.repeats}. Of kube-controller-manager, only the disruption controller runs.`,
   ...missing.map((name) => `Not measured: ${name}, since ${SUBJECTS[name].lack()}.`),
-  present.includes(LEFT_OUT.subject) &&
-    options.only.includes(LEFT_OUT.work) &&
-    `Not measured: ${LEFT_OUT.subject} in ${LEFT_OUT.work}, where no target names it.`,
   isRestShort &&
     `The rest is shorter than the default sync period, so --sync-period is ${options.rest / 1000}s for it.`,
   options.metacontrollerFlag.length > 0 && `Beyond the shipped flags: ${options.metacontrollerFlag.join(" ")}`,

@@ -1,5 +1,6 @@
 import { editClass, installClass } from "./class.ts";
 import { commands, namespaceCount } from "./commands.ts";
+import { firstJob } from "./first-job.ts";
 import { jobEvents } from "./jobs.ts";
 import { classRunners, multiRunner, runners } from "./objects.ts";
 import { provision } from "./provisioning.ts";
@@ -8,8 +9,15 @@ import { settledSync, startUp } from "./service.ts";
 
 const LATENCY = 150;
 
-/** No target names this pairing, and each repeat of it would take several minutes. */
-export const LEFT_OUT = { work: "large", subject: "go" };
+/** Who runs each work that has a comparison. The Go operator would take several minutes for each repeat of `large`. */
+const SUBJECTS_OF = {
+  create: ["ours", "floor", "go"],
+  class: ["ours"],
+  instant: ["ours", "floor", "go"],
+  multi: ["ours", "floor", "go"],
+  large: ["ours", "floor", "floor-related"],
+  jobs: ["ours", "go"],
+};
 
 export const TITLES = {
   create: (options) => `${options.runners} Runners, GitLab at ${LATENCY} ms`,
@@ -18,11 +26,12 @@ export const TITLES = {
   instant: (options) => `${options.runners} Runners, GitLab at 0 ms`,
   multi: (options) => `One MultiRunner of ${options.entries} entries, ${LATENCY} ms`,
   large: (options) => `${options.large} Runners in one group, ${LATENCY} ms`,
-  jobs: (options) => `Pod and Secret events of CI jobs beside ${options.beside} Runners`,
+  jobs: (options) => `CI jobs and updates of other Deployments beside ${options.beside} Runners`,
   rest: (options) => `${options.runners} Runners at rest for ${options.rest / 1000} s`,
   commands: (options) => `diff and doctor for ${options.fleet} Runners in ${namespaceCount(options.fleet)} namespaces`,
   sync: () => "One settled sync over HTTP",
   startup: () => "Start-up",
+  "first-job": () => `A new Runner's first job on a real node, GitLab at ${LATENCY} ms`,
 };
 
 const rotated = (items, steps) => items.map((_, index) => items[(index + steps) % items.length]);
@@ -51,12 +60,13 @@ export function plan(options, subjects) {
   const repeats = Array.from({ length: options.repeats }, (_, index) => index + 1);
   const inTurns = (players) =>
     repeats.flatMap((repeat) =>
-      rotated(players, repeat - 1)
-        .filter(({ work, subject }) => work !== LEFT_OUT.work || subject !== LEFT_OUT.subject)
-        .map(({ work, subject, run }) => ({
-          label: `${work}-${subject}-${repeat}`,
-          run: (settings, record) => run(subject, settings, record),
-        })),
+      rotated(
+        players.filter(({ work, subject }) => SUBJECTS_OF[work].includes(subject)),
+        repeat - 1,
+      ).map(({ work, subject, run }) => ({
+        label: `${work}-${subject}-${repeat}`,
+        run: (settings, record) => run(subject, settings, record),
+      })),
     );
   const playersOf = (one) =>
     subjects.map((subject) => ({
@@ -65,11 +75,7 @@ export function plan(options, subjects) {
       run: (_, settings, record) => provision({ ...one, subject }, settings, record),
     }));
   const turns = [
-    [
-      ...(wants("create") || wants("delete") ? playersOf(plain) : []),
-      // No other subject has classes.
-      ...playersOf(ofClass).filter(({ subject }) => wants("class") && subject === "ours"),
-    ],
+    [...(wants("create") || wants("delete") ? playersOf(plain) : []), ...(wants("class") ? playersOf(ofClass) : [])],
     ...provisionings.map(playersOf),
     wants("jobs") ? subjects.map((subject) => ({ work: "jobs", subject, run: jobEvents })) : [],
   ].flatMap(inTurns);
@@ -77,6 +83,7 @@ export function plan(options, subjects) {
     ...repeats.map((repeat) => ({ work: "startup", label: `startup-${repeat}`, run: (_, record) => startUp(record) })),
     { work: "sync", label: "sync", run: settledSync },
     { work: "commands", label: "commands", run: (settings, record) => commands(settings, record, LATENCY) },
+    { work: "first-job", label: "first-job", run: (settings, record) => firstJob(settings, record, LATENCY) },
     { work: "rest", label: "rest", run: rest },
   ];
   return [...turns, ...oursAlone.filter(({ work }) => wants(work) && subjects.includes("ours"))];

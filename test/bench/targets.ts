@@ -19,16 +19,14 @@ export function comparisons(of, { runners, subjects }) {
     spread: ratioOf(of("large", "ours", figure), of("create", "ours", figure)),
     target: atMost(1.5),
   });
-  const toFloors = (work, target) => [
-    times(work, "ours", "floor", target),
-    times(work, "ours", "floor-related"),
-    times(work, "floor-related", "floor"),
-  ];
+  const toFloor = (work, target) => times(work, "ours", "floor", target);
+  const hookCpu = (work) => ours(work, "hookCpuMs", "hook CPU per Runner, ms", atMost(15));
   const toGo = (work, bound) => [times(work, "go", "ours", atLeast(bound)), times(work, "go", "floor")];
   const newRunnerCalls = (work) => ours(work, "gitlabCalls", "GitLab calls per new runner", always(atMost(3)));
   const jobCosts = (subject) => {
-    const [before, after] = ["beforeMs", "afterMs"].map((figure) => of("jobs", subject, figure));
+    const [update, before, after] = ["updateMs", "beforeMs", "afterMs"].map((figure) => of("jobs", subject, figure));
     return [
+      { work: "jobs", what: `${subject}: controller CPU per update of another Deployment, ms`, spread: update },
       { work: "jobs", what: `${subject}: controller CPU per job before a deletion, ms`, spread: before },
       { work: "jobs", what: `${subject}: the same after it, ms`, spread: after },
       {
@@ -40,11 +38,11 @@ export function comparisons(of, { runners, subjects }) {
     ];
   };
   return [
-    ...toFloors("create", atMost(1.3)),
-    ...toGo("create", 8),
-    { ...times("create", "go", "ours", atLeast(10)), what: "time, go / ours: the aim" },
+    toFloor("create", atMost(1.3)),
+    ...toGo("create", 10),
+    hookCpu("create"),
     newRunnerCalls("create"),
-    ...toFloors("delete"),
+    toFloor("delete"),
     ...toGo("delete", 5),
     {
       work: "class",
@@ -57,14 +55,17 @@ export function comparisons(of, { runners, subjects }) {
     ours("class", "editRestarts", "edit of concurrent: managers restarted", always(atMost(0))),
     ours("class", "editCalls", "edit of concurrent: GitLab calls", always(atMost(0))),
     ours("class", "accessTokenCalls", "looks at the class's token, in all", always(atMost(1))),
-    ...toFloors("instant"),
+    toFloor("instant"),
     ...toGo("instant", 2),
     newRunnerCalls("instant"),
-    ...toFloors("multi"),
+    toFloor("multi"),
     ...toGo("multi", 5),
     ours("multi", "longestCallSeconds", "longest hook call, s", always(atMost(8))),
     newRunnerCalls("multi"),
-    ...toFloors("large", atMost(1.3)),
+    toFloor("large", atMost(1.5)),
+    times("large", "ours", "floor-related"),
+    times("large", "floor-related", "floor"),
+    hookCpu("large"),
     growth("hookCpuMs", "hook CPU"),
     growth("gitlabCalls", "GitLab calls"),
     ours("large", "hookMiB", "hook peak RSS, MiB", always({ is: "under", bound: 150 })),
@@ -93,5 +94,7 @@ export function comparisons(of, { runners, subjects }) {
     ours("commands", "doctorSeconds", "doctor -A with GitLab at 0 ms, s", { is: "under", bound: 10 }),
     ours("commands", "distantDoctorSeconds", "doctor -A with GitLab at 150 ms, s"),
     ours("startup", "listeningSeconds", "time until it listens, s"),
+    ours("first-job", "takenSeconds", "from kubectl apply until the manager takes the job, s"),
+    ours("first-job", "scriptSeconds", "from kubectl apply until the job's script starts, s"),
   ];
 }

@@ -55,6 +55,22 @@ describeScenario("faults", { args: [`--sync-period=${SYNC_PERIOD}ms`] }, (scenar
     expect(stage.runnerIds()).toEqual([runner_id]);
   });
 
+  test("a RoleBinding's name that is taken is reported afterwards, and freeing it is enough", async ({ expect }) => {
+    const { api } = scenario.cluster;
+    const stage = await scenario.stage("taken-binding");
+    const metadata = { name: "gitlab-runner-ci-executor", namespace: stage.namespace };
+    const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "view" };
+    const theirs = await api.create({ apiVersion: `${roleRef.apiGroup}/v1`, kind: "RoleBinding", metadata, roleRef });
+    const object = await stage.create("ci", managed());
+    const { message } = await object.reaches("ChildNotApplied");
+    expect(message).toMatch(/RoleBinding gitlab-runner-ci-executor.*something else probably has that name/);
+    expect(await api.get("RoleBinding", stage.namespace, metadata.name)).toEqual(theirs);
+
+    await api.delete("RoleBinding", stage.namespace, metadata.name);
+    const { runner_id } = await object.ready();
+    expect(stage.runnerIds()).toEqual([runner_id]);
+  });
+
   test.for(SCOPES)("a full Secret quota makes one runner ($scope)", async ({ secret }, { expect }) => {
     const { api } = scenario.cluster;
     const stage = await scenario.stage(`quota-${secret}`);

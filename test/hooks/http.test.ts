@@ -181,9 +181,7 @@ test("customize names exactly the objects that are needed, even in a bad spec, a
   expect(Object.fromEntries(rules.map(({ resource, names }) => [resource, names]))).toEqual({
     secrets: ["gitlab-mrunner-build", "one", "two"],
     configmaps: ["gitlab-mrunner-build", "ca"],
-    deployments: ["gitlab-mrunner-build"],
     serviceaccounts: ["gitlab-mrunner-build"],
-    rolebindings: ["gitlab-mrunner-build-executor", "gitlab-mrunner-build-pdb"],
   });
   expect(new Set(rules.map(({ namespace }) => namespace))).toEqual(new Set(["ci"]));
   const whileDeleting = await rulesFor({ deletionTimestamp: "2027-01-01T00:00:00Z" });

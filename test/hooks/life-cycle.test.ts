@@ -149,6 +149,25 @@ test("an object with a child's name is reported before any GitLab call, and the 
   expect(world.store.latest(squatter)).toBe(squatter);
 });
 
+test.for([
+  ["apps/v1", "Deployment", "gitlab-runner-build"],
+  ["rbac.authorization.k8s.io/v1", "RoleBinding", "gitlab-runner-build-executor"],
+  ["policy/v1", "PodDisruptionBudget", "gitlab-runner-build"],
+])("another's %s %s with a child's name is left alone, reported, and replaced once it is gone", async (taken) => {
+  const [apiVersion, kind, name] = taken;
+  const world = new World();
+  const squatter = world.store.create({ apiVersion, kind, metadata: { name, namespace: "ci" }, spec: { replicas: 0 } });
+  world.apply({ ...managed(), runner_replicas: 2 });
+  await world.pass(HOUR);
+  expect([world.reason, world.status.unapplied_children]).toEqual(["ChildNotApplied", [`${kind} ${name}`]]);
+  expect(world.status.error).toContain("something else probably has that name");
+  expect(world.store.latest(squatter).spec).toEqual(squatter.spec);
+
+  world.store.delete(squatter);
+  await world.pass(MINUTE + SECOND);
+  expect({ reason: world.reason, ids: world.runnerIds }).toEqual({ reason: "Reconciled", ids: [1] });
+});
+
 describe("deletion", () => {
   async function draining(spec, jobTime) {
     const world = await worldWith(spec);

@@ -87,7 +87,7 @@ describe("two-hour tokens", () => {
   test.for([
     ["InvalidSpec", { concurrent: 0 }],
     ["CredentialMissing", { caCertificate: { secretKeyRef: { name: "gone" } } }],
-    ["NameConflict", { runner_replicas: 2 }],
+    ["ChildNotApplied", { runner_replicas: 2 }],
   ])("are kept alive under %s", async ([reason, edit]) => {
     const world = await expiring(managed());
     world.store.create({

@@ -81,7 +81,7 @@ describe("the benchmark's report", () => {
   it.each([
     ["a time with its range", "| C | ours | 5 (4–6) |"],
     ["a miss against the floor", "| C | time, ours / floor | 2.5 (2–3) | at most 1.3 | missed |"],
-    ["no figure for a missing subject", "| C | time, go / ours |  | at least 8 | not measured |"],
+    ["no figure for a missing subject", "| C | time, go / ours |  | at least 10 | not measured |"],
     [
       "a class against plain Runners",
       "| K | time, class / plain | 1.2 (1–1.5) | at most 1.3 | met, within the spread |",

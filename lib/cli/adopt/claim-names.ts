@@ -10,8 +10,8 @@ import { goRecord, restoredRecord } from "./records.ts";
 import { type AdoptionInput, deleteOld, Refusal, replace, type Step, titleOf } from "./steps.ts";
 
 /**
- * The steps that end the name conflict. The Secret is first: the hook does nothing while any name is taken, and once
- * it acts it must find the runners in the record, or it would create new ones.
+ * The steps that end the name conflict. The hook does nothing while the Secret is not its own, and once it acts it must
+ * find the runners in the record, or it would create new ones. So one write gives it both.
  */
 export function claimNames(input: AdoptionInput): Step[] {
   const { resolved, secret, account, objects } = input;

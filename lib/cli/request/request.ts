@@ -1,5 +1,7 @@
 // What Metacontroller would send to the sync hook for one parent. The customize hook's rules say what belongs in it.
-import type { ParentObject } from "../../api/parent.ts";
+import { z } from "zod";
+import { bindingName, childName, deploymentName, ROLES } from "../../api/names.ts";
+import { type ParentObject, readParent } from "../../api/parent.ts";
 import { API_VERSION, CLASS_KIND } from "../../api/spec.ts";
 import { groupBy, uniqueBy } from "../../core/json.ts";
 import type { CompositeRequest } from "../../protocol/messages.ts";
@@ -11,7 +13,9 @@ import { CHILD_KINDS, pluralOf } from "../objects/kinds.ts";
 import { type Address, type Item, type Objects, titleOf } from "../objects/objects.ts";
 import { isClassToken, type LookUp, type Reference, referencesIn, type SourceObjects, sourcesWith } from "./keys.ts";
 
-/** An object that the customize hook asks for. */
+const replicated = z.object({ runner_replicas: z.number().gt(1) });
+
+/** An object that the spec names, or that has the name of a child. */
 export interface Related extends Address {
   /** The keys in it that the parent or its class names. An object that only has a child's name has none. */
   references: Reference[];
@@ -59,7 +63,21 @@ export function relatedTo(parent: ParentObject, classSpec: unknown, settings: Se
     const names = "names" in rule ? rule.names : ofClass.filter((one) => one.kind === kind).map(({ name }) => name);
     return names.map((name) => ({ kind, namespace, name }));
   });
-  return uniqueBy(addresses, titleOf).map((one) => ({ ...one, references: references.get(titleOf(one)) ?? [] }));
+  const all = uniqueBy([...addresses, ...otherChildren(parent, settings)], titleOf);
+  return all.map((one) => ({ ...one, references: references.get(titleOf(one)) ?? [] }));
+}
+
+/** The hook learns only afterwards that one of these names is taken. A command can afford to look. */
+function otherChildren(object: ParentObject, { metricsNamespaces }: Settings): Address[] {
+  const parent = readParent(object);
+  if (parent.deletedAt !== undefined) return [];
+  const at = (kind: string, name: string): Address => ({ kind, namespace: parent.namespace, name });
+  return [
+    at("Deployment", deploymentName(parent)),
+    ...ROLES.map((role) => at("RoleBinding", bindingName(parent, role))),
+    ...(replicated.safeParse(object.spec).success ? [at("PodDisruptionBudget", childName(parent))] : []),
+    ...(metricsNamespaces ? [at("NetworkPolicy", childName(parent))] : []),
+  ];
 }
 
 /** The same, under the version of the parent's class that is among these objects. */

@@ -10,9 +10,9 @@ const VARIABLES = {
 };
 const PROGRAMS = ["gitlab-runner", "helm", "kubectl", "git"];
 
-export function requireEnvironment() {
+export function requireEnvironment(names = Object.keys(VARIABLES)) {
   const lacks = [
-    ...Object.entries(VARIABLES).flatMap(([name, value]) => (process.env[name] ? [] : `set ${name} to ${value}`)),
+    ...names.flatMap((name) => (process.env[name] ? [] : `set ${name} to ${VARIABLES[name]}`)),
     ...PROGRAMS.flatMap((program) => (isOnPath(program) ? [] : `put ${program} on PATH`)),
   ];
   if (lacks.length > 0)
