@@ -21,6 +21,5 @@ ENV HOST=0.0.0.0
 USER 1000:1000
 EXPOSE 8080
 # Each request is tens of kilobytes of short-lived JSON, for which V8 would let the heap grow to several times its use.
-# The first flag stops that. The second gives new objects enough room that collections stay rare.
-ENTRYPOINT ["node", "--optimize-for-size", "--max-semi-space-size=4", "/app/dist/hooks/main.js"]
+ENTRYPOINT ["node", "--optimize-for-size", "/app/dist/hooks/main.js"]
 CMD ["serve"]

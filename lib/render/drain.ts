@@ -53,7 +53,7 @@ export function drainOf(view: RequestView, now: number): Drain {
   }
   if (pods.ready > 0) {
     const fault =
-      "the Deployment is gone, but a pod with the manager's labels has not been told to stop; check the garbage collector, or delete the pod and its ReplicaSet";
+      "this object has no Deployment any more, but a pod with the manager's labels has not been told to stop; check the garbage collector, or delete the Deployment or ReplicaSet that owns the pod";
     return { startedAt, endsAt: Number.POSITIVE_INFINITY, isOver: false, message: explained(fault) };
   }
   return pods.all === 0 ? { ...waiting, isOver: true } : waiting;

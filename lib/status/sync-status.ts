@@ -16,7 +16,7 @@ import type { RequestView } from "../resolve/view.ts";
 import { deriveStatus, type StatusReport } from "./derive.ts";
 import { mountedFiles, RELOADING } from "./reload.ts";
 import { withSuspension } from "./suspension.ts";
-import { notAppliedProblem, type Unapplied } from "./unapplied.ts";
+import { notAppliedProblems, type Unapplied } from "./unapplied.ts";
 
 /** What the stages of a sync have found, besides the request. */
 export interface SyncResult {
@@ -50,7 +50,7 @@ function syncReport(view: RequestView, result: SyncResult, now: number): StatusR
   const errors = [
     ...resolved.problems,
     ...outcomes.flatMap((outcome) => outcome.problems),
-    ...(overdue ? [notAppliedProblem(overdue)] : []),
+    ...notAppliedProblems(result.unapplied),
   ];
   const files = mountedFiles(view, now);
   const data = desired.children.find(({ kind }) => kind === "ConfigMap")?.data;

@@ -14,12 +14,16 @@ import type { Checked } from "../render/check.ts";
 const APPLY_TIMEOUT = 30 * SECOND;
 const SHORTEST_PAUSE = 2 * SECOND;
 const LONGEST_PAUSE = MINUTE;
+/** The customize hook does not ask for these, so a request never shows another's object with a child's name. */
+const UNWATCHED_KINDS = ["Deployment", "RoleBinding", "PodDisruptionBudget", "NetworkPolicy"];
 
 export interface Unapplied {
   /** The children that the request does not show as they are returned. */
   children: Child[];
   /** Their kinds and names, once they have taken too long. */
   overdue?: string[];
+  /** Those of them whose name another object may have. */
+  mayBeTaken?: string[];
   /** When to look at them again. */
   lookAt?: number;
 }
@@ -37,7 +41,7 @@ export class UnappliedChildren {
       this.#waiting.delete(parent.uid);
       return { children };
     }
-    const names = children.map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+    const names = children.map(titleOf);
     const key = `${parent.generation} ${names.join()}`;
     const earlier = this.#waiting.get(parent.uid);
     const since = earlier?.key === key ? earlier.since : now;
@@ -47,17 +51,21 @@ export class UnappliedChildren {
       previous.generation === parent.generation &&
       names.every((name) => previous.common.unapplied_children?.includes(name));
     const overdueAt = since + APPLY_TIMEOUT;
-    // No event says that a taken name has become free. The longer a child has been absent, the rarer the tries.
-    const isAbsent = ({ kind, metadata }: Child): boolean => !findObject(observed.children, kind, metadata.name);
-    // Before the Secret is there, Metacontroller has not even tried.
-    const mayBeTaken = observed.secret !== undefined && children.some(isAbsent);
+    const mayBeTaken = children
+      .filter(({ kind }) => UNWATCHED_KINDS.includes(kind))
+      .filter(({ kind, metadata }) => !findObject(observed.children, kind, metadata.name))
+      .map(titleOf);
+    // No event says that a taken name has become free, so try again, less often as time goes by. Until the Secret is
+    // there, Metacontroller has not tried at all.
     const pause = Math.min(Math.max(now - since, SHORTEST_PAUSE), LONGEST_PAUSE);
-    const retryAt = mayBeTaken ? now + pause : Number.POSITIVE_INFINITY;
+    const retryAt = observed.secret && mayBeTaken.length > 0 ? now + pause : Number.POSITIVE_INFINITY;
     return isInStatus || overdueAt <= now
-      ? { children, overdue: names, lookAt: retryAt }
+      ? { children, overdue: names, mayBeTaken, lookAt: retryAt }
       : { children, lookAt: Math.min(overdueAt, retryAt) };
   }
 }
+
+const titleOf = ({ kind, metadata }: Child): string => `${kind} ${metadata.name}`;
 
 function isApplied({ data, metadata }: Child, observed: ObservedObject | undefined): boolean {
   if (observed === undefined) return false;
@@ -65,10 +73,9 @@ function isApplied({ data, metadata }: Child, observed: ObservedObject | undefin
   return metadata.annotations?.[SPEC_HASH_ANNOTATION] === observed.metadata.annotations?.[SPEC_HASH_ANNOTATION];
 }
 
-export function notAppliedProblem(children: string[]): Problem {
-  const refused = "if the API server refused it, kubectl describe shows why in this object's Events";
-  const taken =
-    "if there is no such Event, something else probably has that name, so delete that or rename this object";
-  const message = `Metacontroller has not applied ${children.join(", ")}; ${refused}; ${taken}`;
-  return { reason: "ChildNotApplied", message };
+export function notAppliedProblems({ overdue, mayBeTaken = [] }: Unapplied): Problem[] {
+  if (overdue === undefined) return [];
+  const refused = `Metacontroller has not applied ${overdue.join(", ")}; if the API server refused, kubectl describe shows why in this object's Events`;
+  const taken = `if there is no such Event, ${mayBeTaken.join(" or ")} probably exists and is not this object's, so delete it or rename this object`;
+  return [{ reason: "ChildNotApplied", message: mayBeTaken.length > 0 ? `${refused}; ${taken}` : refused }];
 }

@@ -22,7 +22,7 @@ async function serve(server) {
 
 const apply = (object) => asAdministrator("kubectl apply --filename=-", { input: JSON.stringify(object) });
 
-/** On the cluster of the end-to-end tests: from `kubectl apply` of a Runner to the script of a job that was waiting. */
+/** On the cluster of the end-to-end tests, which it empties as they do: from `kubectl apply` of a Runner to the script of a job that was waiting. */
 export async function firstJob({ repeats, timeout }, record, latency) {
   requireEnvironment(["E2E_KUBECONFIG", "E2E_IMAGE", "E2E_GITLAB_HOST", "METACONTROLLER_CHART"]);
   await uninstall();

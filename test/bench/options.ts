@@ -8,7 +8,7 @@ import { period } from "../../lib/settings/config-file.ts";
 import { TITLES } from "./plan.ts";
 import { SUBJECTS } from "./subjects.ts";
 
-/** `first-job` needs the cluster of the end-to-end tests, so it runs only when it is asked for. */
+/** `first-job` empties the cluster of the end-to-end tests, so it runs only when it is asked for. */
 const ON_LOOPBACK = Object.keys(TITLES).filter((work) => work !== "first-job");
 
 const count = z.coerce.number().int().min(1);

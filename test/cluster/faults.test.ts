@@ -63,7 +63,7 @@ describeScenario("faults", { args: [`--sync-period=${SYNC_PERIOD}ms`] }, (scenar
     const theirs = await api.create({ apiVersion: `${roleRef.apiGroup}/v1`, kind: "RoleBinding", metadata, roleRef });
     const object = await stage.create("ci", managed());
     const { message } = await object.reaches("ChildNotApplied");
-    expect(message).toMatch(/RoleBinding gitlab-runner-ci-executor.*something else probably has that name/);
+    expect(message).toMatch(/RoleBinding gitlab-runner-ci-executor probably exists/);
     expect(await api.get("RoleBinding", stage.namespace, metadata.name)).toEqual(theirs);
 
     await api.delete("RoleBinding", stage.namespace, metadata.name);

@@ -66,5 +66,5 @@ test.for([
 ])("for %s, Metacontroller looks for no more bindings than it must", async ([, spec, settings, namespaces]) => {
   const { relatedResources } = await new World(settings).call("/customize", { parent: parentWith(spec) });
   const rules = relatedResources.filter(({ resource }) => resource === "rolebindings");
-  expect(rules.map(({ namespace }) => namespace)).toEqual([...namespaces, NAMESPACE]);
+  expect(rules.map(({ namespace }) => namespace)).toEqual(namespaces);
 });

@@ -84,7 +84,9 @@ describe("creating", () => {
     world.apply(managed({}, CREATE_TOKEN));
     await world.pass(HOUR);
     expect({ reason: world.reason, ids: world.runnerIds }).toEqual({ reason: "ChildNotApplied", ids: [1] });
-    expect(world.status.error).toMatch(/Secret gitlab-runner-build .*Events/);
+    // Deleting the Secret would delete its runners, so status must never advise that.
+    expect(world.status.error).not.toContain("delete");
+    expect(world.status.error).toMatch(/Secret gitlab-runner-build; .*Events/);
     world.store.isSecretQuotaFull = false;
     await world.settle();
     expect(world.workingIds).toEqual([1]);

@@ -160,7 +160,7 @@ test.for([
   world.apply({ ...managed(), runner_replicas: 2 });
   await world.pass(HOUR);
   expect([world.reason, world.status.unapplied_children]).toEqual(["ChildNotApplied", [`${kind} ${name}`]]);
-  expect(world.status.error).toContain("something else probably has that name");
+  expect(world.status.error).toContain(`${kind} ${name} probably exists and is not this object's`);
   expect(world.store.latest(squatter).spec).toEqual(squatter.spec);
 
   world.store.delete(squatter);
