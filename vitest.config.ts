@@ -4,8 +4,8 @@ import { defineConfig } from "vitest/config";
 const MOCKING = "test/hooks/new-rules.test.ts";
 // The default leaves one core free, which on two cores is half of them.
 const fast = { testTimeout: 120_000, maxWorkers: "100%" };
-// It replaces the installation that the other end-to-end tests share.
-const UPGRADE = "test/e2e/upgrade.test.ts";
+// They drain the node and replace the installation, which the other end-to-end tests share.
+const ALONE = ["test/e2e/runbooks.test.ts", "test/e2e/upgrade.test.ts"];
 const e2e = { testTimeout: 600_000, hookTimeout: 300_000, maxWorkers: 2, globalSetup: "test/e2e/support/setup.ts" };
 
 export default defineConfig({
@@ -39,13 +39,13 @@ export default defineConfig({
           ...e2e,
           name: "e2e",
           include: ["test/e2e/*.test.ts"],
-          exclude: [UPGRADE],
+          exclude: ALONE,
           // Most of a test is waiting, so each worker runs several.
           maxConcurrency: 4,
           sequence: { groupOrder: 1 },
         },
       },
-      { test: { ...e2e, name: "e2e-upgrade", include: [UPGRADE], sequence: { groupOrder: 2 } } },
+      { test: { ...e2e, name: "e2e-alone", include: ALONE, maxWorkers: 1, sequence: { groupOrder: 2 } } },
     ],
   },
 });

@@ -19,7 +19,7 @@ export const VALUES: Limit = { part: 5000, object: 20_000, unit: "keys and list 
 
 /**
  * One process checks every tenant's spec, so the work that a spec may cause is bounded before any of it is done.
- * Text that goes to a slow parser has a limit of its own. Each is listed in docs/promises.md.
+ * Text that goes to a slow parser has a limit of its own. Each is listed in docs/limits.md.
  */
 const LIMITS: Limit[] = [
   VALUES,

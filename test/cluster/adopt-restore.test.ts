@@ -51,7 +51,7 @@ describe.skipIf(lack)(`adopting after a restore${lack ? ` (${lack})` : ""}`, () 
     await kubectl(["delete", "runner", "ci", "-n", namespace, "--cascade=orphan"]);
     if (backup) {
       await kubectl(["delete", "secrets,configmaps,serviceaccounts,rolebindings,deployments", ...ours]);
-      // As docs/backup.md has it.
+      // As docs/operating.md has it.
       for (const { metadata } of backup.items)
         for (const key of ["ownerReferences", "uid", "resourceVersion"]) delete metadata[key];
       await kubectl(["apply", "-f", "-"], JSON.stringify(backup));

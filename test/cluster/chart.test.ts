@@ -219,7 +219,7 @@ test("a release's chart has the package's version and is pinned to the digest", 
 
 describe("the manual's", () => {
   const { Application, HelmRelease } = Object.fromEntries(
-    manifestsOfPage("gitops.md").map((one) => [one.kind, one.spec]),
+    manifestsOfPage("install.md").map((one) => [one.kind, one.spec]),
   );
 
   test("Application has its class as a plain resource, which lints without an error", async () => {
@@ -228,10 +228,14 @@ describe("the manual's", () => {
       helm: { valuesObject, apiVersions },
     } = Application.source;
     const args = ["--api-versions", apiVersions.join()];
-    const objects = await template(valuesObject, { args, from: join(root, path) });
+    const objects = await template(valuesObject, {
+      args,
+      from: join(root, path),
+      namespace: Application.destination.namespace,
+    });
     expect(byTitle(objects)["RunnerClass team"].metadata.annotations).toEqual({ "argocd.argoproj.io/sync-wave": "1" });
     const file = scratchFile("all.yaml", objects.map((object) => JSON.stringify(object)).join("\n---\n"));
-    const { findings } = await renderFiles([file], { namespace: "default", classNamespace: "runner-system" });
+    const { findings } = await renderFiles([file], { namespace: "default" });
     expect(findings).toEqual([]);
   });
 

@@ -27,7 +27,7 @@ const MANIFESTS = [
     file,
     JSON.stringify(JSON.parse(read(file)).parent),
   ]),
-  ...["README.md", "docs/recipes.md"].flatMap(onPage),
+  ...onPage("docs/recipes.md"),
   ...filesIn("test/fixtures/import", /\.(yaml|toml)$/).map((file) => [file, imported(read(file), {}, file).stdout]),
   ["the import of awkward text", imported(AWKWARD_CONFIG).stdout],
 ];

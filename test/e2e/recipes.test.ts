@@ -38,19 +38,6 @@ async function podOfJob({ pipeline }, runner) {
   return pod;
 }
 
-/** One node plays both pools, since a pod stays where it is when the node's label changes. */
-async function podOfPlacedJob(stage, apply, { label, manager, jobs }) {
-  const [{ metadata }] = (await api.list("Node")).filter(({ spec }) => !spec.taints?.length);
-  const setLabel = (value) => api.patch("Node", "", metadata.name, { metadata: { labels: { [label]: value } } });
-  stage.defer(() => setLabel(null));
-  await setLabel(manager);
-  const runner = await apply();
-  await setLabel(jobs);
-  const pod = await podOfJob(stage, runner);
-  expect(pod.spec.nodeSelector).toEqual({ [label]: jobs });
-  return pod;
-}
-
 /** Only a pod may be able to resolve the name. */
 async function addressOfGitLab(stage) {
   const host = process.env.E2E_GITLAB_HOST;
@@ -105,14 +92,19 @@ recipe("Proxy and CA", "the manager and the clone reach a GitLab that only the p
   expect(log.toString()).toContain(ca.split("\n")[2]);
 });
 
-recipe("Node placement", "the manager and the jobs run in their pools", async (stage, apply) => {
-  const { spec } = await podOfPlacedJob(stage, apply, { label: "pool", manager: "system", jobs: "ci" });
-  expect(spec.tolerations).toContainEqual({ key: "dedicated", operator: "Equal", value: "ci", effect: "NoSchedule" });
-});
+recipe("Node placement", "a job runs on a spot node and is not to be disrupted", async (stage, apply) => {
+  // One node plays both pools, since a pod stays where it is when the node's label changes.
+  const label = "karpenter.sh/capacity-type";
+  const [node] = (await api.list("Node")).filter(({ spec }) => !spec.taints?.length);
+  const setLabel = (value) => api.patch("Node", "", node.metadata.name, { metadata: { labels: { [label]: value } } });
+  stage.defer(() => setLabel(null));
+  await setLabel("on-demand");
+  const runner = await apply();
+  await setLabel("spot");
 
-recipe("Karpenter and spot nodes", "a job runs on a spot node and is not to be disrupted", async (stage, apply) => {
-  const pools = { label: "karpenter.sh/capacity-type", manager: "on-demand", jobs: "spot" };
-  const { metadata } = await podOfPlacedJob(stage, apply, pools);
+  const { metadata, spec } = await podOfJob(stage, runner);
+  expect(spec.nodeSelector).toEqual({ [label]: "spot" });
+  expect(spec.tolerations).toContainEqual({ key: "dedicated", operator: "Equal", value: "ci", effect: "NoSchedule" });
   expect(metadata.annotations).toMatchObject({ "karpenter.sh/do-not-disrupt": "true" });
 });
 

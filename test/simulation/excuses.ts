@@ -1,6 +1,6 @@
 import { DAY, MINUTE } from "../../lib/core/time.ts";
 
-/** The cases of docs/promises.md in which a runner may stay in GitLab. */
+/** The cases of docs/limits.md in which a runner may stay in GitLab. */
 export const EXCUSES = [
   "lost reply",
   "restart",

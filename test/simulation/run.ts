@@ -106,7 +106,7 @@ export class Run {
 
   #sync(event) {
     this.world.serving = event.replica % this.story.replicas;
-    // A clock that is ahead ends every wait, a drain's too; see docs/promises.md.
+    // A clock that is ahead ends every wait, a drain's too; see docs/limits.md.
     if (event.isClockAhead) this.world.kubernetes.jobs = [];
     return this.faults.sync(event);
   }
@@ -251,7 +251,7 @@ export class Run {
     assert.deepEqual(world.workingIds, workingIds, "a backup of the Secret cost a runner");
   }
 
-  /** See docs/promises.md for when a pause can be forgotten. */
+  /** See docs/limits.md for when a pause can be forgotten. */
   #checkPauses() {
     const { world, story, user } = this;
     const mayHaveForgotten =

@@ -401,7 +401,7 @@ describe("another project's runners are never meant", () => {
     expect(calls.filter((call) => BARE.test(call))).toEqual([]);
   });
 
-  test.each(["render", "import", "migration", "backup"])("by the commands in docs/%s.md", (page) => {
+  test.each(["install", "migration"])("by the commands in docs/%s.md", (page) => {
     const commands = readFileSync(`docs/${page}.md`, "utf8").match(/kubectl [^`|\n]*/g);
     expect(commands.filter((command) => BARE.test(command))).toEqual([]);
   });

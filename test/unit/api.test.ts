@@ -30,7 +30,7 @@ test.for(PUBLISHED_KINDS)("every field of a %s has a description", (kind) => {
 test("docs/status.md has a row for exactly the reasons that exist", () => {
   const rows = readFileSync("docs/status.md", "utf8").matchAll(/^\| `([A-Z]\w+)` \|/gm);
   expect([...rows].map(([, reason]) => reason).sort()).toEqual(
-    [...Object.keys(FAILURE_REASONS), ...WARNING_REASONS].sort(),
+    ["Reconciled", ...Object.keys(FAILURE_REASONS), ...WARNING_REASONS].sort(),
   );
 });
 

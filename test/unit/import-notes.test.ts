@@ -100,7 +100,7 @@ test.each([
   ["several runners", config('token = "glrt-a"\n[[runners]]\ntoken = "glrt-b"')],
 ])("take_over is mentioned once for %s", (_title, values) => {
   expect(imported(values).stderr.match(/^.*take_over.*/gm)).toEqual([
-    "hint: to have the service manage a runner under the same id, move its token to authentication.take_over, beside create_options, an access token and update_strategy: InPlace; see docs/operating.md#take-over-a-runner-made-by-hand",
+    "hint: to have the service manage a runner under the same id, move its token to authentication.take_over, beside create_options, an access token and update_strategy: InPlace; see docs/migration.md#take-over-a-runner-made-by-hand",
   ]);
 });
 

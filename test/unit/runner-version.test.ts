@@ -11,7 +11,7 @@ test("the lists of keys and feature flags are for the default image's version", 
 });
 
 test.for([
-  ["checks.md", `the rules of gitlab-runner ${RUNNER_VERSION},`],
+  ["commands.md", `the rules of gitlab-runner ${RUNNER_VERSION},`],
   ["status.md", `a key that gitlab-runner ${RUNNER_VERSION} does not read`],
   ["contributing.md", `what gitlab-runner ${RUNNER_VERSION}, the default image, reads`],
   ["configuration.md", `\`${DEFAULT_SETTINGS.defaultRunnerImage}\``],

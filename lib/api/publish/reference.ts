@@ -34,7 +34,7 @@ The API version is \`${API_VERSION}\`.
 | MultiRunner | namespace | a [MultiRunnerSpec](#multirunnerspec) and a [MultiRunnerStatus](#multirunnerstatus) |
 | RunnerClass | cluster | a [RunnerClassSpec](#runnerclassspec) and a [RunnerClassStatus](#runnerclassstatus) |
 
-Within \`authentication\` and \`cache\`, a required field may also come from [defaults](teams.md#how-values-merge).
+Within \`authentication\` and \`cache\`, a required field may also come from [defaults](classes.md#how-values-merge).
 
 \`npm run generate\` writes this page from the schemas in \`lib/api\`.
 `;

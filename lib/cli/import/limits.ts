@@ -1,6 +1,6 @@
 import type { SizeLimits } from "../../core/json.ts";
 
-// Listed in docs/import.md.
+// Listed in docs/commands.md.
 
 export const MOST_MEBIBYTES = 2;
 /** Counts the file together with the YAML and TOML inside it. */

@@ -27,7 +27,7 @@ export function writeNotes(notes: Note[]): string {
 
 function differenceLine(notes: Note[]): string[] {
   const clauses = notes.filter(({ kind }) => kind === "difference").map(({ message }) => message);
-  return clauses.length > 0 ? [`changed: the manager ${clauses.join("; ")}; see docs/import-chart.md`] : [];
+  return clauses.length > 0 ? [`changed: the manager ${clauses.join("; ")}; see docs/migration.md`] : [];
 }
 
 function harmlessLines(notes: Note[]): string[] {

@@ -18,7 +18,7 @@ import { at, derived, itemsBelow, moved, SecretKey, type Setting, textAt, under,
 import { whyUnresolved } from "./template/unknown.ts";
 
 const TAKE_OVER_HINT =
-  "to have the service manage a runner under the same id, move its token to authentication.take_over, beside create_options, an access token and update_strategy: InPlace; see docs/operating.md#take-over-a-runner-made-by-hand";
+  "to have the service manage a runner under the same id, move its token to authentication.take_over, beside create_options, an access token and update_strategy: InPlace; see docs/migration.md#take-over-a-runner-made-by-hand";
 
 /** Leaving the URL out would send the token to gitlab.com. This name never resolves. */
 const UNKNOWN_URL = "https://gitlab.invalid/";

@@ -8,7 +8,7 @@ import { asAdministrator } from "./shell.ts";
 
 const NAME = "gitlab-runner-hooks";
 const BUILD_NAMESPACES = `--set-json 'settings.buildNamespaces=[{"name":"*","from":["*"]}]'`;
-const ROLLED_OUT = `
+export const ROLLED_OUT = `
 kubectl --namespace ${NAME} rollout status deployment/${NAME} --timeout=5m
 kubectl --namespace ${NAME} rollout status statefulset/${NAME}-metacontroller --timeout=5m`;
 
@@ -30,7 +30,7 @@ async function besideChart(checkout, commands) {
 /** The README's commands, but for building the image, which the cluster already has. */
 export async function install({ checkout = ROOT, image = process.env.E2E_IMAGE } = {}) {
   const { repository, tag } = partsOf(image);
-  const commands = adapted(blocksByHeading("README.md", "sh")["In a cluster"][0].replace(/^docker .*\n/m, ""), {
+  const commands = adapted(blocksByHeading("README.md", "sh").Install[0].replace(/^docker .*\n/m, ""), {
     [`registry.example.com/${NAME}`]: repository,
     "--dependency-update": `--set-string image.tag=${tag} ${BUILD_NAMESPACES}`,
   });

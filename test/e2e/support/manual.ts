@@ -5,7 +5,7 @@ import { ROOT } from "../../helpers/processes.ts";
 /** The code blocks in `language` of a page, by the heading that they are under. */
 export function blocksByHeading(page, language) {
   const [, ...sections] = readFileSync(join(ROOT, page), "utf8").split(/^##+ /m);
-  const fence = new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, "gms");
+  const fence = new RegExp(`^ *\`\`\`${language}\\n(.*?)^ *\`\`\``, "gms");
   const blocksIn = (section) => [...section.matchAll(fence)].map(([, text]) => text);
   return Object.fromEntries(
     sections.map((section) => [section.split("\n")[0], blocksIn(section)]).filter(([, blocks]) => blocks.length > 0),

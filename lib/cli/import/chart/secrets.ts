@@ -28,7 +28,7 @@ export function chartToken(values: ChartValues): Setting[] {
   const secret = values.at("runners", "secret");
   if (tokens[0] || registration) {
     if (tokens[0] && !/^(glrt-|\W)/.test(String(tokens[0].value)) && !isPlaceholderToken(String(tokens[0].value))) {
-      const risk = "does not start with glrt-, so a stopping chart pod would delete the runner; see docs/import.md";
+      const risk = "does not start with glrt-, so a stopping chart pod would delete the runner; see docs/migration.md";
       if (values.at("unregisterRunners")?.value !== false) log.note("to do", tokens[0], risk);
     }
     log.leaveOut(tokens.slice(1), "runnerToken takes precedence");
