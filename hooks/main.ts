@@ -42,14 +42,14 @@ withSettingsOptions(program.command("serve").description("answer Metacontroller'
   .option("--sync-period <duration>", "time between checks of a managed runner (default: 10m)", parsedBy(period))
   .option(
     "--retire-after <duration>",
-    "how long a replaced runner outlives its replacement's arrival (default: 2m)",
+    "how long a manager gets to load a new configuration, and a replaced runner is kept (default: 2m)",
     parsedBy(duration),
   )
-  .option("--gardener", "also answer for Gardener's Extensions; the allowed GitLab URLs then default to gitlab.com")
+  .option("--gardener", "also serve Gardener's Extensions; only gitlab.com is then allowed by default")
   .option("--token-file <file>", "require the bearer token in this file on every hook")
   .option("--host <address>", "address to listen on (default: $HOST, or 127.0.0.1)")
   .option("--port <number>", "port to listen on (default: $PORT, or 8080)", parsedBy(z.coerce.number().pipe(port)))
-  .option("--tls-cert-dir <directory>", "serve the hooks over TLS with tls.crt and tls.key from here")
+  .option("--tls-cert-dir <directory>", "serve the hooks over TLS with the tls.crt and tls.key in this directory")
   .option("--log-level <level>", "debug, info, warn or error (default: info)", parsedBy(logLevel))
   .option("--log-format <format>", "json or text (default: json)", parsedBy(logFormat))
   .action(async (flags: SettingsFlags & { tokenFile?: string }) => {
@@ -58,12 +58,14 @@ withSettingsOptions(program.command("serve").description("answer Metacontroller'
     await serve(resolveSettings(flags, file), resolveServer(flags, file, process.env), flags.tokenFile);
   });
 
-withSettingsOptions(program.command("render").description("print the children that manifests would get, offline"))
+withSettingsOptions(
+  program.command("render").description("check manifests offline, and print the objects that they would get"),
+)
   .argument("<file...>", "manifests, or - for standard input")
   .addOption(new Option("--toml", "print only config.toml").conflicts("payload"))
   .option("--payload", "print the request to send to /sync with curl")
   .option("--show-tokens", "do not mask credentials")
-  .option("-n, --namespace <name>", "for objects that name none", parsedBy(namespaceName), "default")
+  .option("-n, --namespace <name>", "the namespace of objects that name none", parsedBy(namespaceName), "default")
   .action(lazily(async () => (await import("../lib/cli/render/render.ts")).render));
 
 program
@@ -72,14 +74,14 @@ program
   .argument("<file>", "the file, or - for standard input")
   .option(
     "--name <name>",
-    "the object's name, and which of several to take (default: from the file)",
+    "the object's name; also picks a release if the file has several (default: from the file)",
     parsedBy(objectName),
   )
   .option("-n, --namespace <name>", "the object's namespace (default: from the file)", parsedBy(namespaceName))
   .action(lazily(async () => (await import("../lib/cli/import/import.ts")).importFile));
 
 withClusterOptions(
-  program.command("adopt").description("adopt the Go operator's objects, or restored ones, through kubectl"),
+  program.command("adopt").description("take over the Go operator's objects, or objects restored from a backup"),
 )
   .argument("[object...]", "NAME, runner/NAME or multirunner/NAME (default: all in the namespace)")
   .option("--apply", "carry the plan out; without it nothing is changed")
@@ -93,10 +95,10 @@ withClusterOptions(
 
 withClusterOptions(program.command("diff").description("say what applying manifests would do to managers and runners"))
   .argument("<file...>", "manifests, or - for standard input")
-  .option("--from <file>", "compare with these manifests, offline, and not with the cluster")
+  .option("--from <file>", "compare with these manifests instead of the cluster")
   .option(
     "--fail-on <effects>",
-    `exit with 1 on any of these, comma-separated: ${EFFECTS.join(", ")}`,
+    `exit with 1 on any of these comma-separated effects: ${EFFECTS.join(", ")}`,
     parsedBy(listOf(z.enum(EFFECTS))),
   )
   .addOption(outputFormat())
@@ -106,7 +108,7 @@ withClusterOptions(program.command("diff").description("say what applying manife
   })
   .action(lazily(async () => (await import("../lib/cli/diff/diff.ts")).diff));
 
-withClusterOptions(program.command("doctor").description("find out why no job starts, without changing anything"))
+withClusterOptions(program.command("doctor").description("find out why jobs fail or wait, without changing anything"))
   .argument("[object]", "NAME, runner/NAME or multirunner/NAME (default: all in the namespace)")
   .addOption(allNamespaces())
   .option(
@@ -117,7 +119,7 @@ withClusterOptions(program.command("doctor").description("find out why no job st
   .addOption(outputFormat())
   .action(lazily(async () => (await import("../lib/cli/doctor/doctor.ts")).doctor));
 
-withKubectlOptions(program.command("top").description("show each object's slots, its jobs and what they request"))
+withKubectlOptions(program.command("top").description("show how many jobs each object runs, and what they request"))
   .addOption(allNamespaces())
   .option("--class <name>", "only the objects that name this RunnerClass", parsedBy(objectName))
   .addOption(outputFormat())
@@ -127,7 +129,11 @@ withClusterOptions(
   program.command("sweep").description("list the job pods that have lost their manager, or delete them"),
 )
   .addOption(allNamespaces())
-  .option("--after <duration>", "how long an orphan that has not ended may stay (default: 1h)", parsedBy(duration))
+  .option(
+    "--after <duration>",
+    "how long a job pod may go on running without its manager (default: 1h)",
+    parsedBy(duration),
+  )
   .option("--apply", "delete the pods; without it nothing is changed")
   .addOption(outputFormat())
   .action(async (flags: SweepFlags) => (await import("../lib/cli/jobs/sweep.ts")).sweep(flags));

@@ -30,7 +30,7 @@ export function listOf<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[]
 /** The options that change what children an object gets, for every command that works them out. */
 export function withSettingsOptions(command: Command): Command {
   return command
-    .option("--config <file>", "the service's YAML configuration; flags beat it")
+    .option("--config <file>", "the service's configuration file; flags override it")
     .option(
       "--allowed-gitlab-urls <urls>",
       "comma-separated GitLab URLs that specs may name (default: any)",
@@ -38,12 +38,12 @@ export function withSettingsOptions(command: Command): Command {
     )
     .option(
       "--allowed-build-namespaces <names>",
-      "comma-separated namespaces, or *, where jobs may run besides a Runner's own",
+      "comma-separated namespaces where any Runner may run its jobs, or * for all",
       parsedBy(listOf(buildNamespaceName)),
     )
     .option(
       "--class-namespace <name>",
-      "where the Secrets and ConfigMaps of RunnerClasses are (default: gitlab-runner-hooks)",
+      "the namespace of the RunnerClasses' Secrets and ConfigMaps (default: gitlab-runner-hooks)",
       parsedBy(namespaceName),
     );
 }
@@ -69,11 +69,11 @@ export function withKubectlOptions(command: Command): Command {
 }
 
 export function allNamespaces(): Option {
-  return new Option("-A, --all-namespaces", "every namespace").conflicts("namespace");
+  return new Option("-A, --all-namespaces", "look in every namespace").conflicts("namespace");
 }
 
 export function outputFormat(): Option {
-  return new Option("-o, --output <format>", "the format").choices(["text", "json"]).default("text");
+  return new Option("-o, --output <format>", "the output format").choices(["text", "json"]).default("text");
 }
 
 export async function loadConfigFile({ config }: SettingsFlags): Promise<ConfigFile> {

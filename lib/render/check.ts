@@ -77,7 +77,7 @@ function withTakeOverProblems({ resolved, observed }: RequestView): ResolvedSpec
     const rival = resolved.entries.find(
       (other) => other !== entry && takeOver.token && [other.ownToken, other.takeOver?.token].includes(takeOver.token),
     );
-    const message = `entry ${JSON.stringify(name)} is to take over the runner that entry ${JSON.stringify(rival?.name)} names too; give each its own`;
+    const message = `entry ${JSON.stringify(name)} cannot take over a runner that entry ${JSON.stringify(rival?.name)} names too; give each entry its own runner`;
     const own = rival ? [invalid([], message)] : takeOver.problems;
     problems.push(...own);
     return own.length > 0 ? { ...entry, intent: "blocked" } : entry;
@@ -114,6 +114,6 @@ function nameConflicts(children: Child[], { resolved, observed }: RequestView): 
   const wanted = [{ kind: "Secret", metadata: { name: childName(resolved.parent) } }, ...children];
   const taken = wanted.filter(({ kind, metadata }) => findObject(observed.foreign, kind, metadata.name));
   const names = [...new Set(taken.map(({ kind, metadata }) => `${kind} ${metadata.name}`))];
-  const message = `something that is not this object's child has the name of its ${names.join(", ")}; delete it, rename this object, or, if it is the Go operator's or a restored one, run gitlab-runner-hooks adopt`;
+  const message = `another object already has the name of its ${names.join(", ")}; if that comes from the Go operator or a backup, run gitlab-runner-hooks adopt; otherwise delete it or rename this object`;
   return taken.length === 0 ? [] : [{ reason: "NameConflict", message, taken: names }];
 }

@@ -32,7 +32,7 @@ export function checkEntry(entry: EntrySpec, { parent, manager, settings }: Shar
     account === (executor.service_account || "default") &&
     executor.automount_service_account_token !== false
   ) {
-    const message = `jobs run as the manager's ServiceAccount ${account}, so they can read its tokens; give one of them another`;
+    const message = `jobs run as the manager's ServiceAccount ${account}, so they can read its tokens; give the jobs or the manager another account`;
     report.warns(["executor_config", "service_account"], message, "JobsShareAccount");
   }
   const drain = drainSeconds(manager.spec);

@@ -151,7 +151,7 @@ export function urlMovedFrom(object: ParentObject, { instance }: ResolvedSpec, c
 }
 
 function urlChanged(from: string, to: string): Problem {
-  const message = `names no gitlab_instance_url, and would now get ${to} where the manager runs with ${from}; to move, set that field to ${to} exactly; to stay, set it to ${from} and use a token for that GitLab`;
+  const message = `has no gitlab_instance_url, and its default has changed from ${from} to ${to}; to move, set that field to ${to} exactly; to stay, set it to ${from} and use a token for that GitLab`;
   return { reason: "GitLabUrlChanged", path: ["spec"], message };
 }
 

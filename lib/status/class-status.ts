@@ -54,7 +54,7 @@ function tokenFindings(
   const inPlace =
     isTable(defaults) && isTable(defaults.authentication) && defaults.authentication.update_strategy === "InPlace";
   const needsLookups = grantsPaths(tenants, { type: "group" }) || grantsPaths(tenants, { type: "project" });
-  const message = "tenants has paths, and the access token cannot look them up; give it the api or read_api scope";
+  const message = "the class grants paths, but the access token cannot look them up; give it the api or read_api scope";
   const lookups: Warning[] = needsLookups && lacks("read_api") ? [{ reason: "LookupUnavailable", message }] : [];
   return {
     problems: faults.flatMap((fault): Problem[] => (fault ? [{ reason: "AccessTokenRejected", message: fault }] : [])),

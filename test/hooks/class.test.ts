@@ -228,7 +228,7 @@ describe("the class's own status", () => {
   });
 
   test.for([
-    [{}, withToken({ scopes: ["create_runner"] }), "LookupUnavailable tenants has paths"],
+    [{}, withToken({ scopes: ["create_runner"] }), "LookupUnavailable the class grants paths"],
     [
       {},
       withToken({ scopes: ["api"], expires_at: "2027-01-10" }),

@@ -106,7 +106,11 @@ function checkPod(model: JobPodModel, title: string, isBusy: boolean, { answers,
     if (quota === "full" && isBusy) return note("QuotaFull", `${refused}; new jobs wait for those that run there`);
     if (quota) return fault("QuotaFull", refused, "raise the quota, free some of it, or ask for less per job");
     if (model.isPatched) return note("JobPodRefused", `${refused}; pod_spec, which was not applied, may prevent that`);
-    return fault("JobPodRefused", refused, "meet that in executor_config, or ask for the namespace's policy to change");
+    return fault(
+      "JobPodRefused",
+      refused,
+      "set what the policy asks for in executor_config or in the class's defaults, or ask for the policy to change",
+    );
   };
   if (why === undefined) return [refusal ? describe(refusal) : ok("DryRun", `${namespace} admits ${title}`)];
 
