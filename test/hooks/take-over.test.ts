@@ -300,7 +300,7 @@ test.for([
         { name: "b", authentication: { ...spec().authentication, take_over: { value: "glrt-a" } } },
       ],
     },
-    ['entry "b" is to take over the runner that entry "a" names too'],
+    ['entry "b" cannot take over a runner that entry "a" names too'],
     [],
   ],
 ])("offline, %j", ([written, problems, warnings]) => {
