@@ -131,7 +131,7 @@ withClusterOptions(
   .addOption(allNamespaces())
   .option(
     "--after <duration>",
-    "how long a job pod may go on running without its manager (default: 1h)",
+    "the least time that a job pod may go on running without its manager (default: 1h)",
     parsedBy(duration),
   )
   .option("--apply", "delete the pods; without it nothing is changed")

@@ -38,7 +38,7 @@ export function withSettingsOptions(command: Command): Command {
     )
     .option(
       "--allowed-build-namespaces <names>",
-      "comma-separated namespaces where any Runner may run its jobs, or * for all",
+      "comma-separated namespaces where any Runner may run its jobs, or * for all but the class namespace",
       parsedBy(listOf(buildNamespaceName)),
     )
     .option(

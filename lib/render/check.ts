@@ -114,6 +114,6 @@ function nameConflicts(children: Child[], { resolved, observed }: RequestView): 
   const wanted = [{ kind: "Secret", metadata: { name: childName(resolved.parent) } }, ...children];
   const taken = wanted.filter(({ kind, metadata }) => findObject(observed.foreign, kind, metadata.name));
   const names = [...new Set(taken.map(({ kind, metadata }) => `${kind} ${metadata.name}`))];
-  const message = `another object already has the name of its ${names.join(", ")}; if that comes from the Go operator or a backup, run gitlab-runner-hooks adopt; otherwise delete it or rename this object`;
+  const message = `these exist already and are not this object's children: ${names.join(", ")}; if they come from the Go operator or a backup, run gitlab-runner-hooks adopt; otherwise delete them or rename this object`;
   return taken.length === 0 ? [] : [{ reason: "NameConflict", message, taken: names }];
 }

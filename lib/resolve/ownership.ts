@@ -36,7 +36,7 @@ function withRenewedTokens(view: RequestView): RequestView {
     const { name, ownToken, takeOver } = entry;
     const digest = sha256(ownToken ?? takeOver?.token ?? "");
     for (const { id } of released.filter((one) => ownToken !== undefined && one.switchedTo?.digest === digest)) {
-      const message = `entry ${JSON.stringify(name)} now has a token that does not belong to its runner ${id}; that runner was kept, since it may have been made by hand; to go on using it, reset its token in GitLab; otherwise delete it there`;
+      const message = `entry ${JSON.stringify(name)} now has a token that is not the current one of its runner ${id}; that runner was kept, since it may have been made by hand; to go on using it, reset its token in GitLab; otherwise delete it there`;
       warnings.push({ reason: "RunnerTokenChanged", message });
     }
     const runner = takenOver.find((one) => one.takenOverWith === digest && one.url === resolved.instance?.url);

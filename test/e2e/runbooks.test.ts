@@ -3,6 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { MAINTENANCE } from "../fakes/gitlab/gateway.ts";
 import { API_TOKEN, GROUP_ID } from "../fakes/gitlab/gitlab.ts";
+import { managed, parentOf } from "../helpers/cluster/scenario-objects.ts";
+import { unbase64 } from "../helpers/manifests.ts";
 import { ROOT } from "../helpers/processes.ts";
 import { api, isTerminating, until } from "./support/cluster.ts";
 import { ROLLED_OUT } from "./support/installation.ts";
@@ -12,16 +14,17 @@ import { test } from "./support/stage.ts";
 
 const TEAMS = blocksByHeading("docs/teams.md", "sh");
 const OPERATING = blocksByHeading("docs/operating.md", "sh");
-const PROGRAM = `gitlab-runner-hooks() { node ${ROOT}/dist/hooks/main.js "$@"; }\n`;
+
 const tags = ["payments"];
 /** Several times the interval at which a manager asks for jobs, or at which kubectl tries an eviction again. */
 const A_WHILE = 12_000;
 
 /** Runs commands that must wait for a running job, and expects that job to pass. */
-async function despiteJob({ pipeline }, run) {
+async function despiteJob({ pipeline }, runner, run) {
   const held = await pipeline.hold({ tags });
   const done = run().then(() => "done");
   expect(await Promise.race([done, sleep(A_WHILE, "waiting")])).toBe("waiting");
+  expect((await runner.jobPods()).filter((pod) => !isTerminating(pod))).toHaveLength(1);
   await held.finish();
   await done;
 }
@@ -34,7 +37,11 @@ async function onboard(stage, runner) {
   await stage.shell(adapted(applyRunner, { "kubectl ": "kubectl --as=someone --as-group=payments " }));
   const { runnerId } = await stage.pipeline.pass({ tags });
   expect(stage.gitlab.runners.get(runnerId)).toMatchObject({ runner_type: "group_type", scopeId: GROUP_ID });
-  expect(JSON.stringify(await runner.children())).not.toContain(API_TOKEN);
+  expect(
+    Object.values((await runner.secret()).data)
+      .map(unbase64)
+      .join(),
+  ).not.toContain(API_TOKEN);
 }
 
 async function restrict(stage) {
@@ -53,18 +60,21 @@ async function cap(stage, runner) {
   await first.finish();
   await stage.pipeline.expectToPass(second);
   await stage.shell(TEAMS["Cap a team with a quota"][0]);
+  const multi = parentOf("payments", "more", { entries: [{ name: "one", ...managed() }], class_name: "team" });
+  await expect(stage.shell("kubectl create --filename=-", JSON.stringify(multi))).rejects.toThrow("exceeded quota");
 }
 
-async function upgradeGitLab(stage) {
-  const [before, after] = OPERATING["Upgrade GitLab"];
-  await despiteJob(stage, () => stage.shell(before));
+async function upgradeGitLab(stage, runner) {
+  const [suspendAll, waitForManagers, resume] = OPERATING["Upgrade GitLab"];
+  await despiteJob(stage, runner, () => stage.shell(suspendAll + waitForManagers));
   stage.gitlab.maintenance = MAINTENANCE["maintenance mode"];
   const waiting = stage.pipeline.add({ tags });
   await sleep(A_WHILE);
   expect(waiting.state).toBe("pending");
   stage.gitlab.maintenance = undefined;
-  expect(await stage.shell(PROGRAM + after)).toContain("No fault found");
+  await stage.shell(resume);
   await stage.pipeline.expectToPass(waiting);
+  expect(await stage.shell(`node ${ROOT}/dist/hooks/main.js doctor -A`)).toContain("No fault found");
 }
 
 async function drainNode(stage, runner) {
@@ -74,7 +84,7 @@ async function drainNode(stage, runner) {
   stage.defer(uncordon);
   // With --force, only the class's pod_disruption_budget protects the job.
   for (const commands of [drain, adapted(drain, { "kubectl drain": "kubectl drain --force" })]) {
-    await despiteJob(stage, () => stage.shell(commands));
+    await despiteJob(stage, runner, () => stage.shell(commands));
     await uncordon();
   }
 }
@@ -83,6 +93,7 @@ async function suspend(stage, runner) {
   await stage.shell(TEAMS["Suspend a team"][0]);
   await runner.status("Suspended", ({ reason }) => reason === "Suspended");
   await until("the manager to end", async () => (await runner.managers()).length === 0);
+  await stage.shell(adapted(TEAMS["Suspend a team"][0], { '["payments"]': "[]" }));
 }
 
 test("a team is onboarded, restricted, capped, kept through maintenance, and offboarded", async ({ stage }) => {
@@ -95,7 +106,7 @@ test("a team is onboarded, restricted, capped, kept through maintenance, and off
     await follow(stage, runner);
     expect(stage.runnerIds, follow.name).toEqual([1]);
   }
-  await stage.shell(TEAMS["Offboard a team"][0]);
+  await despiteJob(stage, runner, () => stage.shell(TEAMS["Offboard a team"][0]));
   expect(stage.runnerIds).toEqual([]);
   expect(await api.get("Namespace", "", "payments")).toBeUndefined();
 }, 1_200_000);

@@ -137,6 +137,6 @@ test("a new object is an error if something else has the name of any of its chil
     metadata: { name: "gitlab-runner-build", namespace: "ci" },
   });
   expect((await diff(world, [runner()])).errors).toEqual([
-    expect.stringContaining("has the name of its ServiceAccount gitlab-runner-build"),
+    expect.stringContaining("are not this object's children: ServiceAccount gitlab-runner-build"),
   ]);
 });

@@ -48,7 +48,7 @@ test("the README leads to every page of the manual", () => {
 });
 
 test("every page that a message, a comment or a manifest names exists", () => {
-  const files = ["hooks", "lib", "metacontroller"].flatMap((folder) => filesIn(folder, /\.(ts|yaml|txt)$/));
+  const files = ["hooks", "lib", "metacontroller", "test"].flatMap((folder) => filesIn(folder, /\.(ts|yaml|txt)$/));
   const named = files.flatMap((file) => read(file).match(/\bdocs\/[\w-]+\.md(#[\w-]+)?/g) ?? []);
   expect(named).not.toEqual([]);
   expect(named.filter(isBroken)).toEqual([]);

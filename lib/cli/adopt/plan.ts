@@ -81,6 +81,6 @@ function afterMetacontroller(steps: Step[], input: AdoptionInput): Step[] {
 /** For a name that is taken the hook advises running adopt, which would be no help here. */
 function withOwnAdvice(problem: Problem): Problem {
   if (problem.taken === undefined) return problem;
-  const message = `another object already has the name of its ${problem.taken.join(", ")}; delete or rename that`;
+  const message = `these exist already and are not this object's children: ${problem.taken.join(", ")}; delete or rename them`;
   return { ...problem, message };
 }
