@@ -26,7 +26,7 @@ export function withoutRefusedFields(
   if (runnerClass === undefined || listed === undefined || !isTable(spec))
     return { spec, refusals: { shared: [], byEntry: [] } };
   const allowed = [...ALWAYS_ALLOWED, ...listed];
-  const message = `may not be set; RunnerClass ${runnerClass.name} allows ${allowed.join(", ")}`;
+  const message = `must be removed; RunnerClass ${runnerClass.name} allows ${allowed.join(", ")}`;
   const split = (part: unknown, base: Path, counted = part): { kept: unknown; problems: Problem[] } => {
     const paths = fieldsOutside(allowed, counted, SPECS.Runner, []);
     const problems = paths

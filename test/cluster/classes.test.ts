@@ -189,7 +189,7 @@ describeScenario("classes", { args: [] }, (scenario) => {
     }).toEqual({
       group: `spec.authentication.create_options.group_path: the group teams/grant-b is not granted; ${granted}`,
       tag: `spec.authentication.create_options.tag_list: the tag "grant-b" is not granted; ${granted}`,
-      field: "spec.limit: may not be set; RunnerClass grant allows class_name, authentication, concurrent",
+      field: "spec.limit: must be removed; RunnerClass grant allows class_name, authentication, concurrent",
       namespace:
         "spec.class_name: RunnerClass grant grants nothing to the namespace stranger; ask for it to be added to the class's tenants",
     });

@@ -95,8 +95,8 @@ Runner sound/ci
 Who would take a job tagged linux
   yes        Runner sound/ci
 
-Runners with our marker and no object here
-  ok         none in the scopes that were listed
+Runners in GitLab that have lost their object
+  ok         none in the groups and projects of these objects
 
 No fault found; 2 checks could not be made.
 `);
@@ -124,7 +124,7 @@ No fault found; 2 checks could not be made.
       "unchecked GitLab: the runner in GitLab: no access token can be used, since you may not get secrets in sound",
       "unchecked Unowned: all scopes: there is no access token to list them with",
     ]);
-    expect(report.text).toContain("  yes        Runner sound/ci: by the spec, since GitLab was not read\n");
+    expect(report.text).toContain("  yes        Runner sound/ci: by the spec, and not checked in GitLab\n");
     expect({ faults: report.faults, requests: report.requests }).toEqual({ faults: 0, requests: [] });
   });
 
@@ -288,13 +288,13 @@ No fault found; 2 checks could not be made.
       "gone, no, it no longer exists in GitLab",
       "paused, no, it is paused",
       "protected, yes, only on a protected branch or tag",
-      "drifted, no, it lacks gpu (it has linux)",
+      "drifted, no, its tags lack gpu (it has linux)",
       "renamed, yes",
       "silent, no, no manager is in contact",
       "stale, no, no manager is in contact",
       "resting, no, it is paused",
       "release, yes, only on a protected branch or tag",
-      "blind, yes, by the spec, since GitLab was not read",
+      "blind, yes, by the spec, and not checked in GitLab",
       "own, unknown, its tags could not be read",
     ]);
     expect(lines(report.unowned.findings)).toEqual([`unchecked Unowned: the runners of project 7 at GITLAB: ${scope}`]);

@@ -116,7 +116,7 @@ test("what a job's pod names is looked up, and a team's tags and diff go by its 
   const { team, administrator, both } = await doctors({ tags: ["linux"] });
   expect(missing(team)).toEqual(["ConfigMap", "PersistentVolumeClaim", "ServiceAccount"]);
   expect(missing(administrator)).toEqual(["Secret", ...missing(team), "PriorityClass", "RuntimeClass"]);
-  for (const { text } of both) expect(text).toContain("it lacks linux (it has linxu)");
+  for (const { text } of both) expect(text).toContain("its tags lack linux (it has linxu)");
 
   // The team may not read Secrets, so it learns of that one from the log.
   await stage.shell("kubectl create serviceaccount deployer");

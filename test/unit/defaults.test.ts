@@ -222,7 +222,7 @@ describe("allowed_fields", () => {
     expect({ names: config.runners.map(({ name }) => name), problems }).toEqual({
       names: ["good"],
       problems: [
-        "FieldNotAllowed spec.entries[1].shell: may not be set; RunnerClass team allows class_name, authentication, limit",
+        "FieldNotAllowed spec.entries[1].shell: must be removed; RunnerClass team allows class_name, authentication, limit",
       ],
     });
   });

@@ -441,6 +441,6 @@ describe("an edit of a class shows for each member", () => {
   test("a field that the member itself adds is still an error", async () => {
     const narrow = team({}, { allowed_fields: [] });
     const { errors } = await diff([narrow, member()], [narrow, member(privileged)]);
-    expect(errors).toEqual([expect.stringContaining("spec.executor_config: may not be set")]);
+    expect(errors).toEqual([expect.stringContaining("spec.executor_config: must be removed")]);
   });
 });

@@ -236,8 +236,8 @@ test.for([
   [{ tag_list: ["a,b", "c"] }, ["b", "a"], "yes", []],
   [{ tag_list: ["a"] }, [], "yes", []],
   [{ tag_list: ["a"], run_untagged: false }, [], "no", ["it takes no untagged jobs (it has a)"]],
-  [{ tag_list: ["GPU"] }, ["gpu"], "no", ["it lacks gpu (it has GPU)"]],
-  [{ paused: true }, ["a"], "no", ["it is paused", "it lacks a (it has no tags)"]],
+  [{ tag_list: ["GPU"] }, ["gpu"], "no", ["its tags lack gpu (it has GPU)"]],
+  [{ paused: true }, ["a"], "no", ["it is paused", "its tags lack a (it has no tags)"]],
 ])("a runner with %j and a job tagged %j: %s", async ([options, tags, takes, reasons]) => {
   const { job } = await setUp({ options }).run({ tags });
   expect(job.runners).toEqual([{ kind: "Runner", namespace: "team", name: "ci", entry: "ci", takes, reasons }]);
@@ -249,7 +249,7 @@ test.for([
 test("someone who may not read the class is told of a misspelt tag in the spec, and of the rest in one line", async () => {
   const { run } = setUp({ tenant: {}, options: { tag_list: ["linxu"] } });
   const { text } = await run({ tags: ["linux"], forbids: ({ resource }) => !/runners$/.test(resource) });
-  expect(text).toContain("Runner team/ci: it lacks linux (it has linxu); by the spec");
+  expect(text).toContain("Runner team/ci: its tags lack linux (it has linxu); by the spec");
   expect(text.match(/.*checked.*/g)).toEqual([expect.stringMatching(/^Not checked .*: the installation, Events, /)]);
 });
 
@@ -266,6 +266,18 @@ test.for([
   expect(await found("Job succeeded     job=3 runner=b")).toEqual([`fault JobsFailing: ${message}`]);
   const script = "WARNING: Job failed: command terminated with exit code 1  failure_reason=script_failure runner=a";
   expect(await found(script)).toEqual([`note JobsFailed: ${message}`]);
+});
+
+const NO_TRACE = "create job trace: open /tmp/trace1: no such file or directory";
+
+test.for([
+  `WARNING: Failed to process runner   builds=0 error=${NO_TRACE} executor=kubernetes runner=a`,
+  JSON.stringify({ error: NO_TRACE, level: "warning", msg: "Failed to process runner", runner: "a" }),
+])("a manager that cannot start a job's log has a fault: format %#", async (line) => {
+  const afterScript = "WARNING: Failed to process runner   error=command terminated with exit code 1 runner=a";
+  expect((await setUp().run({ log: logOf(afterScript, line) })).found).toEqual([
+    `fault JobsFailing: a job failed outside the script, last TIME ago: ${NO_TRACE}`,
+  ]);
 });
 
 test("a failure passes although its message looks like the field of another runner", async () => {

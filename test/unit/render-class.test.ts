@@ -80,7 +80,7 @@ describe("with the class", () => {
     [
       "a field that is not allowed",
       [runner({ concurrent: 2 }), team({ allowed_fields: ["limit"] })],
-      "0.yaml:8: error: Runner/build: spec.concurrent: may not be set; RunnerClass team allows class_name, authentication, limit",
+      "0.yaml:8: error: Runner/build: spec.concurrent: must be removed; RunnerClass team allows class_name, authentication, limit",
     ],
     [
       "a bad label, which leaves the object in its own namespace,",

@@ -109,7 +109,7 @@ function checkPod(model: JobPodModel, title: string, isBusy: boolean, { answers,
     return fault(
       "JobPodRefused",
       refused,
-      "set what the policy asks for in executor_config or in the class's defaults, or ask for the policy to change",
+      "change executor_config to meet the policy, or under a class ask the class's owner to; see docs/teams.md for Pod Security",
     );
   };
   if (why === undefined) return [refusal ? describe(refusal) : ok("DryRun", `${namespace} admits ${title}`)];
@@ -121,7 +121,7 @@ function checkPod(model: JobPodModel, title: string, isBusy: boolean, { answers,
   return [
     ...predicted,
     ...(gap ? [unchecked("Policies", policies, gap.why)] : []),
-    ...(gap || predicted.length > 0 ? [] : [ok("Policies", `${policies} allow ${title}, as far as reading shows`)]),
+    ...(gap || predicted.length > 0 ? [] : [ok("Policies", `${policies} allow ${title}, but no dry run was made`)]),
     unchecked("DryRun", `a dry run of a job's pod in ${namespace}`, why),
   ];
 }

@@ -90,7 +90,7 @@ function unownedSection({ runners, findings }: MarkedRunners): Section {
   });
   const advice: Row[] =
     rows.length > 0 ? [["", "Another cluster may own these. If none does, delete them in GitLab."]] : [];
-  return ["Runners with our marker and no object here", [...rows, ...advice, ...rowsOf(findings)]];
+  return ["Runners in GitLab that have lost their object", [...rows, ...advice, ...rowsOf(findings)]];
 }
 
 function summaryOf(report: DoctorReport): string {

@@ -32,7 +32,7 @@ const withTags = z.object({ tag_list: z.array(z.string()), run_untagged: flag, p
 export function checkJob(tags: string[], entries: EntryState[], now: number): JobReport {
   const runners = entries.map((one) => ({ ...one.state.address, entry: one.entry.name, ...verdictOn(one, tags, now) }));
   if (runners.length === 0 || runners.some(({ takes }) => takes !== "no")) return { tags, runners, findings: [] };
-  const fix = "change the job's tags, or remove what stops one of these runners";
+  const fix = "fix what the lines above name for one runner, or change the job's tags";
   return { tags, runners, findings: [fault("NoRunnerForJob", "none of these runners would take the job", fix)] };
 }
 
@@ -42,7 +42,7 @@ function verdictOn(one: EntryState, tags: string[], now: number): JobVerdict {
   if (sighting.is === "unregistered") return { takes: "no", reasons: ["it is not created yet"] };
   const settings: Settings | undefined =
     sighting.is === "seen" ? sighting.runner : (entry.wanted?.options ?? writtenSettings(one));
-  const source = sighting.is === "seen" || settings === undefined ? [] : ["by the spec, since GitLab was not read"];
+  const source = sighting.is === "seen" || settings === undefined ? [] : ["by the spec, and not checked in GitLab"];
   const obstacles = [...(settings ? refusals(tags, settings) : []), ...managerObstacles(one, now)];
   if (obstacles.length > 0) return { takes: "no", reasons: [...obstacles, ...source] };
   if (settings === undefined) return { takes: "unknown", reasons: ["its tags could not be read"] };
@@ -63,7 +63,7 @@ function refusals(tags: string[], { paused, run_untagged = true, tag_list = [] }
   const has = own.length === 0 ? "it has no tags" : `it has ${own.join(", ")}`;
   return [
     ...(paused ? ["it is paused"] : []),
-    ...(lacking.length > 0 ? [`it lacks ${lacking.join(", ")} (${has})`] : []),
+    ...(lacking.length > 0 ? [`its tags lack ${lacking.join(", ")} (${has})`] : []),
     ...(tags.length === 0 && !run_untagged ? [`it takes no untagged jobs (${has})`] : []),
   ];
 }

@@ -17,6 +17,9 @@ const TOO_MANY = `one run reads ${MOST_LOGS} logs at most; name this object`;
 const SYSTEM_FAILURE =
   /Job failed( \(system failure\)|: prepare environment)|failure_reason\W+(image_pull|runner_(configuration|external))/;
 
+/** A manager that cannot write to /tmp fails each job before it starts, and logs no "Job failed". */
+const NO_TRACE = /create job trace: .*?(?="| \w+=|$)/;
+
 /** The end of one job. */
 interface Outcome {
   time: number;
@@ -44,10 +47,13 @@ export async function readLogs(cluster: Cluster, states: ObjectState[]): Promise
 function outcomesIn(log: string): Outcome[] {
   return log.split("\n").flatMap((stamped) => {
     const [, time = "", line = ""] = /^(\S+) (.*)/s.exec(stripVTControlCharacters(stamped)) ?? [];
-    const [isEnd, cause] = /^Job (?:succeeded|failed[^:]*: (.*))/s.exec(messageOf(line)) ?? [];
+    const message = messageOf(line);
+    const [isEnd, failure] = /^Job (?:succeeded|failed[^:]*: (.*))/s.exec(message) ?? [];
+    const unstarted = message.startsWith("Failed to process runner") ? NO_TRACE.exec(line)?.[0] : undefined;
+    const cause = SYSTEM_FAILURE.test(line) ? failure : unstarted;
     // The fields follow the message, which may look like one.
     const runner = [...line.matchAll(/(?: runner=|"runner":)"?([\w-]+)/g)].at(-1)?.[1];
-    return isEnd ? { time: Date.parse(time), runner, cause: SYSTEM_FAILURE.test(line) ? cause : undefined } : [];
+    return isEnd || unstarted ? { time: Date.parse(time), runner, cause } : [];
   });
 }
 

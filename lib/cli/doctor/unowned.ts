@@ -58,7 +58,10 @@ export async function findUnowned(
     if (all.gaps[0]) findings.push(unchecked("Unowned", "whether other namespaces own these", all.gaps[0].why));
   }
   const isClean = runners.length + findings.length === 0;
-  return { runners, findings: isClean ? [ok("Unowned", "none in the scopes that were listed")] : findings };
+  return {
+    runners,
+    findings: isClean ? [ok("Unowned", "none in the groups and projects of these objects")] : findings,
+  };
 }
 
 /** The marked runners in these objects' scopes that none of their records lists. */

@@ -1,5 +1,5 @@
 # The platform team's part: the access token, the defaults and who may have which runners.
-# The token needs the api scope, or create_runner with read_api:
+# Give the token the scope api:
 #   kubectl -n gitlab-runner-hooks create secret generic gitlab-access --from-literal=token=glpat-...
 #   kubectl -n gitlab-runner-hooks label secret gitlab-access class.gitlab.k8s.alekc.dev/team=
 apiVersion: gitlab.k8s.alekc.dev/v1beta2
