@@ -124,7 +124,7 @@ No fault found; 2 checks could not be made.
       "unchecked GitLab: the runner in GitLab: no access token can be used, since you may not get secrets in sound",
       "unchecked Unowned: all scopes: there is no access token to list them with",
     ]);
-    expect(report.text).toContain("  yes        Runner sound/ci: by the spec, and not checked in GitLab\n");
+    expect(report.text).toContain("  yes        Runner sound/ci: by the spec, since GitLab was not read\n");
     expect({ faults: report.faults, requests: report.requests }).toEqual({ faults: 0, requests: [] });
   });
 
@@ -294,7 +294,7 @@ No fault found; 2 checks could not be made.
       "stale, no, no manager is in contact",
       "resting, no, it is paused",
       "release, yes, only on a protected branch or tag",
-      "blind, yes, by the spec, and not checked in GitLab",
+      "blind, yes, by the spec, since GitLab was not read",
       "own, unknown, its tags could not be read",
     ]);
     expect(lines(report.unowned.findings)).toEqual([`unchecked Unowned: the runners of project 7 at GITLAB: ${scope}`]);

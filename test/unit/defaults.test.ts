@@ -175,7 +175,7 @@ describe("allowed_fields", () => {
   ];
   const refused = (spec) =>
     under({ allowed_fields, gitlab_instance_url: "https://class.example/" }, spec).problems.map(
-      (problem) => /^FieldNotAllowed (.*): may not/.exec(problem)?.[1] ?? problem,
+      (problem) => /^FieldNotAllowed (.*): must be removed/.exec(problem)?.[1] ?? problem,
     );
 
   test.for([

@@ -109,7 +109,7 @@ function checkPod(model: JobPodModel, title: string, isBusy: boolean, { answers,
     return fault(
       "JobPodRefused",
       refused,
-      "change executor_config to meet the policy, or under a class ask the class's owner to; see docs/teams.md for Pod Security",
+      "change executor_config to meet the policy; under a class, its owner may have to do that (docs/teams.md has an example)",
     );
   };
   if (why === undefined) return [refusal ? describe(refusal) : ok("DryRun", `${namespace} admits ${title}`)];

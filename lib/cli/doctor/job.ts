@@ -42,7 +42,7 @@ function verdictOn(one: EntryState, tags: string[], now: number): JobVerdict {
   if (sighting.is === "unregistered") return { takes: "no", reasons: ["it is not created yet"] };
   const settings: Settings | undefined =
     sighting.is === "seen" ? sighting.runner : (entry.wanted?.options ?? writtenSettings(one));
-  const source = sighting.is === "seen" || settings === undefined ? [] : ["by the spec, and not checked in GitLab"];
+  const source = sighting.is === "seen" || settings === undefined ? [] : ["by the spec, since GitLab was not read"];
   const obstacles = [...(settings ? refusals(tags, settings) : []), ...managerObstacles(one, now)];
   if (obstacles.length > 0) return { takes: "no", reasons: [...obstacles, ...source] };
   if (settings === undefined) return { takes: "unknown", reasons: ["its tags could not be read"] };

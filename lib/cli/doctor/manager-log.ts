@@ -85,7 +85,11 @@ export function checkLogs({ pods, config }: ObjectState, logs: Logs, now: number
     const jobs = same.length === 1 ? "a job" : `${same.length} jobs`;
     const message = `${jobs} failed outside the script, last ${age(same[0].time, now)} ago: ${same[0].cause}`;
     return isWhole && same.some((one) => latest.has(one))
-      ? fault("JobsFailing", message, "correct what the message names, then retry the job")
+      ? fault(
+          "JobsFailing",
+          message,
+          "correct what the message names, wait until the object is Ready, and retry the job",
+        )
       : note("JobsFailed", message);
   });
   return [
