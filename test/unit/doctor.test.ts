@@ -246,6 +246,11 @@ test.for([
   );
 });
 
+test("a suspension is named as the reason why a runner takes no job", async () => {
+  const { text } = await setUp({ tenant: {}, ready: { reason: "Suspended" } }).run({ tags: [] });
+  expect(text).toMatch(/ no +Runner team\/ci: its class has this namespace in suspended_namespaces/);
+});
+
 test("someone who may not read the class is told of a misspelt tag in the spec, and of the rest in one line", async () => {
   const { run } = setUp({ tenant: {}, options: { tag_list: ["linxu"] } });
   const { text } = await run({ tags: ["linux"], forbids: ({ resource }) => !/runners$/.test(resource) });

@@ -69,7 +69,9 @@ function refusals(tags: string[], { paused, run_untagged = true, tag_list = [] }
 }
 
 function managerObstacles(one: EntryState, now: number): string[] {
-  const { pods } = one.state;
+  const { pods, view } = one.state;
+  if (view.previous.common.conditions?.some(({ reason }) => reason === "Suspended"))
+    return ["its class has this namespace in suspended_namespaces"];
   if (pods.why === undefined && !pods.items.some(isReady)) return ["no manager pod is ready"];
   return checkRunner(one, now).some(({ reason }) => reason === "NoManagerContact") ? ["no manager is in contact"] : [];
 }
