@@ -302,7 +302,7 @@ describe("refusals", () => {
           kind: "ConfigMap",
           metadata: { name: "gitlab-runner-build", namespace: "ci" },
         }),
-      "ConfigMap gitlab-runner-build; delete or rename that",
+      "ConfigMap gitlab-runner-build; delete or rename them",
     ],
   ])("%s is named as the cause", (_title, spoil, cause) => {
     const state = leftByGo();

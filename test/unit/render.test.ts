@@ -178,7 +178,7 @@ describe("findings", () => {
 
   test("an object with a child's name is a conflict, but an exported child is not", async () => {
     const taken = await render(yamlOf(runner(), secretWith("gitlab-runner-build", {})));
-    expect(taken.findings).toEqual([expect.stringMatching(/error: .* name of its Secret gitlab-runner-build/)]);
+    expect(taken.findings).toEqual([expect.stringMatching(/error: .* children: Secret gitlab-runner-build/)]);
     const alone = await render(yamlOf(runner()));
     expect(await render([yamlOf(runner()), alone.output])).toEqual(alone);
   });
