@@ -139,6 +139,8 @@ recipe("Warm capacity on a schedule", "a job preempts a pause pod, and none is l
 
   await runner.edit({ runner_replicas: 2 });
   await deployments(2);
+  // kubectl logs fails until the kubelet has reported the second manager as running.
+  await runner.ready();
   const logs = await stage.shell("kubectl logs --selector=app.kubernetes.io/component=manager --tail=-1");
   expect(logs).toContain("Created pause pod deployment");
   expect(logs).not.toContain("forbidden");
